@@ -1,0 +1,86 @@
+//! Turns the tables in `assets` into Rust constants, so that a bad row fails the build.
+
+use std::{env, error::Error, fs, path::Path};
+
+use toml::{Table, Value};
+
+/// How a column becomes a Rust expression.
+enum Column {
+    Literal,
+    Version,
+    Vendor,
+    Flag,
+    List,
+    Optional(&'static Column),
+}
+
+use Column::{Flag, List, Literal, Optional, Vendor, Version};
+
+/// The file's name, the row type and its columns.
+type Asset = (&'static str, &'static str, &'static [(&'static str, Column)]);
+
+#[rustfmt::skip]
+const ASSETS: &[Asset] = &[
+    ("cuda-releases", "Release", &[
+        ("cuda", Version), ("ptx_isa", Version), ("branch", Literal),
+        ("linux", Optional(&Literal)), ("windows", Optional(&Literal)), ("targets", List),
+    ]),
+    ("nvidia-archs", "NvidiaArch", &[
+        ("number", Literal), ("generation", Literal), ("first_driver", Version), ("last_driver", Optional(&Version)),
+        ("last_toolkit", Optional(&Version)), ("tegra", Flag), ("examples", List),
+    ]),
+    ("amd-archs", "AmdArch", &[
+        ("name", Literal), ("elf_mach", Literal), ("generation", Literal), ("generic", Optional(&Literal)),
+        ("xnack", Flag), ("sramecc", Flag), ("examples", List),
+    ]),
+    ("intel-archs", "IntelArch", &[
+        ("name", Literal), ("aliases", List), ("ip_version", Literal), ("family", Literal), ("family_id", Literal),
+        ("core", Literal), ("fp64", Optional(&Literal)), ("sub_group_sizes", List), ("accepts", List), ("examples", List),
+    ]),
+    ("errors", "DriverError", &[
+        ("vendor", Vendor), ("code", Literal), ("name", Literal), ("texts", List), ("cause", Literal), ("fix", Literal),
+    ]),
+    ("products", "Product", &[("vendor", Vendor), ("arch", Literal), ("names", List)]),
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let out = env::var("OUT_DIR")?;
+    for (name, row_type, columns) in ASSETS {
+        let path = format!("assets/{name}.toml");
+        println!("cargo::rerun-if-changed={path}");
+        let table: Table = fs::read_to_string(&path)?.parse()?;
+        let mut code = String::from("&[\n");
+        for row in table.get("row").and_then(Value::as_array).ok_or(format!("{path} has no rows"))? {
+            let mut keys = row.as_table().into_iter().flat_map(Table::keys);
+            if let Some(key) = keys.find(|key| !columns.iter().any(|(name, _)| name == key)) {
+                return Err(format!("{path}: unknown column {key} in {row}").into());
+            }
+            code += &format!("{row_type} {{");
+            for (key, column) in *columns {
+                let value = expression(column, row.get(key)).ok_or(format!("{path}: bad {key} in {row}"))?;
+                code += &format!(" {key}: {value},");
+            }
+            code += " },\n";
+        }
+        fs::write(Path::new(&out).join(format!("{name}.rs")), code + "]")?;
+    }
+    Ok(())
+}
+
+fn expression(column: &Column, value: Option<&Value>) -> Option<String> {
+    Some(match (column, value) {
+        (Optional(_), None) => "None".to_owned(),
+        (Optional(inner), _) => format!("Some({})", expression(inner, value)?),
+        (Flag, None) => "false".to_owned(),
+        (List, None) => "&[]".to_owned(),
+        (List, Some(Value::Array(items))) => {
+            let items: Option<Vec<_>> = items.iter().map(|item| expression(&Literal, Some(item))).collect();
+            format!("&[{}]", items?.join(", "))
+        }
+        (Version, Some(Value::String(text))) => format!("Version::new({})", text.replace('.', ", ")),
+        (Vendor, Some(Value::String(text))) => format!("Vendor::{text}"),
+        (Literal, Some(Value::String(text))) => format!("{text:?}"),
+        (Literal | Flag, Some(other)) => other.to_string(),
+        _ => return None,
+    })
+}

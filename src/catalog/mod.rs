@@ -1,0 +1,16 @@
+//! Releases, GPUs and error codes. The data is in `assets`; `build.rs` turns it into constants.
+
+macro_rules! asset {
+    ($name:literal) => {
+        include!(concat!(env!("OUT_DIR"), "/", $name, ".rs"))
+    };
+}
+
+mod archs;
+mod errors;
+pub mod products;
+mod releases;
+
+pub use archs::{AmdArch, IntelArch, NvidiaArch};
+pub use errors::DriverError;
+pub use releases::Release;

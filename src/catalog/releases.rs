@@ -1,0 +1,55 @@
+//! CUDA releases: which driver reads which PTX, and which toolkit builds which target.
+
+use crate::inventory::{Sm, Version};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Release {
+    pub cuda: Version,
+    /// The newest PTX that this release's driver reads.
+    pub ptx_isa: Version,
+    pub branch: u16,
+    pub linux: Option<&'static str>,
+    pub windows: Option<&'static str>,
+    /// The targets that this release added.
+    pub targets: &'static [&'static str],
+}
+
+impl Release {
+    /// Oldest first.
+    pub const ALL: &[Release] = asset!("cuda-releases");
+
+    pub fn newest() -> &'static Self {
+        &Self::ALL[Self::ALL.len() - 1]
+    }
+
+    /// The newest release that is not after `cuda`.
+    pub fn at(cuda: Version) -> Option<&'static Self> {
+        Self::ALL.iter().rfind(|release| release.cuda <= cuda)
+    }
+
+    /// The release of a driver number such as `573.76`: the highest branch not above it.
+    pub fn of_driver(driver: &str) -> Option<&'static Self> {
+        let number = Self::branch_number(driver)?;
+        Self::ALL.iter().rfind(|release| release.branch <= number)
+    }
+
+    /// The 573 of `573.76` or `R573`.
+    pub fn branch_number(driver: &str) -> Option<u16> {
+        driver.trim().trim_start_matches(['r', 'R']).split('.').next()?.parse().ok()
+    }
+
+    /// The first release whose driver reads this PTX.
+    pub fn first_reading(ptx_isa: Version) -> Option<&'static Self> {
+        Self::ALL.iter().find(|release| release.ptx_isa >= ptx_isa)
+    }
+
+    pub fn introducing(target: Sm) -> Option<&'static Self> {
+        let name = target.to_string();
+        Self::ALL.iter().find(|release| release.targets.contains(&name.as_str()))
+    }
+
+    /// The first Linux driver, or the branch where no number was published.
+    pub fn driver(&self) -> String {
+        self.linux.map_or_else(|| self.branch.to_string(), str::to_owned)
+    }
+}

@@ -1,0 +1,209 @@
+//! Architecture names, for code and for devices alike.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Vendor {
+    Nvidia,
+    Amd,
+    Intel,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub enum Arch {
+    Nvidia(Sm),
+    Amd(Gfx),
+    /// A device (`dg2-g10`), a family (`dg2`), a core (`gen9`) or a bare IP version (`12.55.4`).
+    Intel(String),
+    /// A processor that runs OpenCL.
+    Cpu,
+}
+
+/// An NVIDIA target. The last digit of the number is the minor version: 100 is 10.0.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Sm {
+    pub number: u16,
+    pub suffix: Suffix,
+}
+
+/// In the order in which a loader prefers them, lowest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Suffix {
+    Plain,
+    /// `f`: one family of GPUs.
+    Family,
+    /// `a`: one compute capability.
+    Exact,
+}
+
+/// An AMD target ID. A feature that is `None` is not named.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Gfx {
+    pub processor: String,
+    pub sramecc: Option<bool>,
+    pub xnack: Option<bool>,
+}
+
+impl Arch {
+    pub fn vendor(&self) -> Option<Vendor> {
+        match self {
+            Self::Nvidia(_) => Some(Vendor::Nvidia),
+            Self::Amd(_) => Some(Vendor::Amd),
+            Self::Intel(_) => Some(Vendor::Intel),
+            Self::Cpu => None,
+        }
+    }
+
+    pub fn sm(&self) -> Option<Sm> {
+        if let Self::Nvidia(sm) = self { Some(*sm) } else { None }
+    }
+
+    pub fn gfx(&self) -> Option<&Gfx> {
+        if let Self::Amd(gfx) = self { Some(gfx) } else { None }
+    }
+}
+
+impl Sm {
+    pub const fn plain(number: u16) -> Self {
+        Self { number, suffix: Suffix::Plain }
+    }
+
+    pub fn major(self) -> u16 {
+        self.number / 10
+    }
+
+    pub fn minor(self) -> u16 {
+        self.number % 10
+    }
+
+    /// The name without `sm_` or `compute_`, such as `90a`.
+    pub fn short(self) -> String {
+        let suffix = match self.suffix {
+            Suffix::Plain => "",
+            Suffix::Family => "f",
+            Suffix::Exact => "a",
+        };
+        format!("{}{suffix}", self.number)
+    }
+}
+
+impl Gfx {
+    /// The name that HIP gives to SPIR-V in a bundle.
+    pub const SPIRV: &str = "amdgcnspirv";
+
+    pub fn plain(processor: &str) -> Self {
+        Self { processor: processor.to_owned(), sramecc: None, xnack: None }
+    }
+}
+
+impl FromStr for Sm {
+    type Err = String;
+
+    /// Reads `sm_90a`, `sm90a`, `compute_90a`, `9.0a` or `90a`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let bare = ["sm_", "sm", "compute_"].iter().find_map(|p| text.strip_prefix(p)).unwrap_or(text);
+        let (digits, suffix) = match (bare.strip_suffix('a'), bare.strip_suffix('f')) {
+            (Some(digits), _) => (digits, Suffix::Exact),
+            (_, Some(digits)) => (digits, Suffix::Family),
+            _ => (bare, Suffix::Plain),
+        };
+        let number = match digits.split_once('.') {
+            Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}").parse().ok(),
+            Some(_) => None,
+            None => digits.parse().ok(),
+        };
+        number
+            .filter(|number| (10..1000).contains(number))
+            .map(|number| Self { number, suffix })
+            .ok_or_else(|| format!("{text:?} is not an NVIDIA architecture such as sm_89"))
+    }
+}
+
+impl FromStr for Gfx {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let invalid = || format!("{text:?} is not an AMD target such as gfx90a:xnack-");
+        let mut parts = text.split(':');
+        let processor = parts.next().unwrap_or_default();
+        let numbered = processor.strip_prefix("gfx").is_some_and(|rest| {
+            rest.starts_with(|c: char| c.is_ascii_digit())
+                && rest.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+        });
+        if !numbered && processor != Self::SPIRV {
+            return Err(invalid());
+        }
+        let mut gfx = Self::plain(processor);
+        for feature in parts {
+            match feature {
+                "sramecc+" | "sramecc-" => gfx.sramecc = Some(feature.ends_with('+')),
+                "xnack+" | "xnack-" => gfx.xnack = Some(feature.ends_with('+')),
+                _ => return Err(invalid()),
+            }
+        }
+        Ok(gfx)
+    }
+}
+
+impl FromStr for Arch {
+    type Err = String;
+
+    /// Intel's names follow no pattern, so any other plain word is taken for one.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim().to_ascii_lowercase();
+        let is_word =
+            !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-.".contains(&b));
+        if text.starts_with("gfx") || text == Gfx::SPIRV {
+            text.parse().map(Self::Amd)
+        } else if matches!(text.as_str(), "cpu" | "x86_64") {
+            Ok(Self::Cpu)
+        } else {
+            text.parse().map(Self::Nvidia).or_else(|e| if is_word { Ok(Self::Intel(text)) } else { Err(e) })
+        }
+    }
+}
+
+impl fmt::Display for Vendor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Nvidia => "NVIDIA",
+            Self::Amd => "AMD",
+            Self::Intel => "Intel",
+        })
+    }
+}
+
+impl fmt::Display for Sm {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "sm_{}", self.short())
+    }
+}
+
+impl fmt::Display for Gfx {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.processor)?;
+        for (name, feature) in [("sramecc", self.sramecc), ("xnack", self.xnack)] {
+            if let Some(on) = feature {
+                write!(f, ":{name}{}", if on { '+' } else { '-' })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Nvidia(sm) => sm.fmt(f),
+            Self::Amd(gfx) => gfx.fmt(f),
+            Self::Intel(name) => f.write_str(name),
+            Self::Cpu => f.write_str("x86_64"),
+        }
+    }
+}
+
+string_conversions!(Arch);

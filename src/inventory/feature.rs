@@ -1,0 +1,36 @@
+//! Optional device features that an image can require.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Feature {
+    Fp16,
+    Fp64,
+    Atomic64,
+    IntelInlineAsm,
+    /// Intel's explicit SIMD extension.
+    IntelEsimd,
+    /// A Vulkan or OpenGL driver: the module is a shader, not a compute kernel.
+    Graphics,
+    SubGroupSize(u32),
+    /// A SYCL aspect that we know by number only.
+    Aspect(u32),
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fp16 => f.write_str("fp16"),
+            Self::Fp64 => f.write_str("fp64"),
+            Self::Atomic64 => f.write_str("64-bit atomics"),
+            Self::IntelInlineAsm => f.write_str("Intel GPU inline assembly"),
+            Self::IntelEsimd => f.write_str("Intel ESIMD"),
+            Self::Graphics => f.write_str("a graphics API (it is a shader)"),
+            Self::SubGroupSize(size) => write!(f, "sub-group size {size}"),
+            Self::Aspect(number) => write!(f, "SYCL aspect {number}"),
+        }
+    }
+}

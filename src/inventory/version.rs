@@ -1,0 +1,40 @@
+//! Two-part version numbers: CUDA, PTX ISA, ROCm, SPIR-V.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+/// Compared as numbers, so 7.13 comes after 7.2.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Version {
+    pub major: u16,
+    pub minor: u16,
+}
+
+impl Version {
+    pub const fn new(major: u16, minor: u16) -> Self {
+        Self { major, minor }
+    }
+}
+
+impl FromStr for Version {
+    type Err = String;
+
+    /// Reads `12`, `12.8` or `12.8.1`; a patch number is dropped.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut parts = text.trim().split('.').map(str::parse);
+        match (parts.next(), parts.next().unwrap_or(Ok(0))) {
+            (Some(Ok(major)), Ok(minor)) => Ok(Self { major, minor }),
+            _ => Err(format!("{text:?} is not a version number such as 12.8")),
+        }
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}
+
+string_conversions!(Version);

@@ -1,0 +1,11 @@
+//! Finds the GPU code in a binary and tells whether it will run on a given machine.
+//!
+//! Bytes become an owned [`inventory`] through [`formats`]. The pure rules in [`verdict`] judge it
+//! for a [`machine`], with the facts in [`catalog`]; [`driver`] asks the real driver, from a child
+//! process. [`analysis`] joins these into use cases, [`report`] words the results, and [`cli`] and
+//! [`ui`] show them.
+
+pub mod catalog;
+pub mod inventory;
+pub mod machine;
+pub mod progress;
