@@ -6,6 +6,7 @@
 //! [`ui`] show them.
 
 pub mod catalog;
+pub mod formats;
 pub mod inventory;
 pub mod machine;
 pub mod progress;

@@ -21,8 +21,16 @@ macro_rules! string_conversions {
 
 mod arch;
 mod feature;
+mod file;
+mod image;
+mod kernel;
+mod source;
 mod version;
 
 pub use arch::{Arch, Gfx, Sm, Suffix, Vendor};
 pub use feature::Feature;
+pub use file::{Container, ContainerFormat, File, Inventory, Links, Placement, Problem, Program, Runtime, Unit};
+pub use image::{Build, Compression, Image, Kind, Packing, SyclBackend, SyclLabel, Target};
+pub use kernel::{Kernel, Name, Names, Payload};
+pub use source::{Base, Blob, Decoded, Place, Source, Stamp};
 pub use version::Version;

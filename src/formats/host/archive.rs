@@ -1,0 +1,55 @@
+//! `ar` archives: static libraries, Debian packages and ocloc's fat binaries.
+
+use std::borrow::Cow;
+
+use goblin::archive;
+
+use crate::formats::bytes::{Bytes, Result};
+
+pub const MAGIC: &[u8] = archive::MAGIC;
+
+pub struct Member<'a> {
+    pub name: Cow<'a, str>,
+    pub data: Bytes<'a>,
+}
+
+/// The members in order, without the index and the name table. They are read one at a time, so
+/// that a cut archive gives what it has, the last member in part, and then the problem.
+pub fn members(bytes: Bytes) -> impl Iterator<Item = Result<Member>> {
+    let mut at = if bytes.starts_with(MAGIC) { MAGIC.len() } else { usize::MAX };
+    let (mut long_names, mut cut) = (Bytes::default(), None);
+    std::iter::from_fn(move || {
+        while at < bytes.data.len() {
+            let header = bytes.skip(at as u64);
+            let member = match archive::Member::parse(bytes.data, &mut at) {
+                Ok(member) => member,
+                Err(error) => {
+                    at = usize::MAX;
+                    return Some(Err(header.problem(format!("bad archive member header: {error}"))));
+                }
+            };
+            let size = member.size() as u64;
+            cut = bytes.slice(member.offset, size, "an archive member").err();
+            let data = bytes.skip(member.offset).take(size);
+            at = ((data.end() - bytes.start) as usize).next_multiple_of(2);
+            let name = match member.raw_name().trim_end() {
+                "//" => {
+                    long_names = data;
+                    continue;
+                }
+                "/" | "/SYM64/" => continue,
+                name => match name.strip_prefix('/').and_then(|at| at.parse().ok()) {
+                    Some(at) => long_name(long_names.skip(at)),
+                    None => member.extended_name().into(),
+                },
+            };
+            return Some(Ok(Member { name, data }));
+        }
+        cut.take().map(Err)
+    })
+}
+
+/// GNU ends a long name with a slash and a newline, Microsoft with a NUL.
+fn long_name(at: Bytes) -> Cow<str> {
+    at.text().lines().next().unwrap_or_default().trim_end_matches('/').to_owned().into()
+}

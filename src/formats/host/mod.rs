@@ -1,0 +1,92 @@
+//! The files that carry GPU code: programs, libraries, objects and static archives.
+//! Section names only label the bytes; all of them are searched.
+
+pub mod archive;
+mod elf;
+mod libraries;
+mod mach;
+mod memory;
+mod pe;
+mod sections;
+
+use std::borrow::Cow;
+
+pub use libraries::locate;
+pub use memory::Memory;
+
+use super::{
+    bytes::{Bytes, Result},
+    listing::Listing,
+    scan,
+};
+
+#[derive(Default)]
+pub struct Host<'a> {
+    pub bytes: Bytes<'a>,
+    pub sections: Vec<Section<'a>>,
+    /// False for an object file, whose pointers have no values yet.
+    is_linked: bool,
+    /// ELF's dynamic relocations, which may be the only place that holds a pointer's value.
+    relocations: Vec<Bytes<'a>>,
+    libraries: Vec<String>,
+    run_paths: Vec<String>,
+}
+
+pub struct Section<'a> {
+    pub name: Cow<'a, str>,
+    /// As much of the section as the file has.
+    pub data: Bytes<'a>,
+    stated_size: u64,
+    address: Option<u64>,
+}
+
+impl<'a> Host<'a> {
+    pub fn section(&self, name: &str) -> Option<&Section<'a>> {
+        self.sections.iter().find(|section| section.name == name)
+    }
+
+    fn add_section(&mut self, name: Cow<'a, str>, offset: u64, stated_size: u64, address: Option<u64>) {
+        self.sections.push(Section { name, data: self.bytes.skip(offset).take(stated_size), stated_size, address });
+    }
+}
+
+type Parser = fn(Bytes) -> Option<Result<Host>>;
+
+const FORMATS: [(&str, Parser); 4] =
+    [("ELF", elf::parse), ("PE", pe::parse_image), ("Mach-O", mach::parse), ("COFF object", pe::parse_object)];
+
+/// Lists whatever `bytes` holds, and returns the name of its format.
+pub fn read(bytes: Bytes, listing: &mut Listing) -> &'static str {
+    if bytes.starts_with(archive::MAGIC) {
+        read_archive(bytes, listing);
+        return "static archive";
+    }
+    let parsed = FORMATS.iter().find_map(|(name, parse)| Some((*name, parse(bytes)?)));
+    let (format, host) = parsed.map_or(("data", None), |(name, host)| (name, listing.attempt(|_| host)));
+    match host {
+        Some(host) => {
+            libraries::record(&host, &mut listing.file.links);
+            sections::read(&host, listing);
+        }
+        None => scan::search(bytes, listing),
+    }
+    format
+}
+
+/// A static archive is judged as the one library that it is, so its members share a listing.
+fn read_archive(bytes: Bytes, listing: &mut Listing) {
+    let mut end = bytes.start;
+    for member in archive::members(bytes) {
+        let read_member = |listing: &mut Listing| {
+            let member = member?;
+            end = member.data.end();
+            listing.nested(member.data, |listing| {
+                listing.context.member = Some(member.name.as_ref().into());
+                Ok(read(member.data, listing))
+            })
+        };
+        if listing.attempt(read_member).is_none() {
+            return scan::search(bytes.skip(end - bytes.start), listing);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! One image of any kind: what it is, and what is in it.
+
+use goblin::elf::header::{EM_AMDGPU, EM_CUDA};
+
+use super::{
+    amd::code_object,
+    bytes::{Bytes, Result},
+    elf,
+    intel::{binary, spirv},
+    llvm::bitcode,
+    nvidia::{cubin, ir, ptx},
+};
+use crate::inventory::{Image, Kernel, Kind, Names, Payload, Target, Version};
+
+/// What these bytes are, by content. `None` if they are not one GPU image.
+pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
+    if bytes.starts_with(elf::MAGIC) {
+        let header = elf::header(bytes).ok()?;
+        return match header.e_machine {
+            EM_CUDA => Some(Ok(cubin::target(bytes, &header))),
+            EM_AMDGPU => Some(Ok(code_object::target(&header))),
+            _ => binary::identify(bytes, &header),
+        };
+    }
+    let readers: [fn(Bytes) -> Option<Result<Target>>; 4] = [spirv::identify, ir::identify, bitcode::identify, ptx::identify];
+    readers.iter().find_map(|identify| identify(bytes))
+}
+
+/// Like [`identify`], for bytes found by chance: only a sound header with a known target counts.
+pub fn identify_loose(bytes: Bytes) -> Option<Target> {
+    let header = elf::header(bytes).ok()?;
+    let sound = header.e_shnum > 0 && header.e_shoff > 0 && matches!(header.e_shentsize, 40 | 64);
+    let target = (sound && matches!(header.e_machine, EM_CUDA | EM_AMDGPU)).then(|| identify(bytes))??.ok()?;
+    target.arch.is_some().then_some(target)
+}
+
+/// The image without the padding that a fatbin adds: the bytes that cuobjdump writes.
+pub fn content<'a>(image: &Image, unpacked: &'a [u8]) -> &'a [u8] {
+    let bytes = Bytes::new(unpacked);
+    match (image.target.kind, image.entry_header) {
+        (Kind::Ptx, Some(_)) => bytes.until_nul().data,
+        (Kind::Cubin, Some(_)) => {
+            let end = elf::header(bytes).map_or(0, |header| elf::tables_end(&header));
+            if bytes.len().saturating_sub(end) < 8 { bytes.take(end).data } else { unpacked }
+        }
+        _ => unpacked,
+    }
+}
+
+/// Reads kernels and whatever else only the whole image tells.
+pub fn read_payload(image: &Image, content: &[u8], names: &Names) -> std::result::Result<Payload, String> {
+    let bytes = Bytes::new(content);
+    let payload = match image.target.kind {
+        Kind::Cubin => cubin::payload(bytes, names),
+        Kind::Ptx => ptx::payload(bytes, names),
+        Kind::Amdgpu => code_object::payload(bytes, names),
+        Kind::Spirv => spirv::payload(bytes, names),
+        Kind::Zebin => binary::zebin_payload(bytes, names),
+        Kind::IntelGen => binary::patch_token_payload(bytes, names),
+        Kind::NativeCpu if !image.build.kernels.is_empty() => {
+            let kernels = image.build.kernels.iter().map(|name| Kernel::named(names.get(name.as_bytes())));
+            Ok(Payload { kernels: Some(kernels.collect()), ..Payload::default() })
+        }
+        _ => Ok(Payload::default()),
+    };
+    let mut payload = payload.map_err(|problem| {
+        format!("{} ({} bytes into the {})", problem.message, problem.offset.unwrap_or(0), image.target.kind.title())
+    })?;
+    if let Some(kernels) = &mut payload.kernels {
+        kernels.sort_unstable_by(|a, b| a.name.mangled().cmp(b.name.mangled()));
+        kernels.dedup_by_key(|kernel| kernel.name.identity());
+        kernels.shrink_to_fit();
+    }
+    Ok(payload)
+}
+
+/// The toolkit that built a cubin, if its first bytes tell.
+pub fn toolkit_from_head(head: &[u8]) -> Option<Version> {
+    cubin::toolkit_from_head(Bytes::new(head))
+}

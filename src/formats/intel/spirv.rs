@@ -1,0 +1,157 @@
+//! SPIR-V. We walk the words ourselves, so that an unknown instruction costs nothing.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use rspirv::{
+    binary::{Consumer, Disassemble, ParseAction},
+    dr,
+    spirv::{Capability, Op},
+};
+
+use crate::{
+    formats::bytes::{Bytes, Result},
+    inventory::{Feature, Kernel, Kind, Names, Payload, Target, Version},
+};
+
+const MAGIC: u32 = 0x0723_0203;
+const HEADER_SIZE: u64 = 20;
+
+const EXTENSION: u16 = 10;
+const MEMORY_MODEL: u16 = 14;
+const ENTRY_POINT: u16 = 15;
+const EXECUTION_MODE: u16 = 16;
+const CAPABILITY: u16 = 17;
+const FUNCTION: u16 = 54;
+const FUNCTION_END: u16 = 56;
+const SUBGROUP_SIZE_MODE: u32 = 35;
+
+const NEEDS: [(u32, Feature); 5] = [
+    (1, Feature::Graphics),
+    (9, Feature::Fp16),
+    (10, Feature::Fp64),
+    (12, Feature::Atomic64),
+    (5606, Feature::IntelInlineAsm),
+];
+
+/// The module with little-endian words, if it is one.
+fn little_endian(bytes: Bytes<'_>) -> Option<Cow<'_, [u8]>> {
+    match bytes.u32(0).ok()? {
+        MAGIC => Some(bytes.data.into()),
+        magic if magic == MAGIC.swap_bytes() => Some(bytes.data.chunks(4).flat_map(|word| word.iter().rev()).copied().collect()),
+        _ => None,
+    }
+}
+
+/// Each instruction's opcode and operands.
+fn instructions(module: Bytes) -> impl Iterator<Item = Result<(u16, Bytes)>> {
+    let mut rest = module.skip(HEADER_SIZE);
+    std::iter::from_fn(move || {
+        let at = std::mem::take(&mut rest);
+        (at.len() > 0).then(|| {
+            let len = 4 * u64::from(at.u16(2)?);
+            if len == 0 {
+                return Err(at.problem("a SPIR-V instruction has no length"));
+            }
+            let operands = at.slice(0, len, "a SPIR-V instruction")?.skip(4);
+            rest = at.skip(len);
+            Ok((at.u16(0)?, operands))
+        })
+    })
+}
+
+pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
+    let module = little_endian(bytes)?;
+    let module = Bytes { data: &module, ..bytes };
+    Some(module.slice(0, HEADER_SIZE, "the SPIR-V header").and_then(|header| {
+        let isa = Version::new(header.u8(6)?.into(), header.u8(5)?.into());
+        let mut target = Target { isa: Some(isa), ..Target::new(Kind::Spirv, None) };
+        let capabilities = instructions(module).map_while(Result::ok).take_while(|(opcode, _)| *opcode == CAPABILITY);
+        let declared: Vec<u32> = capabilities.filter_map(|(_, operands)| operands.u32(0).ok()).collect();
+        target.add_needs(&NEEDS.iter().filter(|(number, _)| declared.contains(number)).map(|(_, need)| *need).collect_vec());
+        Ok(target)
+    }))
+}
+
+pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
+    let module = little_endian(bytes).ok_or_else(|| bytes.problem("the SPIR-V magic number is missing"))?;
+    let module = Bytes::new(&module);
+    let (mut capabilities, mut extensions) = (Vec::new(), Vec::new());
+    // Entry points by function ID, and those of them whose function has not ended yet.
+    let mut kernels = std::collections::BTreeMap::<u32, Vec<Kernel>>::new();
+    let (mut function, mut has_memory_model) = (None, false);
+    for instruction in instructions(module) {
+        let (opcode, operands) = instruction?;
+        match opcode {
+            CAPABILITY => {
+                let number = operands.u32(0)?;
+                capabilities.push(Capability::from_u32(number).map_or(number.to_string(), |name| format!("{name:?}")));
+            }
+            EXTENSION => extensions.push(operands.text().into_owned()),
+            MEMORY_MODEL => has_memory_model = true,
+            ENTRY_POINT => {
+                let name = names.get(operands.skip(8).until_nul().data);
+                kernels.entry(operands.u32(4)?).or_default().push(Kernel::named(name));
+            }
+            EXECUTION_MODE if operands.u32(4)? == SUBGROUP_SIZE_MODE => {
+                if let Some(kernel) = kernels.get_mut(&operands.u32(0)?).and_then(|kernels| kernels.first_mut()) {
+                    kernel.lanes = operands.u32(8).ok();
+                }
+            }
+            FUNCTION => function = Some((operands.u32(4)?, operands.start - 4)),
+            FUNCTION_END => {
+                let Some((id, start)) = function.take() else { continue };
+                for kernel in kernels.get_mut(&id).into_iter().flatten().take_while(|kernel| kernel.code_size.is_none()) {
+                    (kernel.code_offset, kernel.code_size) = (start, Some(operands.end() - start));
+                }
+            }
+            _ => {}
+        }
+    }
+    let kernels: Vec<_> = kernels.into_values().flatten().collect();
+    // A module states no size, so only its structure shows that it was cut.
+    if function.is_some() || !has_memory_model || kernels.iter().any(|kernel| kernel.code_size.is_none()) {
+        return Err(module.skip(module.len()).problem("the SPIR-V module is cut off"));
+    }
+    let details = [("Capabilities", capabilities), ("Extensions", extensions)];
+    let details = details.into_iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| (label, list.join(", ")));
+    Ok(Payload { kernels: Some(kernels), details: details.collect(), ..Payload::default() })
+}
+
+/// Takes one instruction at a time: rspirv's loader refuses Intel's instructions outside a block.
+#[derive(Default)]
+struct Printer {
+    text: String,
+    in_function: bool,
+}
+
+impl Consumer for Printer {
+    fn initialize(&mut self) -> ParseAction {
+        ParseAction::Continue
+    }
+
+    fn finalize(&mut self) -> ParseAction {
+        ParseAction::Continue
+    }
+
+    fn consume_header(&mut self, header: dr::ModuleHeader) -> ParseAction {
+        self.text = header.disassemble() + "\n";
+        ParseAction::Continue
+    }
+
+    fn consume_instruction(&mut self, instruction: dr::Instruction) -> ParseAction {
+        self.in_function &= instruction.class.opcode != Op::FunctionEnd;
+        self.text.extend([if self.in_function { "    " } else { "" }, &instruction.disassemble(), "\n"]);
+        self.in_function |= instruction.class.opcode == Op::Function;
+        ParseAction::Continue
+    }
+}
+
+/// The module as text, as far as it can be read.
+pub fn disassemble(module: &[u8]) -> String {
+    let mut printer = Printer::default();
+    if let Err(error) = rspirv::binary::parse_bytes(little_endian(Bytes::new(module)).unwrap_or_default(), &mut printer) {
+        printer.text += &format!("; The rest cannot be read: {error}\n");
+    }
+    printer.text
+}

@@ -1,0 +1,130 @@
+//! Lists SYCL images, and sorts their kernels into units by the images that hold them.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::ocloc;
+use crate::{
+    catalog::IntelArch,
+    formats::{
+        bytes::{Bytes, Result},
+        image,
+        listing::Listing,
+        scan, storage,
+    },
+    inventory::{Arch, Compression, ContainerFormat, Feature, Kind, Placement, Runtime, SyclBackend, SyclLabel, Unit},
+};
+
+/// An image with what the program says about it.
+#[derive(Default)]
+pub struct SyclImage<'a> {
+    pub stored: Bytes<'a>,
+    pub triple: String,
+    pub options: String,
+    pub kernels: Vec<String>,
+    pub compile_target: Option<Arch>,
+    pub needs: Vec<Feature>,
+}
+
+impl SyclImage<'_> {
+    pub const REQUIREMENTS: &'static str = "SYCL/device requirements";
+
+    /// Takes one property of the set [`Self::REQUIREMENTS`]. Numbers are little-endian bytes.
+    pub fn require(&mut self, name: &str, value: Bytes) {
+        let numbers = value.data.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).take(256);
+        match name {
+            "aspects" => self.needs.extend(numbers.map(aspect)),
+            "reqd_sub_group_size" => self.needs.extend(numbers.take(1).map(Feature::SubGroupSize)),
+            "compile_target" => self.compile_target = device(&value.text()),
+            _ => {}
+        }
+    }
+}
+
+fn aspect(number: u32) -> Feature {
+    match number {
+        5 => Feature::Fp16,
+        6 => Feature::Fp64,
+        28 => Feature::Atomic64,
+        53 => Feature::IntelEsimd,
+        _ => Feature::Aspect(number),
+    }
+}
+
+/// Reads a name such as `intel_gpu_acm_g10`. Other vendors' names are left to their drivers.
+fn device(compile_target: &str) -> Option<Arch> {
+    let name = compile_target.strip_prefix("intel_gpu_")?;
+    let separator = if name.starts_with(|c: char| c.is_ascii_digit()) { "." } else { "-" };
+    Some(Arch::Intel(IntelArch::canonical(&name.replace('_', separator))))
+}
+
+pub fn list(images: &[SyclImage], listing: &mut Listing) {
+    let parts: Vec<_> = images.par_iter().map(|image| list_one(image, listing.fork())).collect();
+    // For each kernel, the SYCL images that hold it.
+    let mut holders = BTreeMap::<&str, Vec<usize>>::new();
+    let mut listed = Vec::new();
+    for (index, (image, part)) in images.iter().zip(parts).enumerate() {
+        let (first, damaged) = (listing.mark().images, !part.file.problems.is_empty());
+        listing.append(part);
+        listed.push((first..listing.mark().images, damaged));
+        for kernel in &image.kernels {
+            let holders = holders.entry(kernel).or_default();
+            holders.extend(Some(index).filter(|index| holders.last() != Some(index)));
+        }
+    }
+    let mut kernels_of = BTreeMap::<Vec<usize>, Vec<String>>::new();
+    for (kernel, holders) in holders {
+        kernels_of.entry(holders).or_default().push(kernel.to_owned());
+    }
+    if kernels_of.is_empty() {
+        kernels_of.insert((0..images.len()).collect(), Vec::new());
+    }
+    for (holders, kernels) in kernels_of {
+        let unit = Unit::new(Runtime::Sycl, Placement::Registered, holders.iter().flat_map(|&index| listed[index].0.clone()));
+        if !unit.images.is_empty() {
+            listing.file.units.push(Unit { kernels, damaged: holders.iter().any(|&index| listed[index].1), ..unit });
+        }
+    }
+}
+
+fn list_one(image: &SyclImage, mut part: Listing) -> Listing {
+    let stored = image.stored;
+    part.attempt(|part| {
+        if !scan::is_zstd(stored) {
+            return list_contents(stored, part);
+        }
+        let size = storage::zstd_content_size(stored.data).ok_or_else(|| stored.problem("a zstd header is damaged"))?;
+        let unpacked = part.unpack(stored, Compression::Zstd, size)?;
+        part.in_stream(stored, Compression::Zstd, size, |part| list_contents(Bytes::new(&unpacked), part))
+    });
+    part.file.units.clear();
+    for (index, found) in part.file.images.iter_mut().enumerate() {
+        let target = &mut found.target;
+        let backend = SyclBackend::from_triple(&image.triple);
+        target.sycl = Some(SyclLabel { backend, compile_target: image.compile_target.clone(), continues: index > 0 });
+        target.add_needs(&image.needs);
+        if matches!(target.kind, Kind::Zebin | Kind::IntelGen) && target.packing == Default::default() {
+            target.arch = image.compile_target.clone().or(target.arch.take());
+        }
+        found.build.options = Some(image.options.clone()).filter(|options| !options.is_empty());
+        if target.kind == Kind::NativeCpu {
+            found.build.kernels.clone_from(&image.kernels);
+        }
+    }
+    part
+}
+
+fn list_contents(bytes: Bytes, part: &mut Listing) -> Result<()> {
+    if ocloc::is_archive(bytes) {
+        ocloc::read(bytes, part);
+    } else if scan::is_container(bytes) {
+        part.nested(bytes, |part| scan::container(bytes, part))?;
+    } else {
+        let mark = part.mark();
+        // Back ends that we do not know, such as FPGAs, are no damage.
+        part.push(part.image(bytes, image::identify(bytes).transpose()?.unwrap_or_default()));
+        part.close_container(mark, ContainerFormat::SyclImage, bytes);
+    }
+    Ok(())
+}

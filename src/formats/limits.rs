@@ -1,0 +1,40 @@
+//! Bounds on what a file may make us do. Each is well above the largest real package known.
+
+use bytesize::ByteSize;
+
+/// Packages and compressed streams within each other.
+pub const NESTING: usize = 16;
+/// Images in one file, and members in one package.
+pub const COUNT: usize = 1_000_000;
+/// Problems reported for one file; then the reading of it stops.
+pub const PROBLEMS: usize = 1000;
+/// One image or compressed bundle, which is unpacked in memory.
+pub const STREAM_BYTES: u64 = 8 << 30;
+/// All package members that are kept unpacked in the cache folder at one time.
+pub const SPOOL_BYTES: u64 = 128 << 30;
+/// Up to this much GPU code is read whole on opening, since that costs next to nothing.
+pub const SMALL_INPUT_BYTES: u64 = 1 << 20;
+/// Beyond a fixed allowance, data may unpack to this many times its stored size.
+const RATIO: u64 = 200;
+
+/// How much the images of a file may unpack to, all together.
+pub fn image_allowance(file_size: u64) -> u64 {
+    file_size.saturating_mul(RATIO).max(1 << 30)
+}
+
+/// How much a package may unpack to, with everything nested in it.
+pub fn package_allowance(package_size: u64) -> u64 {
+    package_size.saturating_mul(RATIO).max(8 << 30)
+}
+
+pub(super) fn too_large(what: &str, limit: u64) -> String {
+    format!("{what} would unpack to more than the limit of {}", ByteSize(limit).display().iec())
+}
+
+pub(super) fn too_deep() -> String {
+    format!("nested deeper than the limit of {NESTING} levels")
+}
+
+pub(super) fn too_many(what: &str) -> String {
+    format!("more than the limit of {COUNT} {what}")
+}

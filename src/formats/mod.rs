@@ -1,0 +1,27 @@
+//! From bytes to an inventory.
+//!
+//! [`open`] lists images from their headers alone. [`SourceReader`] fetches an image's bytes later,
+//! and [`read_payload`] tells what is in them.
+
+mod amd;
+mod bytes;
+mod elf;
+mod fields;
+mod host;
+mod image;
+mod input;
+mod intel;
+pub mod limits;
+mod listing;
+mod llvm;
+mod nvidia;
+mod package;
+mod scan;
+mod storage;
+
+pub use fields::{Field, HeaderKind, header_fields};
+pub use image::{content, read_payload, toolkit_from_head};
+pub use input::{Members, open, open_embedded};
+pub use intel::spirv::disassemble as disassemble_spirv;
+pub use nvidia::ptx::text as ptx_text;
+pub use storage::SourceReader;

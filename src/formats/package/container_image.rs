@@ -1,0 +1,85 @@
+//! A saved container image: layers, of which each may replace or delete files of those before it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
+
+use super::{Contents, tar::Member};
+use crate::formats::limits;
+
+const WHITEOUT: &str = ".wh.";
+/// Deletes all that earlier layers put in its folder.
+const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
+
+pub fn may_be_manifest(name: &str, size: u64) -> bool {
+    size < 1 << 20 && (matches!(name, "manifest.json" | "index.json") || name.starts_with("blobs/"))
+}
+
+/// The files that a container would see, or `None` if the archive is not an image.
+pub fn flatten(members: &[Member]) -> Option<Contents> {
+    let by_name: FxHashMap<_, _> = members.iter().map(|member| (member.name.as_str(), member)).collect();
+    let json = |name: &str| serde_json::from_slice::<Value>(by_name.get(name)?.manifest.as_ref()?).ok();
+    let mut images = json("manifest.json").map(|manifest| docker_images(&manifest)).unwrap_or_default();
+    if images.is_empty() {
+        oci_images(&json("index.json")?, &json, &mut FxHashSet::default(), &mut images);
+    }
+    images.retain(|layers| layers.iter().any(|layer| by_name.contains_key(layer.as_str())));
+    images.dedup();
+    if images.iter().map(Vec::len).sum::<usize>() > MAX_LAYERS {
+        return Some(Contents::unreadable(format!("the image has more than the limit of {MAX_LAYERS} layers")));
+    }
+    let mut all = Contents::default();
+    for (index, layers) in images.iter().enumerate() {
+        let mut image = Contents::default();
+        for (name, layer) in layers.iter().filter_map(|name| Some((name, &by_name.get(name.as_str())?.contents))) {
+            apply(name, layer, &mut image);
+        }
+        all.absorb(if images.len() == 1 { image } else { image.under(&format!("image {}", index + 1)) });
+    }
+    (!images.is_empty()).then_some(all)
+}
+
+/// Docker itself allows 127 in one image.
+const MAX_LAYERS: usize = 4096;
+
+fn list<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
+    value[key].as_array().into_iter().flatten()
+}
+
+fn docker_images(manifest: &Value) -> Vec<Vec<String>> {
+    let layers = |image| list(image, "Layers").filter_map(Value::as_str).map(str::to_owned).collect();
+    manifest.as_array().into_iter().flatten().map(layers).collect()
+}
+
+fn oci_images(index: &Value, json: &dyn Fn(&str) -> Option<Value>, seen: &mut FxHashSet<String>, images: &mut Vec<Vec<String>>) {
+    let blob = |descriptor: &Value| Some(format!("blobs/{}", descriptor["digest"].as_str()?.replace(':', "/")));
+    // Attestations are stored as images whose layers are JSON.
+    let is_files = |layer: &&Value| layer["mediaType"].as_str().is_none_or(|kind| kind.contains("tar"));
+    images.push(list(index, "layers").filter(is_files).filter_map(blob).collect());
+    for name in list(index, "manifests").filter_map(blob) {
+        if let Some(manifest) = json(&name).filter(|_| seen.len() < 16 * limits::NESTING && seen.insert(name)) {
+            oci_images(&manifest, json, seen, images);
+        }
+    }
+}
+
+fn apply(name: &str, layer: &Contents, image: &mut Contents) {
+    // Paths that the layer removes with all below them, and folders that it empties.
+    let (mut removed, mut emptied) = (FxHashSet::default(), FxHashSet::default());
+    for entry in layer.entries.iter().filter(|entry| !entry.ends_with('/')) {
+        let (folder, name) = entry.split_at(entry.rfind('/').map_or(0, |slash| slash + 1));
+        if name == OPAQUE_WHITEOUT {
+            emptied.insert(folder);
+        } else {
+            removed.insert(format!("{folder}{}", name.strip_prefix(WHITEOUT).unwrap_or(name)));
+        }
+    }
+    image.files.retain(|file| {
+        let path = file.path.as_str();
+        let mut folders = path.match_indices('/').map(|(slash, _)| slash);
+        let is_gone = |slash| removed.contains(&path[..slash]) || emptied.contains(&path[..=slash]);
+        !(removed.contains(path) || emptied.contains("") || folders.any(is_gone))
+    });
+    let mut added = Contents { files: layer.files.clone(), without_gpu_code: layer.without_gpu_code, ..Contents::default() };
+    added.files.iter_mut().filter(|file| file.path.is_empty()).for_each(|damaged| damaged.path = name.to_owned());
+    image.absorb(added);
+}

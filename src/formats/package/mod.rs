@@ -1,0 +1,176 @@
+//! Packages and compressed files, nested as they come.
+
+mod container_image;
+mod stream;
+mod tar;
+mod zip;
+
+use std::{
+    io::{self, Read},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use super::{Members, bytes::Bytes, host::archive, limits, scan, storage::Spool};
+use crate::{
+    inventory::{Blob, File, Links, Problem, Source},
+    progress::Progress,
+};
+
+/// What was found in a file or package. Paths are relative to it, and empty for the thing itself.
+#[derive(Default, Clone)]
+pub struct Contents {
+    pub files: Vec<File>,
+    pub without_gpu_code: usize,
+    /// What it links to, if it is one file without GPU code.
+    pub links: Links,
+    /// Every path in it, if it is a tar archive and so may be a layer of a container image.
+    entries: Vec<String>,
+}
+
+impl Contents {
+    fn damaged(problem: Problem) -> Self {
+        let file = File { format: "package", problems: vec![problem], ..File::default() };
+        Self { files: vec![file], ..Self::default() }
+    }
+
+    fn unreadable(error: impl ToString) -> Self {
+        Self::damaged(Problem { offset: None, message: error.to_string() })
+    }
+
+    /// Puts `name` before each path.
+    pub fn under(mut self, name: &str) -> Self {
+        for file in &mut self.files {
+            file.path = if file.path.is_empty() { name.to_owned() } else { format!("{name}/{}", file.path) };
+        }
+        self
+    }
+
+    fn absorb(&mut self, other: Self) {
+        self.files.extend(other.files);
+        self.without_gpu_code += other.without_gpu_code;
+    }
+
+    /// Notes that the thing itself ended early.
+    fn add_problem(&mut self, problem: Problem) {
+        match self.files.iter_mut().find(|file| file.path.is_empty()) {
+            Some(file) => file.problems.push(problem),
+            None => self.absorb(Self::damaged(problem)),
+        }
+    }
+}
+
+/// Reads one input and everything in it, within one allowance.
+pub struct Unpacker<'a> {
+    spool: &'a Spool,
+    members: Members,
+    progress: &'a Progress,
+    limit: u64,
+    unpacked: AtomicU64,
+    /// The part of the input's size that has not been reported as progress.
+    unreported: AtomicU64,
+}
+
+impl<'a> Unpacker<'a> {
+    pub fn new(spool: &'a Spool, members: Members, size: u64, progress: &'a Progress) -> Self {
+        let limit = limits::package_allowance(size);
+        Self { spool, members, progress, limit, unpacked: AtomicU64::new(0), unreported: AtomicU64::new(size) }
+    }
+
+    pub fn finish(self) {
+        self.advance(u64::MAX);
+    }
+
+    fn advance(&self, amount: u64) {
+        let before = self.unreported.update(Relaxed, Relaxed, |left| left.saturating_sub(amount));
+        self.progress.advance(before.min(amount));
+    }
+
+    pub fn read(&self, data: &[u8], source: Source, depth: usize) -> Contents {
+        let bytes = Bytes::new(data);
+        let is_deb = || archive::members(bytes).next().is_some_and(|first| first.is_ok_and(|first| first.name == "debian-binary"));
+        let read_package = match () {
+            () if zip::is_zip(data) => zip::read,
+            () if tar::is_tar(data) => tar::read,
+            () if stream::is_compressed(data) => stream::read,
+            () if is_deb() => read_deb,
+            () => {
+                let file = scan::file(data, source);
+                return match file.is_worth_listing() {
+                    true => Contents { files: vec![file], ..Contents::default() },
+                    false => Contents { without_gpu_code: 1, links: file.links, ..Contents::default() },
+                };
+            }
+        };
+        if depth >= limits::NESTING {
+            return Contents::unreadable(limits::too_deep());
+        }
+        read_package(self, data, &source, depth + 1)
+    }
+
+    /// Reads a member that has to be unpacked first. `size` is what its package states, or 0.
+    fn read_stream(&self, member: &mut dyn Read, size: u64, depth: usize) -> Contents {
+        let unpacked = match self.reserve(size).and_then(|()| self.spool.unpack(member, size)) {
+            Ok(unpacked) => unpacked,
+            Err(error) => return Contents::unreadable(error),
+        };
+        let (blob, len) = (Arc::new(Blob::new()), unpacked.data.len() as u64);
+        let mut contents = self.read(&unpacked.data, Source::stored(blob.clone(), len), depth);
+        if let Some(error) = &unpacked.error {
+            contents.add_problem(Problem::at(len, format!("unpacking stopped here: {error}")));
+        }
+        // Images that point into the member share its blob.
+        let is_wanted = Arc::strong_count(&blob) > 1 && (self.members == Members::Keep || len <= limits::SMALL_INPUT_BYTES);
+        if is_wanted {
+            match self.spool.keep(unpacked) {
+                Ok(place) => _ = blob.set(place),
+                Err(error) => contents.add_problem(Problem { offset: None, message: error.to_string() }),
+            }
+        }
+        contents
+    }
+
+    /// Fails at once if `size` more bytes would pass the limit.
+    fn reserve(&self, size: u64) -> io::Result<()> {
+        self.progress.check().map_err(io::Error::other)?;
+        if self.unpacked.load(Relaxed).saturating_add(size) > self.limit {
+            return Err(io::Error::other(limits::too_large("the package", self.limit)));
+        }
+        Ok(())
+    }
+
+    /// Counts what a decoder puts out against the limit, and as progress in proportion to `stored`.
+    fn meter<R: Read>(&self, decoder: R, stored_per_unpacked: f64) -> impl Read {
+        Metered(decoder, move |len: usize| {
+            self.advance((len as f64 * stored_per_unpacked) as u64);
+            self.unpacked.fetch_add(len as u64, Relaxed);
+            self.reserve(0)
+        })
+    }
+}
+
+/// Tells a function how much each read gave.
+struct Metered<R, F>(R, F);
+
+impl<R: Read, F: FnMut(usize) -> io::Result<()>> Read for Metered<R, F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.0.read(buffer)?;
+        self.1(len).map(|()| len)
+    }
+}
+
+fn read_deb(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> Contents {
+    let mut contents = Contents::default();
+    for member in archive::members(Bytes::new(data)) {
+        match member {
+            Ok(member) if member.name.starts_with("data.tar") => {
+                contents.absorb(unpacker.read(member.data.data, source.slice(member.data.start, member.data.len()), depth));
+            }
+            Ok(_) => {}
+            Err(problem) => contents.add_problem(problem),
+        }
+    }
+    contents
+}

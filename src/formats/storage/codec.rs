@@ -1,0 +1,87 @@
+//! The codecs that images are stored with.
+
+use std::{cell::RefCell, io::Read};
+
+use zstd::zstd_safe::{self, DCtx, InBuffer, OutBuffer, ResetDirective};
+
+use crate::inventory::Compression;
+
+thread_local! {
+    static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+}
+
+/// A match in LZ4 grows by at most this much for each stored byte.
+const LZ4_MAX_RATIO: u64 = 255;
+
+/// Unpacks exactly `size` bytes into `out`, whose allocation is reused.
+pub fn decode(codec: Compression, packed: &[u8], size: u64, out: &mut Vec<u8>) -> Result<(), String> {
+    let damaged = |cause: &dyn std::fmt::Display| format!("the {codec} data is damaged: {cause}");
+    let impossible = match codec {
+        Compression::Lz4 => size / LZ4_MAX_RATIO > packed.len() as u64,
+        Compression::Zstd => zstd_content_size(packed).is_some_and(|stated| stated != size),
+        _ => false,
+    };
+    if impossible {
+        return Err(damaged(&format_args!("{} bytes cannot unpack to {size}", packed.len())));
+    }
+    let len = usize::try_from(size).unwrap_or(usize::MAX);
+    if len > out.capacity() {
+        *out = Vec::new();
+        out.try_reserve_exact(len).map_err(|_| format!("there is not enough memory to unpack {size} bytes"))?;
+    }
+    let written = match codec {
+        Compression::Lz4 => {
+            out.resize(len, 0);
+            lz4_flex::block::decompress_into(packed, out).map_err(|error| damaged(&error))?
+        }
+        Compression::Zstd => {
+            out.clear();
+            let result = ZSTD.with_borrow_mut(|context| context.decompress(out, packed));
+            result.map_err(|code| damaged(&zstd_safe::get_error_name(code)))?
+        }
+        Compression::Zlib => {
+            out.clear();
+            let mut stream = flate2::bufread::ZlibDecoder::new(packed).take(size.saturating_add(1));
+            stream.read_to_end(out).map_err(|error| damaged(&error))?
+        }
+        Compression::None | Compression::Unknown => return Err("it is stored with an unknown codec".to_owned()),
+    };
+    if written == len { Ok(()) } else { Err(damaged(&format_args!("it unpacks to {written} bytes, not {size}"))) }
+}
+
+/// Up to `len` bytes from the start of a stream, at a fraction of the cost of the whole.
+/// The result is short or empty if the stream is damaged; for LZ4 it may end in zeros.
+pub fn decode_head(codec: Compression, packed: &[u8], len: usize) -> Vec<u8> {
+    let mut head = Vec::with_capacity(len);
+    // Each of these stops with an error once the buffer is full, and leaves what it has written.
+    match codec {
+        Compression::Lz4 => {
+            head.resize(len, 0);
+            let _ = lz4_flex::block::decompress_into(packed, &mut head);
+        }
+        Compression::Zstd => ZSTD.with_borrow_mut(|context| {
+            let _ = context.reset(ResetDirective::SessionOnly);
+            let _ = context.set_parameter(zstd_safe::DParameter::WindowLogMax(31));
+            let _ = context.decompress_stream(&mut OutBuffer::around(&mut head), &mut InBuffer::around(packed));
+        }),
+        Compression::Zlib => {
+            let _ = flate2::bufread::ZlibDecoder::new(packed).take(len as u64).read_to_end(&mut head);
+        }
+        Compression::None | Compression::Unknown => {}
+    }
+    head
+}
+
+/// The stored length of the zstd or zlib stream that `data` begins with and that unpacks to `size`.
+pub fn stream_len(codec: Compression, data: &[u8], size: u64) -> Option<u64> {
+    if codec == Compression::Zstd {
+        return zstd_safe::find_frame_compressed_size(data).ok().map(|len| len as u64);
+    }
+    let mut stream = flate2::bufread::ZlibDecoder::new(data);
+    std::io::copy(&mut stream.by_ref().take(size.saturating_add(1)), &mut std::io::sink()).ok()?;
+    Some(stream.total_in())
+}
+
+pub fn zstd_content_size(frame: &[u8]) -> Option<u64> {
+    zstd_safe::get_frame_content_size(frame).ok().flatten()
+}

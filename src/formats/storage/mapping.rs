@@ -1,0 +1,75 @@
+//! A file's bytes in memory, for as short a time as possible.
+
+use std::{fs, io, ops::Deref, path::Path};
+
+use crate::inventory::Stamp;
+
+pub const CHANGED: &str = "the file changed while it was being read; open it again";
+
+/// Below this size, a read costs less than a map.
+const READ_BELOW: u64 = 128 << 10;
+
+pub enum Mapping {
+    Read(Vec<u8>),
+    Mapped {
+        // Dropped first, so that it never covers an address that has been reused.
+        #[cfg(unix)]
+        guard: super::truncation::Guard,
+        map: memmap2::Mmap,
+    },
+}
+
+impl Mapping {
+    /// Opens a regular file; anything else could block for ever.
+    pub fn open(path: &Path) -> io::Result<(Self, Stamp)> {
+        let mut options = fs::File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+        let file = options.read(true).open(path)?;
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("this is a pipe or a device, not a regular file"));
+        }
+        let mapping = if metadata.len() < READ_BELOW {
+            let mut data = Vec::with_capacity(metadata.len() as usize);
+            io::Read::read_to_end(&mut io::Read::take(&file, metadata.len()), &mut data)?;
+            Self::Read(data)
+        } else {
+            Self::map(&file, 0, metadata.len())?
+        };
+        Ok((mapping, Stamp::from(&metadata)))
+    }
+
+    pub fn map(file: &fs::File, offset: u64, len: u64) -> io::Result<Self> {
+        let len = usize::try_from(len).map_err(io::Error::other)?;
+        // SAFETY: the map is only read, through checked slices. If another process rewrites the file
+        // we read wrong bytes, which callers notice by its stamp; if it cuts the file, the guard
+        // turns the lost pages into zeros. Windows refuses to cut a mapped file.
+        let map = unsafe { memmap2::MmapOptions::new().offset(offset).len(len).map(file)? };
+        Ok(Self::Mapped {
+            #[cfg(unix)]
+            guard: super::truncation::Guard::new(&map)?,
+            map,
+        })
+    }
+
+    /// Whether part of what was read were zeros in place of a file that had been cut.
+    pub fn was_cut(&self) -> bool {
+        match self {
+            #[cfg(unix)]
+            Self::Mapped { guard, .. } => guard.was_hit(),
+            _ => false,
+        }
+    }
+}
+
+impl Deref for Mapping {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Read(data) => data,
+            Self::Mapped { map, .. } => map,
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Getting at bytes: mapped files, unpacked package members and compressed payloads.
+
+mod codec;
+mod mapping;
+mod reader;
+mod spool;
+#[cfg(unix)]
+mod truncation;
+
+pub use codec::{decode, decode_head, stream_len, zstd_content_size};
+pub use mapping::{CHANGED, Mapping};
+pub use reader::SourceReader;
+pub use spool::Spool;

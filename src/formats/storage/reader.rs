@@ -1,0 +1,75 @@
+//! The one way from a source to its bytes.
+
+use std::{borrow::Cow, sync::Arc};
+
+use super::{CHANGED, Mapping, decode, decode_head};
+use crate::inventory::{Base, Blob, Decoded, Place, Source};
+
+/// Remembers the last file and stream, so that reading images in file order maps and unpacks each
+/// only once. Keep it no longer than the job: it holds the file open.
+#[derive(Default)]
+pub struct SourceReader {
+    file: Option<(Arc<Blob>, Mapping)>,
+    stream: Option<Arc<Decoded>>,
+    unpacked: Vec<u8>,
+    /// Reads the packed bytes of `stream`.
+    outer: Option<Box<SourceReader>>,
+}
+
+impl SourceReader {
+    pub fn read(&mut self, source: &Source) -> Result<&[u8], String> {
+        let whole = match &source.base {
+            Base::Stored(blob) => self.stored(blob)?,
+            Base::Decoded(stream) => self.decoded(stream)?,
+        };
+        let range = source.offset as usize..source.offset.saturating_add(source.len) as usize;
+        whole.get(range).ok_or_else(|| "the image lies past the end of the data that holds it".to_owned())
+    }
+
+    /// About the first `len` bytes, without unpacking the rest where that can be avoided.
+    pub fn head(&mut self, source: &Source, len: usize) -> Result<Cow<'_, [u8]>, String> {
+        match &source.base {
+            Base::Decoded(stream) if source.offset == 0 => {
+                let packed = self.outer.get_or_insert_default().read(&stream.packed)?;
+                Ok(decode_head(stream.codec, packed, len).into())
+            }
+            _ => self.read(&source.slice(0, source.len.min(len as u64))).map(Into::into),
+        }
+    }
+
+    /// Fails if the file was cut under bytes that have been handed out.
+    pub fn verify(&self) -> Result<(), String> {
+        if self.file.as_ref().is_some_and(|(_, mapping)| mapping.was_cut()) {
+            return Err(CHANGED.to_owned());
+        }
+        self.outer.as_ref().map_or(Ok(()), |outer| outer.verify())
+    }
+
+    fn stored(&mut self, blob: &Arc<Blob>) -> Result<&[u8], String> {
+        let entry = match self.file.take().filter(|(open, _)| Arc::ptr_eq(open, blob)) {
+            Some(entry) => entry,
+            None => match blob.get().ok_or("this package member was not kept unpacked")? {
+                Place::Embedded(data) => return Ok(data),
+                Place::Spool { file, offset, len } => {
+                    (blob.clone(), Mapping::map(file, *offset, *len).map_err(|error| error.to_string())?)
+                }
+                Place::Disk { path, stamp } => match Mapping::open(path) {
+                    Ok((mapping, now)) if now == *stamp => (blob.clone(), mapping),
+                    Ok(_) => return Err(CHANGED.to_owned()),
+                    Err(error) => return Err(format!("the file can no longer be read: {error}")),
+                },
+            },
+        };
+        Ok(&self.file.insert(entry).1)
+    }
+
+    fn decoded(&mut self, stream: &Arc<Decoded>) -> Result<&[u8], String> {
+        if !self.stream.take().is_some_and(|last| Arc::ptr_eq(&last, stream)) {
+            let outer = self.outer.get_or_insert_default();
+            let result = decode(stream.codec, outer.read(&stream.packed)?, stream.size, &mut self.unpacked);
+            outer.verify().and(result)?;
+        }
+        self.stream = Some(stream.clone());
+        Ok(&self.unpacked)
+    }
+}

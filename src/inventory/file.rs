@@ -1,0 +1,198 @@
+//! Files, the containers in them, and the units that runtimes choose within.
+
+use std::{fmt, ops::Range, path::PathBuf, sync::Arc};
+
+use serde::Serialize;
+
+use super::{Image, Source, Stamp, Version};
+
+#[derive(Debug, Default)]
+pub struct Inventory {
+    /// The files and package members that have GPU code or a problem.
+    pub files: Vec<File>,
+    /// How many others were read.
+    pub without_gpu_code: usize,
+    /// Inputs with no GPU code of their own that need GPU libraries.
+    pub programs: Vec<Program>,
+    /// The files on disk that the listed ones come from.
+    pub stamps: Vec<(PathBuf, Stamp)>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct File {
+    /// For a member, the package's path and then its own.
+    pub path: String,
+    pub format: &'static str,
+    /// `None` if the file could not be read at all.
+    pub source: Option<Source>,
+    pub containers: Vec<Container>,
+    /// In file order.
+    pub images: Vec<Image>,
+    pub units: Vec<Unit>,
+    pub problems: Vec<Problem>,
+    pub links: Links,
+}
+
+#[derive(Debug, Clone)]
+pub struct Container {
+    pub format: ContainerFormat,
+    pub offset: u64,
+    pub stored_size: u64,
+    /// The container whole, as a driver takes it.
+    pub source: Source,
+    pub section: Option<Arc<str>>,
+    /// The member of a static archive that holds it.
+    pub member: Option<Arc<str>>,
+    pub images: Range<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ContainerFormat {
+    Fatbin,
+    Bundle,
+    OffloadBinary,
+    OclocArchive,
+    SyclImage,
+}
+
+/// What a runtime chooses within: a fatbin, a bundle, a program's offload images, or the images
+/// that hold one set of SYCL kernels.
+#[derive(Debug, Clone)]
+pub struct Unit {
+    pub runtime: Runtime,
+    pub placement: Placement,
+    pub images: Vec<usize>,
+    /// Made by the device linker, so that the driver can link it again from its inputs.
+    pub device_linked: bool,
+    /// Some of its images could not be listed.
+    pub damaged: bool,
+    /// For SYCL, the kernels that the unit stands for. Otherwise the images tell.
+    pub kernels: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Runtime {
+    Cuda,
+    Hip,
+    LlvmOffload,
+    Sycl,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Placement {
+    /// In the section that a program registers with its runtime at start-up.
+    Registered,
+    /// A container among other data, or a file of its own: the program decides whether to load it.
+    Data,
+    /// Input for the device linker.
+    Relocatable,
+    /// An image outside any container, among other data.
+    Loose,
+    /// A file that is one image.
+    Bare,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Problem {
+    pub offset: Option<u64>,
+    pub message: String,
+}
+
+/// What a file needs from other files.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Links {
+    pub gpu_libraries: Vec<String>,
+    pub run_paths: Vec<String>,
+    /// The oldest driver, as a CUDA version, that the CUDA runtime it links to accepts.
+    pub cuda_runtime: Option<Version>,
+    /// Set if its device code lives in kpack archives.
+    pub kpack_archives: Option<Vec<String>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Program {
+    pub path: String,
+    pub cuda_runtime: Option<Version>,
+    /// Each GPU library that it needs, and where that was found beside it or on its run path.
+    pub libraries: Vec<(String, Option<PathBuf>)>,
+}
+
+impl File {
+    pub fn unreadable(path: String, message: String) -> Self {
+        Self { path, format: "unreadable", problems: vec![Problem { offset: None, message }], ..Self::default() }
+    }
+
+    pub fn is_worth_listing(&self) -> bool {
+        !self.images.is_empty() || !self.problems.is_empty() || self.links.kpack_archives.is_some()
+    }
+
+    pub fn size(&self) -> u64 {
+        self.source.as_ref().map_or(0, |source| source.len)
+    }
+
+    /// The last part of the path.
+    pub fn name(&self) -> &str {
+        self.path.rsplit(['/', std::path::MAIN_SEPARATOR]).next().unwrap_or(&self.path)
+    }
+
+    /// What `--image` takes: `3.2` is the second image of the third container, and `7` is the
+    /// file's seventh image, outside any container.
+    pub fn image_id(&self, index: usize) -> String {
+        match self.images[index].container {
+            Some(container) => format!("{}.{}", container + 1, index - self.containers[container].images.start + 1),
+            None => (index + 1).to_string(),
+        }
+    }
+
+    pub fn container_name(&self, index: usize) -> String {
+        format!("{} {}", self.containers[index].format, index + 1)
+    }
+}
+
+impl Unit {
+    pub fn new(runtime: Runtime, placement: Placement, images: impl IntoIterator<Item = usize>) -> Self {
+        let images = images.into_iter().collect();
+        Self { runtime, placement, images, device_linked: false, damaged: false, kernels: Vec::new() }
+    }
+}
+
+impl Runtime {
+    /// What this runtime's units are called.
+    pub fn unit_noun(self) -> &'static str {
+        match self {
+            Self::Cuda => "fatbin",
+            Self::Hip => "bundle",
+            Self::LlvmOffload => "offload package",
+            Self::Sycl => "kernel set",
+        }
+    }
+}
+
+impl Problem {
+    pub fn at(offset: u64, message: impl Into<String>) -> Self {
+        Self { offset: Some(offset), message: message.into() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.offset {
+            Some(offset) => write!(f, "at offset {offset} ({offset:#x}): {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl fmt::Display for ContainerFormat {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Fatbin => "fatbin",
+            Self::Bundle => "bundle",
+            Self::OffloadBinary => "offload binary",
+            Self::OclocArchive => "ocloc archive",
+            Self::SyclImage => "SYCL image",
+        })
+    }
+}

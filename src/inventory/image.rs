@@ -1,0 +1,239 @@
+//! One piece of GPU code, as its headers describe it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Arch, Feature, Sm, Source, Version};
+
+#[derive(Debug, Clone)]
+pub struct Image {
+    /// Index into the file's containers.
+    pub container: Option<usize>,
+    pub target: Target,
+    /// Where the stored bytes begin in the file.
+    pub offset: u64,
+    /// Images that share one compressed stream each take their share of it.
+    pub stored_size: u64,
+    /// The unpacked bytes.
+    pub source: Source,
+    /// Where the image's fatbin entry header is. Such an image may end in padding.
+    pub entry_header: Option<u64>,
+    pub build: Build,
+}
+
+/// All that a runtime looks at when it chooses an image.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub kind: Kind,
+    pub arch: Option<Arch>,
+    /// The version of PTX or SPIR-V.
+    pub isa: Option<Version>,
+    /// A cubin's ELF ABI, or an AMD code object version.
+    pub abi: Option<u8>,
+    pub compression: Compression,
+    pub packing: Packing,
+    /// PTX that is meant for the device linker.
+    pub relocatable: bool,
+    /// Loses to an otherwise equal cubin.
+    pub demoted: bool,
+    /// An Intel binary that carries the SPIR-V it was made from.
+    pub embeds_spirv: bool,
+    /// Sorted.
+    pub needs: Vec<Feature>,
+    pub sycl: Option<SyclLabel>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Cubin,
+    Ptx,
+    Ltoir,
+    Optixir,
+    Tileir,
+    Amdgpu,
+    Spirv,
+    Zebin,
+    IntelGen,
+    Bitcode,
+    NativeCpu,
+    #[default]
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Compression {
+    #[default]
+    None,
+    Lz4,
+    Zstd,
+    Zlib,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Packing {
+    #[default]
+    Single,
+    /// A member of a fatbin's concatenated group.
+    Concatenated,
+    /// In a compressed offload bundle of this format version.
+    CompressedBundle(u16),
+    /// A member of an ocloc archive.
+    Archive,
+}
+
+/// What a SYCL program tells its runtime about an image.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct SyclLabel {
+    pub backend: SyclBackend,
+    /// The one device that the runtime may give this image to.
+    pub compile_target: Option<Arch>,
+    /// Handed to the driver together with the image before it: they share an archive or fatbin.
+    pub continues: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum SyclBackend {
+    Portable,
+    IntelGpu,
+    Cpu,
+    Cuda,
+    Hip,
+    Other,
+}
+
+/// How an image was built, as far as the headers tell.
+#[derive(Debug, Clone, Default)]
+pub struct Build {
+    pub debug: bool,
+    pub obfuscated: bool,
+    pub host: Option<&'static str>,
+    pub identifier: Option<String>,
+    pub options: Option<String>,
+    /// Kernel names that the container lists for the image.
+    pub kernels: Vec<String>,
+}
+
+impl Image {
+    pub fn size(&self) -> u64 {
+        self.source.len
+    }
+
+    /// Whether the payload can be unpacked to something meaningful.
+    pub fn is_readable(&self) -> bool {
+        !self.build.obfuscated && self.target.compression != Compression::Unknown
+    }
+}
+
+impl Target {
+    pub fn new(kind: Kind, arch: Option<Arch>) -> Self {
+        Self { kind, arch, ..Self::default() }
+    }
+
+    pub fn sm(&self) -> Option<Sm> {
+        self.arch.as_ref()?.sm()
+    }
+
+    /// `sm_90a`, `compute_90` for PTX, `gfx90a:xnack-`, `dg2-g10`.
+    pub fn arch_name(&self) -> Option<String> {
+        Some(match (self.kind, self.arch.as_ref()?) {
+            (Kind::Ptx, Arch::Nvidia(sm)) => format!("compute_{}", sm.short()),
+            (_, arch) => arch.to_string(),
+        })
+    }
+
+    /// The architecture, or the kind where that says more.
+    pub fn label(&self) -> String {
+        match (self.kind, self.arch_name()) {
+            (Kind::Ltoir | Kind::Tileir | Kind::Optixir | Kind::Bitcode | Kind::Unknown, Some(arch)) => {
+                format!("{arch} {}", self.kind.title())
+            }
+            (_, Some(arch)) => arch,
+            (kind, None) => kind.title().to_owned(),
+        }
+    }
+
+    pub fn ptx_isa(&self) -> Option<Version> {
+        self.isa.filter(|_| self.kind == Kind::Ptx)
+    }
+
+    pub fn add_needs(&mut self, needs: &[Feature]) {
+        self.needs.extend(needs);
+        self.needs.sort();
+        self.needs.dedup();
+    }
+}
+
+impl Kind {
+    /// The name in prose, and a file extension.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Cubin => ("cubin", "cubin"),
+            Self::Ptx => ("PTX", "ptx"),
+            Self::Ltoir => ("LTO-IR", "ltoir"),
+            Self::Optixir => ("OptiX-IR", "optixir"),
+            Self::Tileir => ("Tile IR", "tilebc"),
+            Self::Amdgpu => ("code object", "hsaco"),
+            Self::Spirv => ("SPIR-V", "spv"),
+            Self::Zebin => ("zebin", "zebin"),
+            Self::IntelGen => ("patch-token binary", "gen"),
+            Self::Bitcode => ("bitcode", "bc"),
+            Self::NativeCpu => ("CPU binary", "elf"),
+            Self::Unknown => ("image of unknown kind", "bin"),
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        self.names().0
+    }
+
+    pub fn extension(self) -> &'static str {
+        self.names().1
+    }
+
+    /// Compiled by the driver at load time.
+    pub fn is_jit_input(self) -> bool {
+        matches!(self, Self::Ptx | Self::Spirv | Self::Tileir)
+    }
+}
+
+impl SyclBackend {
+    /// Reads a target such as `spir64_gen` or `nvptx64-nvidia-cuda`.
+    pub fn from_triple(triple: &str) -> Self {
+        match triple.split('-').next().unwrap_or_default() {
+            "spir64" | "spir" | "spirv64" | "spirv32" => Self::Portable,
+            "spir64_gen" => Self::IntelGpu,
+            "spir64_x86_64" => Self::Cpu,
+            "nvptx64" => Self::Cuda,
+            name if name.starts_with("amdg") => Self::Hip,
+            _ => Self::Other,
+        }
+    }
+
+    /// The name that `-fsycl-targets` takes.
+    pub fn triple(self) -> &'static str {
+        match self {
+            Self::Portable => "spir64",
+            Self::IntelGpu => "spir64_gen",
+            Self::Cpu => "spir64_x86_64",
+            Self::Cuda => "nvptx64-nvidia-cuda",
+            Self::Hip => "amdgcn-amd-amdhsa",
+            Self::Other => "another back end",
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Compression {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,125 @@
+//! What an image's payload holds.
+
+use std::{
+    hash::BuildHasher,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{Sm, Version};
+
+#[derive(Debug, Clone, Default)]
+pub struct Payload {
+    /// Sorted by name. `None` where the format hides them.
+    pub kernels: Option<Vec<Kernel>>,
+    pub toolkit: Option<Version>,
+    /// The PTX target that a cubin was compiled from.
+    pub virtual_arch: Option<Sm>,
+    pub relocatable: bool,
+    /// What a device link must supply.
+    pub undefined: Vec<Name>,
+    /// Further facts of the format, as label and value.
+    pub details: Vec<(&'static str, String)>,
+}
+
+/// Sizes are in bytes. A value is `None` where the image does not record it.
+#[derive(Debug, Clone, Default)]
+pub struct Kernel {
+    pub name: Name,
+    pub registers: Option<u32>,
+    pub scalar_registers: Option<u32>,
+    pub shared: Option<u32>,
+    pub local: Option<u32>,
+    pub constant: Option<u32>,
+    pub stack: Option<u32>,
+    pub parameter_bytes: Option<u32>,
+    pub max_threads: Option<[u32; 3]>,
+    pub required_threads: Option<[u32; 3]>,
+    /// Lanes that run in step: AMD's wavefront or Intel's SIMD width.
+    pub lanes: Option<u32>,
+    /// Where the kernel's code or text is within the image.
+    pub code_offset: u64,
+    pub code_size: Option<u64>,
+}
+
+/// A symbol name. Libraries repeat each long name once per architecture, so they are shared.
+#[derive(Debug, Clone, Default)]
+pub struct Name(Arc<Symbol>);
+
+#[derive(Debug, Default)]
+struct Symbol {
+    mangled: Arc<str>,
+    demangled: OnceLock<Option<Box<str>>>,
+}
+
+/// Hands out one [`Name`] per spelling, to many threads at once.
+#[derive(Debug, Default)]
+pub struct Names([Mutex<FxHashMap<Arc<str>, Name>>; 32]);
+
+impl Kernel {
+    pub fn named(name: Name) -> Self {
+        Self { name, ..Self::default() }
+    }
+}
+
+impl Name {
+    pub fn mangled(&self) -> &str {
+        &self.0.mangled
+    }
+
+    /// The C++ spelling, or the name itself if it has none.
+    pub fn demangled(&self) -> &str {
+        self.0.demangled.get_or_init(|| demangle(self.mangled())).as_deref().unwrap_or(self.mangled())
+    }
+
+    /// Equal for equal names from one [`Names`], and far cheaper to hash than the text.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+}
+
+impl Names {
+    pub fn get(&self, bytes: &[u8]) -> Name {
+        let text = std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+        let shard = &self.0[FxBuildHasher.hash_one(bytes.len()) as usize % self.0.len()];
+        let mut names = shard.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(name) = names.get(&*text) {
+            return name.clone();
+        }
+        let mangled: Arc<str> = text.into();
+        let name = Name(Arc::new(Symbol { mangled: mangled.clone(), demangled: OnceLock::new() }));
+        names.insert(mangled, name.clone());
+        name
+    }
+
+    pub fn all(&self) -> Vec<Name> {
+        let shards = self.0.iter().map(|shard| shard.lock().unwrap_or_else(PoisonError::into_inner));
+        shards.flat_map(|names| names.values().cloned().collect::<Vec<_>>()).collect()
+    }
+}
+
+/// Back-references let a short name stand for an endless one.
+const MAX_DEMANGLED_BYTES: usize = 256 << 10;
+
+struct BoundedText(String);
+
+impl std::fmt::Write for BoundedText {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > MAX_DEMANGLED_BYTES { Err(std::fmt::Error) } else { Ok(()) }
+    }
+}
+
+/// Device code is mangled the Itanium way on every host, Windows included.
+fn demangle(mangled: &str) -> Option<Box<str>> {
+    if !mangled.starts_with("_Z") {
+        return None;
+    }
+    let limits = cpp_demangle::ParseOptions::default().recursion_limit(192);
+    let symbol = cpp_demangle::Symbol::new_with_options(mangled.as_bytes(), &limits).ok()?;
+    let mut text = BoundedText(String::with_capacity(2 * mangled.len()));
+    symbol.structured_demangle(&mut text, &cpp_demangle::DemangleOptions::new().recursion_limit(256)).ok()?;
+    // SYCL names a kernel by the type-name symbol of its class.
+    Some(text.0.strip_prefix("typeinfo name for ").unwrap_or(&text.0).into())
+}
