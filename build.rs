@@ -40,7 +40,7 @@ const ASSETS: &[Asset] = &[
     ("errors", "DriverError", &[
         ("vendor", Vendor), ("code", Literal), ("name", Literal), ("texts", List), ("cause", Literal), ("fix", Literal),
     ]),
-    ("products", "Product", &[("vendor", Vendor), ("arch", Literal), ("names", List)]),
+    ("products", "Product", &[("vendor", Vendor), ("arch", Literal), ("series", Optional(&Literal)), ("names", List)]),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -1,10 +1,16 @@
 //! A list of GPUs with their drivers and variables, however we learned of it.
 
+mod description;
+mod json;
+pub mod saved;
+mod typed;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::inventory::{Arch, Feature, Vendor, Version};
+pub use description::{DescriptionError, MAX_DESCRIPTION_BYTES, read_description};
 
 /// The variables that change which image a runtime picks, or which GPUs it sees.
 pub const VARIABLES: &[&str] = &[
@@ -84,6 +90,17 @@ pub enum FaultKind {
     Other,
 }
 
+impl Fault {
+    pub fn new(
+        kind: FaultKind,
+        vendor: Option<Vendor>,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
+        Self { kind, vendor, message: message.into(), fix: Some(fix.into()) }
+    }
+}
+
 impl Gpu {
     pub fn new(name: impl Into<String>, arch: Arch) -> Self {
         Self { name: name.into(), arch: Some(arch), ..Self::default() }
@@ -98,5 +115,13 @@ impl Machine {
     /// Whether a switch such as `CUDA_FORCE_PTX_JIT` is set, and to what.
     pub fn switch(&self, name: &str) -> Option<bool> {
         self.env.get(name).map(|value| !matches!(value.trim(), "" | "0"))
+    }
+}
+
+/// The ROCm release of a HIP version. They agree up to 7.14, and HIP 7.15 is ROCm 10.0.
+pub fn rocm_of_hip(hip: Version) -> Version {
+    match hip {
+        Version { major: 7, minor: minor @ 15.. } => Version::new(10, minor - 15),
+        _ => hip,
     }
 }

@@ -1,0 +1,142 @@
+//! Joins the listings of several tools into one list, in which each GPU appears once.
+
+use itertools::Itertools;
+
+use super::{
+    DescriptionError,
+    listing::{Listing, Sighting, View},
+};
+use crate::{
+    catalog::products::{self, CUT_MARK},
+    inventory::{Arch, Gfx, Vendor},
+    machine::{Fault, FaultKind, Gpu, Machine, typed::with_default_features},
+};
+
+/// Matching takes quadratic time, and no one machine comes near this.
+pub const MAX_SIGHTINGS: usize = 512;
+
+/// How two sightings are paired, surest first.
+const PAIRINGS: &[fn(&Seen, &Seen) -> bool] = &[
+    |a, b| a.gpu.name.eq_ignore_ascii_case(&b.gpu.name),
+    |a, b| !a.is_vague() && !b.is_vague() && products::could_be_same(&a.gpu.name, &b.gpu.name),
+    |a, b| a.gpu.arch.is_some() && b.gpu.arch.is_some() && (a.stated || b.stated),
+    |a, b| {
+        products::could_be_same(&a.gpu.name, &b.gpu.name) || a.gpu.name.is_empty() || b.gpu.name.is_empty()
+    },
+];
+
+struct Seen {
+    gpu: Gpu,
+    /// A tool printed the architecture.
+    stated: bool,
+}
+
+pub fn add_gpus(listings: &[Listing], machine: &mut Machine) -> Result<(), DescriptionError> {
+    // A log of `nvidia-smi --loop` repeats one listing.
+    let listings: Vec<_> = listings.iter().unique().collect();
+    if listings.is_empty() {
+        return Ok(());
+    }
+    if machine.gpus.len() + listings.iter().map(|l| l.sightings.len()).sum::<usize>() > MAX_SIGHTINGS {
+        return Err(DescriptionError::TooManyGpus);
+    }
+    machine.visibility_applied = (machine.visibility_applied || machine.gpus.is_empty())
+        && listings.iter().all(|listing| listing.view == View::Visible)
+        // rocminfo sits below HIP, so HIP's own variable has not acted on it.
+        && !machine.env.contains_key("HIP_VISIBLE_DEVICES");
+
+    let mut known: Vec<_> =
+        machine.gpus.drain(..).map(|gpu| Seen { stated: gpu.arch.is_some(), gpu }).collect();
+    machine.problems.retain(|fault| fault.kind != FaultKind::AmbiguousGpu);
+    for listing in listings {
+        machine.problems.extend(absorb(&mut known, listing));
+    }
+    machine.gpus = known.into_iter().map(Seen::into_gpu).collect();
+    let unclear = machine.gpus.iter().filter(|gpu| gpu.arch.is_none()).unique_by(|gpu| &gpu.name);
+    machine.problems.extend(unclear.map(unclear_name));
+    Ok(())
+}
+
+pub fn names<'a>(gpus: impl IntoIterator<Item = &'a Gpu>) -> String {
+    gpus.into_iter().map(|gpu| &gpu.name).unique().join(", ")
+}
+
+/// A listing may show only some of the GPUs. It is at fault where each side has one that the other lacks.
+fn absorb(known: &mut Vec<Seen>, listing: &Listing) -> Option<Fault> {
+    let mut new: Vec<_> = listing.sightings.iter().map(Seen::new).collect();
+    let mut unpaired: Vec<_> = (0..known.len()).collect();
+    for pairs in PAIRINGS {
+        new.retain(|seen| {
+            let found =
+                unpaired.iter().position(|&old| known[old].could_be(seen) && pairs(&known[old], seen));
+            found.map(|found| known[unpaired.remove(found)].learn_from(seen)).is_none()
+        });
+    }
+    let rivals = unpaired.iter().map(|&old| &known[old].gpu);
+    let missing = names(rivals.filter(|old| new.iter().any(|seen| seen.gpu.vendor() == old.vendor())));
+    let fault = (!missing.is_empty()).then(|| {
+        let added = names(new.iter().map(|seen| &seen.gpu));
+        let message = format!("One part of the text lists {missing} and another {added}; all are kept");
+        Fault::new(FaultKind::Other, None, message, "If these are different machines, paste one at a time")
+    });
+    known.extend(new);
+    fault
+}
+
+impl Seen {
+    fn new(sighting: &Sighting) -> Self {
+        let arch = sighting.arch.clone().or_else(|| sighting.arch_by_name());
+        let gpu = Gpu { name: sighting.name.clone(), arch, vendor: sighting.vendor, lacks: Vec::new() };
+        Self { gpu, stated: sighting.arch.is_some() }
+    }
+
+    fn is_vague(&self) -> bool {
+        self.gpu.arch.is_none()
+    }
+
+    fn could_be(&self, other: &Self) -> bool {
+        let chip = |arch: &Arch| {
+            arch.gfx().map_or_else(|| arch.clone(), |gfx| Arch::Amd(Gfx::plain(&gfx.processor)))
+        };
+        let archs_differ =
+            matches!((&self.gpu.arch, &other.gpu.arch), (Some(a), Some(b)) if chip(a) != chip(b));
+        let corrects_name =
+            self.stated != other.stated && self.gpu.name.eq_ignore_ascii_case(&other.gpu.name);
+        self.gpu.vendor() == other.gpu.vendor() && (!archs_differ || corrects_name)
+    }
+
+    fn learn_from(&mut self, other: &Self) {
+        let is_partial = self.gpu.name.is_empty() || self.gpu.name.ends_with(CUT_MARK);
+        if is_partial && other.gpu.name.len() > self.gpu.name.trim_end_matches(CUT_MARK).len() {
+            self.gpu.name.clone_from(&other.gpu.name);
+        }
+        if self.is_vague() || other.stated && !self.stated {
+            self.gpu.arch.clone_from(&other.gpu.arch);
+            self.stated = other.stated;
+        }
+    }
+
+    fn into_gpu(self) -> Gpu {
+        let Self { mut gpu, stated } = self;
+        let names_features = |arch: &Arch| arch.gfx().is_some_and(|g| g.xnack.or(g.sramecc).is_some());
+        gpu.arch = gpu
+            .arch
+            .map(|arch| if stated && names_features(&arch) { arch } else { with_default_features(arch) });
+        gpu.vendor = gpu.vendor.filter(|_| gpu.arch.is_none());
+        if gpu.name.is_empty() {
+            gpu.name = gpu.arch.as_ref().map_or_else(|| "Unnamed GPU".to_owned(), Arch::to_string);
+        }
+        gpu
+    }
+}
+
+fn unclear_name(gpu: &Gpu) -> Fault {
+    let cause = if gpu.name.ends_with(CUT_MARK) { "is cut short, so it does" } else { "does" };
+    let command = match gpu.vendor {
+        Some(Vendor::Nvidia) => "nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv",
+        Some(Vendor::Amd) => "rocminfo",
+        Some(Vendor::Intel) | None => "sycl-ls",
+    };
+    let message = format!("The name \"{}\" {cause} not tell the GPU's architecture", gpu.name);
+    Fault::new(FaultKind::AmbiguousGpu, gpu.vendor, message, format!("Ask for the output of `{command}`"))
+}

@@ -1,0 +1,112 @@
+//! Reads a machine from what people paste: the output of one or more tools, with any text around it.
+//!
+//! Each reader looks through the whole text for its own tool, so a message may mix them freely.
+
+mod device_query;
+mod errors;
+mod listing;
+mod merge;
+mod rocminfo;
+mod smi;
+mod smi_csv;
+mod sycl_ls;
+mod text;
+mod torch;
+mod variables;
+mod versions;
+
+use serde_json::{Deserializer, Value};
+
+use super::Machine;
+use listing::Listing;
+use text::Text;
+
+/// Longer input is refused unread.
+pub const MAX_DESCRIPTION_BYTES: usize = 16 << 20;
+
+const WHAT_TO_PASTE: &str = "Paste the output of nvidia-smi, deviceQuery, rocminfo, sycl-ls, PyTorch's collect_env or `fatscope machine --json`";
+
+/// The GPUs of a machine come in the order of the first reader that finds them.
+const READERS: &[fn(&Text) -> Vec<Listing>] = &[
+    smi::tables,
+    smi::queries,
+    smi::lists,
+    smi_csv::read,
+    smi_csv::bare_names,
+    device_query::read,
+    rocminfo::read,
+    sycl_ls::read,
+    torch::read,
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum DescriptionError {
+    #[error("The text is longer than {} MiB. {WHAT_TO_PASTE}", MAX_DESCRIPTION_BYTES >> 20)]
+    TooLong,
+    #[error("The text is empty. {WHAT_TO_PASTE}")]
+    Empty,
+    #[error("The text names no GPU, driver or driver error in a form that fatscope knows. {WHAT_TO_PASTE}")]
+    Unrecognised,
+    #[error("The text lists more than {} GPUs. Paste the description of one machine", merge::MAX_SIGHTINGS)]
+    TooManyGpus,
+    #[error(
+        "The text gives two {what}, {first} and {second}, so it describes more than one machine or moment. \
+         Paste one at a time"
+    )]
+    Conflict { what: &'static str, first: String, second: String },
+    #[error("The JSON is damaged or is not a machine: {0}. {WHAT_TO_PASTE}")]
+    Json(#[from] serde_json::Error),
+    #[error("The machine was written by a newer fatscope (schema {0}). Upgrade fatscope to read it")]
+    NewerSchema(u64),
+}
+
+/// Reads UTF-8, or UTF-16 with a byte order mark.
+pub fn read_description(bytes: &[u8]) -> Result<Machine, DescriptionError> {
+    if bytes.len() > MAX_DESCRIPTION_BYTES {
+        return Err(DescriptionError::TooLong);
+    }
+    let (decoded, ..) = encoding_rs::UTF_8.decode(bytes);
+    if decoded.trim().is_empty() {
+        return Err(DescriptionError::Empty);
+    }
+    if let Ok(document @ Value::Object(_)) = serde_json::from_str(&decoded) {
+        return Machine::from_json(&document);
+    }
+
+    let mut text = Text::new(&decoded);
+    let saved = take_json(&mut text)?.unwrap_or_default();
+    if let Some(other) = take_json(&mut text)?.filter(|other| *other != saved) {
+        let describe = |machine: &Machine| format!("one with {}", merge::names(&machine.gpus));
+        let (first, second) = (describe(&saved), describe(&other));
+        return Err(DescriptionError::Conflict { what: "saved machines", first, second });
+    }
+    let machine = read_text(&text, saved)?;
+    let only_variables = Machine { env: machine.env.clone(), ..Machine::default() };
+    if machine == only_variables { Err(DescriptionError::Unrecognised) } else { Ok(machine) }
+}
+
+/// Adds what the tools in the text say to what is known of the machine.
+fn read_text(text: &Text, mut machine: Machine) -> Result<Machine, DescriptionError> {
+    let listings: Vec<_> = READERS.iter().flat_map(|read| read(text)).collect();
+    variables::read(text, &mut machine);
+    merge::add_gpus(&listings, &mut machine)?;
+    versions::read(text, &listings, &mut machine)?;
+    errors::read(text, &mut machine);
+    Ok(machine)
+}
+
+/// Takes our own JSON out of a message, so that its sentences are not read as a tool's.
+fn take_json(text: &mut Text) -> Result<Option<Machine>, DescriptionError> {
+    let opens_document = |brace: &text::Cursor| {
+        ["\"schema\"", "\"gpus\"", "\"driver\""].iter().any(|key| brace.skip(key).is_some())
+    };
+    let Some(brace) = text.after("{").find(opens_document).filter(|_| text.has("\"gpus\"")) else {
+        return Ok(None);
+    };
+    let start = brace.offset() - 1;
+    let unwrapped = text.as_str()[start..].replace('\n', " ");
+    let mut documents = Deserializer::from_str(&unwrapped).into_iter::<Value>();
+    let machine = documents.next().transpose()?.as_ref().map(Machine::from_json).transpose()?;
+    text.remove(start..start + documents.byte_offset());
+    Ok(machine)
+}

@@ -1,0 +1,161 @@
+//! GPUs and drivers as a person types them.
+
+use itertools::Itertools;
+
+use super::{Gpu, Machine};
+use crate::{
+    catalog::{
+        AmdArch, IntelArch, NvidiaArch, Release,
+        products::{self, Identity, Model},
+    },
+    inventory::{Arch, Gfx, Sm},
+};
+
+const EXAMPLES: &str = "such as 8.9, sm_89, gfx90a or dg2-g10";
+const MAX_CANDIDATES: usize = 6;
+
+/// Integrated GPUs that have xnack, for which ROCm reports no mode.
+const REPORT_NO_XNACK: &[&str] = &["gfx902", "gfx909", "gfx90c"];
+
+impl Gpu {
+    /// Reads a product name or an architecture. The error lists what an unclear name could mean.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.split_whitespace().join(" ");
+        let (name, arch) = match architecture(&text.to_ascii_lowercase().replace(' ', ""))? {
+            Some(arch) => (arch.to_string(), Some(arch)),
+            None => product(&text)?,
+        };
+        Ok(Self { name, arch: arch.map(with_default_features), ..Self::default() })
+    }
+}
+
+impl Machine {
+    /// Sets the driver from a number such as `570.86` or `R570`, and its CUDA version from the branch.
+    pub fn set_driver(&mut self, text: &str) -> Result<(), String> {
+        let number = text.trim().trim_start_matches(['r', 'R']);
+        let branch = Release::branch_number(number)
+            .filter(|branch| *branch < 1000 && dotted_parts(number).is_some())
+            .ok_or_else(|| format!("{text:?} is not an NVIDIA driver number such as 570.86"))?;
+        let release = Release::of_driver(number).ok_or_else(|| match branch {
+            ..100 => format!("{number} looks like a CUDA version, not a driver number: use --cuda {number}"),
+            _ => format!("Driver {number} is older than any that fatscope knows"),
+        })?;
+        self.driver = Some(number.to_owned());
+        self.driver_cuda = Some(release.cuda);
+        Ok(())
+    }
+}
+
+/// How many numbers `text` joins with dots, if that is all it is.
+pub(super) fn dotted_parts(text: &str) -> Option<usize> {
+    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
+    text.split('.').all(is_number).then(|| text.split('.').count())
+}
+
+/// Names the features of an AMD GPU that were left out, as the GPU is shipped.
+pub(super) fn with_default_features(mut arch: Arch) -> Arch {
+    if let Arch::Amd(gfx) = &mut arch
+        && let Some(known) = AmdArch::find(&gfx.processor)
+    {
+        if known.xnack && !REPORT_NO_XNACK.contains(&known.name) {
+            gfx.xnack.get_or_insert(false);
+        }
+        if known.sramecc && known.generation == "CDNA" {
+            gfx.sramecc.get_or_insert(true);
+        }
+    }
+    arch
+}
+
+/// `None` where the word is not written like an architecture.
+fn architecture(word: &str) -> Result<Option<Arch>, String> {
+    if word.starts_with("gfx") {
+        return amd_processor(word).map(Some);
+    }
+    if let Ok(Sm { number, .. }) = word.parse() {
+        // A bare 780 is more likely a model than a compute capability.
+        let is_marked = !word.starts_with(|c: char| c.is_ascii_digit());
+        if is_marked || word.contains('.') || NvidiaArch::find(number).is_some() {
+            return Ok(Some(Arch::Nvidia(Sm::plain(number))));
+        }
+    }
+    if word.parse() == Ok(Arch::Cpu) {
+        return Ok(Some(Arch::Cpu));
+    }
+    let device = word.trim_start_matches("intel_gpu_").replace('_', "-");
+    let is_ip_version = dotted_parts(word) == Some(3) && word.find('.').is_some_and(|digits| digits <= 2);
+    if is_ip_version || IntelArch::find(&device).is_some() {
+        return Ok(Some(Arch::Intel(IntelArch::canonical(&device))));
+    }
+    match family_members(&device).join(", ") {
+        members if members.is_empty() => Ok(None),
+        members => {
+            Err(format!("{word:?} is ambiguous: it is a family of GPUs. Give a product, or one of {members}"))
+        }
+    }
+}
+
+fn family_members(word: &str) -> Vec<String> {
+    let is_named = |family: &str| family.replace(' ', "").eq_ignore_ascii_case(word);
+    let nvidia = NvidiaArch::ALL.iter().filter(|arch| is_named(arch.generation));
+    let amd = AmdArch::ALL.iter().filter(|arch| is_named(arch.generation)).map(|arch| arch.name);
+    let intel = IntelArch::ALL.iter().filter(|arch| is_named(arch.family) || is_named(arch.core));
+    let others = amd.chain(intel.map(|arch| arch.name)).map(str::to_owned);
+    nvidia.map(|arch| Sm::plain(arch.number).to_string()).chain(others).collect()
+}
+
+fn amd_processor(word: &str) -> Result<Arch, String> {
+    let gfx: Gfx = word.parse()?;
+    let number = gfx.processor.trim_start_matches("gfx");
+    let is_processor = match AmdArch::find(&gfx.processor) {
+        Some(known) => known.generation != "generic",
+        None => matches!(number.len(), 3 | 4) && number.bytes().all(|b| b.is_ascii_hexdigit()),
+    };
+    if is_processor {
+        Ok(Arch::Amd(gfx))
+    } else {
+        Err(format!("{word:?} is not one AMD GPU, such as gfx1100"))
+    }
+}
+
+fn product(text: &str) -> Result<(String, Option<Arch>), String> {
+    match identify_typed(text) {
+        Identity::Known(model) if model.is_called(text) => Ok((model.full_name(), model.arch())),
+        Identity::Known(model) => Ok((text.to_owned(), model.arch())),
+        Identity::Ambiguous(models) | Identity::Unknown(models) if !models.is_empty() => {
+            let finding = if models.iter().map(Model::arch).all_equal() { "unknown" } else { "ambiguous" };
+            Err(format!(
+                "The GPU name {text:?} is {finding}: it could mean {}. Give the full name, or an architecture \
+                 {EXAMPLES}",
+                candidates(&models)
+            ))
+        }
+        _ => Err(format!("The GPU name {text:?} is unknown. Give its architecture instead, {EXAMPLES}")),
+    }
+}
+
+/// People leave out the letters before a model number, as in "4090" or "7900 XTX".
+fn identify_typed(text: &str) -> Identity {
+    if !text.starts_with(|c: char| c.is_ascii_digit()) {
+        return products::identify(text);
+    }
+    let found = |line| match products::identify(&format!("{line} {text}")) {
+        Identity::Known(model) => vec![model],
+        Identity::Ambiguous(models) => models,
+        Identity::Unknown(_) => Vec::new(),
+    };
+    let models: Vec<_> = ["", "RTX", "GTX", "RX"].into_iter().flat_map(found).collect();
+    match models.first() {
+        Some(model) if models.iter().map(Model::arch).all_equal() => Identity::Known(*model),
+        Some(_) => Identity::Ambiguous(models),
+        None => products::identify(text),
+    }
+}
+
+/// One product for each architecture.
+fn candidates(models: &[Model]) -> String {
+    let named = models.iter().filter_map(|model| Some((model.full_name(), model.arch()?)));
+    let mut named = named.unique_by(|(_, arch)| arch.clone()).map(|(name, arch)| format!("{name} ({arch})"));
+    let shown = named.by_ref().take(MAX_CANDIDATES).join(" or ");
+    if named.next().is_some() { shown + " or others" } else { shown }
+}
