@@ -197,6 +197,8 @@ mod formats {
             "\"driver_version\";\"name\"\n\"535.54.03\";\"Tesla T4\"",
             "$ nvidia-smi --query-gpu=name,power.draw,driver_version --format=csv,noheader,nounits\n\
              Tesla T4, 410.25, 535.54.03",
+            "name\tdriver_version\nTesla T4\t535.54.03",
+            "name, driver_version,\nTesla T4, 535.54.03,",
             "0, Tesla T4, GPU-1234-abcd, 70.00 W, 535.54.03, 15360 MiB",
         ] {
             assert_eq!(summary(text), "Tesla T4=sm_75 / 535.54.03 / 12.2", "{text}");

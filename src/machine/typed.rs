@@ -87,11 +87,13 @@ fn architecture(word: &str) -> Result<Option<Arch>, String> {
     if is_ip_version || IntelArch::find(&device).is_some() {
         return Ok(Some(Arch::Intel(IntelArch::canonical(&device))));
     }
-    match family_members(&device).join(", ") {
-        members if members.is_empty() => Ok(None),
-        members => {
-            Err(format!("{word:?} is ambiguous: it is a family of GPUs. Give a product, or one of {members}"))
-        }
+    match &family_members(&device)[..] {
+        [] => Ok(None),
+        [only] => only.parse().map(Some),
+        members => Err(format!(
+            "{word:?} is ambiguous: it is a family of GPUs. Give a product, or one of {}",
+            members.join(", ")
+        )),
     }
 }
 
@@ -136,7 +138,7 @@ fn product(text: &str) -> Result<(String, Option<Arch>), String> {
 
 /// People leave out the letters before a model number, as in "4090" or "7900 XTX".
 fn identify_typed(text: &str) -> Identity {
-    if !text.starts_with(|c: char| c.is_ascii_digit()) {
+    if !text.starts_with(|c: char| c.is_ascii_digit()) || text.contains('.') {
         return products::identify(text);
     }
     let found = |line| match products::identify(&format!("{line} {text}")) {

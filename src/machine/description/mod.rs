@@ -104,7 +104,7 @@ fn take_json(text: &mut Text) -> Result<Option<Machine>, DescriptionError> {
         return Ok(None);
     };
     let start = brace.offset() - 1;
-    let unwrapped = text.as_str()[start..].replace('\n', " ");
+    let unwrapped = text.as_str()[start..].replace(['\n', '\t'], " ");
     let mut documents = Deserializer::from_str(&unwrapped).into_iter::<Value>();
     let machine = documents.next().transpose()?.as_ref().map(Machine::from_json).transpose()?;
     text.remove(start..start + documents.byte_offset());

@@ -32,7 +32,8 @@ pub fn read(text: &Text) -> Vec<Listing> {
 
 /// Names hold no separator, and a spreadsheet may have quoted them or changed the commas.
 fn fields(line: &str) -> impl Iterator<Item = &str> {
-    line.split([',', ';']).map(|field| field.trim_matches([' ', '"', '\'']))
+    let separator = [',', ';'].into_iter().find(|separator| line.contains(*separator)).unwrap_or('\t');
+    line.trim_end_matches(separator).split(separator).map(|field| field.trim_matches([' ', '\t', '"', '\'']))
 }
 
 struct Columns {
@@ -48,8 +49,9 @@ fn take_heading<'a>(lines: &mut Peekable<impl Iterator<Item = &'a str>>) -> Opti
     if let Some((_, query)) = heading.split_once("--query-gpu") {
         return Columns::new(query.trim_start_matches(['=', ' ']).split(" -").next()?);
     }
+    let holds_titles = |line: &&str| line.starts_with(char::is_lowercase) && !line.contains(char::is_numeric);
     if heading.ends_with(',') && Columns::new(&heading).is_some() {
-        heading += &lines.next()?.to_ascii_lowercase();
+        heading.extend(lines.next_if(holds_titles).map(str::to_ascii_lowercase));
     }
     Columns::new(&heading)
 }
@@ -63,7 +65,7 @@ fn take_row<'a>(
     let mut rest = lines.clone();
     let mut row = rest.next()?.to_owned();
     for _ in 0..MAX_WRAPS {
-        if row.ends_with(',') || fields(&row).count() < columns {
+        if fields(&row).count() < columns {
             row = format!("{row} {}", rest.next()?);
         }
     }

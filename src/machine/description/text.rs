@@ -13,7 +13,7 @@ const REACH: usize = 200;
 pub struct Text {
     /// Lines without quote marks or padding, and with no space before a colon.
     lines: String,
-    /// `lines` in lower case with spaces for line breaks, so offsets hold for both.
+    /// `lines` in lower case with spaces for tabs and line breaks, so offsets hold for both.
     folded: String,
 }
 
@@ -23,7 +23,7 @@ impl Text {
         for line in raw.split(['\n', '\r']) {
             push_line(&mut lines, line);
         }
-        let folded = lines.to_ascii_lowercase().replace('\n', " ");
+        let folded = lines.to_ascii_lowercase().replace(['\n', '\t'], " ");
         Self { lines, folded }
     }
 
@@ -58,18 +58,17 @@ fn push_line(lines: &mut String, line: &str) {
         line = strip_ansi_escapes::strip_str(line.replace('\t', " ")).into();
     }
     let start = lines.len();
-    let mut spaced = false;
+    let mut gap = None;
     for c in line.chars() {
         match c {
             '`' | '*' | '\u{200b}'..='\u{200f}' | '\u{feff}' => {}
             '>' if lines.len() == start => {}
             // A no-break space in a legacy encoding arrives as the replacement character.
-            _ if c.is_whitespace() || c == char::REPLACEMENT_CHARACTER => spaced = lines.len() > start,
+            _ if c.is_whitespace() || c.is_control() || c == char::REPLACEMENT_CHARACTER => {
+                gap.get_or_insert(if c == '\t' { c } else { ' ' });
+            }
             _ => {
-                if spaced && c != ':' {
-                    lines.push(' ');
-                }
-                spaced = false;
+                lines.extend(gap.take().filter(|_| lines.len() > start && c != ':'));
                 match c {
                     '…' => lines.push_str("..."),
                     '“' | '”' => lines.push('"'),
@@ -168,7 +167,7 @@ impl<'a> Cursor<'a> {
         // A colon or a third line means that the label belongs to something further on.
         let is_one_value =
             |value: &&str| value.lines().count() <= 2 && !value.lines().skip(1).any(|l| l.contains(':'));
-        value.filter(is_one_value).unwrap_or(self.rest_of_line()).replace('\n', " ")
+        value.filter(is_one_value).unwrap_or(self.rest_of_line()).replace(['\n', '\t'], " ")
     }
 }
 
