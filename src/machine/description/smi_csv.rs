@@ -11,6 +11,7 @@ use crate::{catalog::products, inventory::Vendor};
 
 /// A row that mail has wrapped continues on at most this many lines.
 const MAX_WRAPS: usize = 3;
+const MAX_NAME_BYTES: usize = 96;
 
 pub fn read(text: &Text) -> Vec<Listing> {
     let mut lines = text.as_str().lines().peekable();
@@ -78,13 +79,9 @@ impl Columns {
     fn new(heading: &str) -> Option<Self> {
         let position = |titles: &[&str]| fields(heading).position(|title| titles.contains(&title));
         let (name, compute_cap) = (position(&["name", "gpu_name"]), position(&["compute_cap"]));
-        name.or(compute_cap)?;
-        Some(Self {
-            count: fields(heading).count(),
-            name,
-            compute_cap,
-            driver: position(&["driver_version"]),
-        })
+        let driver = position(&["driver_version"]);
+        name.or(compute_cap).or(driver)?;
+        Some(Self { count: fields(heading).count(), name, compute_cap, driver })
     }
 
     fn read(&self, row: &str) -> Option<Sighting> {
@@ -122,9 +119,7 @@ fn row_by_shape(row: &str) -> Option<Sighting> {
 
 /// A text of nothing but names, as `--query-gpu=name --format=csv,noheader` prints them.
 pub fn bare_names(text: &Text) -> Vec<Listing> {
-    // Of the words in a name, only the one in "with Max-Q Design" is in small letters.
-    let is_prose = |word: &str| word != "with" && word.starts_with(|c: char| c.is_lowercase());
-    let is_name = |line: &str| is_nvidia_name(line) && !line.split(' ').any(is_prose);
+    let is_name = |line: &str| line.starts_with(char::is_uppercase) && is_nvidia_name(line);
     let names = text.as_str().lines().map(|line| Sighting::if_gpu_name(line).filter(|_| is_name(line)));
     let sightings = names.collect::<Option<Vec<_>>>().filter(|sightings| !sightings.is_empty());
     sightings.map(|sightings| Listing { view: View::Installed, sightings }).into_iter().collect()
@@ -137,5 +132,9 @@ fn is_nvidia_name(field: &str) -> bool {
         products::vendor_of(first_word) == Some(Vendor::Nvidia)
             || products::vendor_of(field).is_none() && Sighting::if_gpu_name(field).is_some()
     };
-    field.len() <= 64 && !field.contains([':', '|', '=', '/']) && field.contains([' ', '-']) && is_branded()
+    // Of the words in a name, only the one in "with Max-Q Design" is in small letters.
+    let is_prose = field.starts_with(char::is_uppercase)
+        && field.split(' ').any(|word| word != "with" && word.starts_with(char::is_lowercase));
+    let has_label = field.contains([':', '|', '=', '/']);
+    field.len() <= MAX_NAME_BYTES && field.contains([' ', '-']) && !has_label && !is_prose && is_branded()
 }
