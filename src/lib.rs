@@ -6,6 +6,7 @@
 //! [`ui`] show them.
 
 pub mod catalog;
+pub mod driver;
 pub mod inventory;
 pub mod machine;
 pub mod progress;

@@ -1,0 +1,60 @@
+//! The runtimes that we can ask, and their devices.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::{inventory::Vendor, machine::Gpu};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Api {
+    Cuda,
+    Hip,
+    LevelZero,
+    #[serde(rename = "opencl")]
+    OpenCl,
+}
+
+/// Something that code can be loaded on.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Device {
+    pub api: Api,
+    /// Its place among the devices of this API.
+    pub ordinal: usize,
+    pub gpu: Gpu,
+}
+
+impl Api {
+    pub const ALL: &[Self] = &[Self::Cuda, Self::Hip, Self::LevelZero, Self::OpenCl];
+
+    /// The vendor whose GPUs we reach through it.
+    pub fn vendor(self) -> Vendor {
+        match self {
+            Self::Cuda => Vendor::Nvidia,
+            Self::Hip => Vendor::Amd,
+            Self::LevelZero | Self::OpenCl => Vendor::Intel,
+        }
+    }
+
+    /// Its name on the child's command line.
+    pub(super) fn argument(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::Hip => "hip",
+            Self::LevelZero => "level-zero",
+            Self::OpenCl => "opencl",
+        }
+    }
+}
+
+impl fmt::Display for Api {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Cuda => "CUDA",
+            Self::Hip => "HIP",
+            Self::LevelZero => "Level Zero",
+            Self::OpenCl => "OpenCL",
+        })
+    }
+}

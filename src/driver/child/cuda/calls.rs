@@ -1,0 +1,96 @@
+//! The CUDA driver's entry points, as `cuda.h` declares them.
+//!
+//! cudarc finds the library and gives the types. Its wrappers cannot make the calls: they panic on
+//! a missing symbol, and return a closed enum, for which an unknown code is undefined behaviour.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+
+use cudarc::driver::sys::{
+    self, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUfunction, CUfunction_attribute,
+    CUjit_option, CUmodule, CUresult, CUstream,
+};
+
+use crate::driver::child::{
+    Journal, Result,
+    library::{Code, Library, path_of},
+};
+
+/// The name under which programs load the driver.
+const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+
+entry_points! {
+    fn cuInit(flags: c_uint) -> Code;
+    fn cuDriverGetVersion(version: *mut c_int) -> Code;
+    fn cuGetErrorName(code: Code, name: *mut *const c_char) -> Code;
+    fn cuGetErrorString(code: Code, text: *mut *const c_char) -> Code;
+    fn cuLogsCurrent(position: *mut c_uint, flags: c_uint) -> Code;
+    fn cuLogsDumpToMemory(position: *mut c_uint, buffer: *mut u8, size: *mut usize, flags: c_uint) -> Code;
+
+    fn cuDeviceGetCount(count: *mut c_int) -> Code;
+    fn cuDeviceGet(device: *mut CUdevice, ordinal: c_int) -> Code;
+    fn cuDeviceGetName(name: *mut u8, capacity: c_int, device: CUdevice) -> Code;
+    fn cuDeviceGetAttribute(value: *mut c_int, attribute: CUdevice_attribute, device: CUdevice) -> Code;
+    fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Code;
+    fn cuCtxCreate_v2(context: *mut CUcontext, flags: c_uint, device: CUdevice) -> Code;
+    fn cuCtxSetCurrent(context: CUcontext) -> Code;
+    fn cuCtxSynchronize() -> Code;
+
+    fn cuModuleLoadData(module: *mut CUmodule, image: *const c_void) -> Code;
+    fn cuModuleLoadDataEx(
+        module: *mut CUmodule,
+        image: *const c_void,
+        count: c_uint,
+        options: *mut CUjit_option,
+        values: *mut *mut c_void,
+    ) -> Code;
+    fn cuModuleUnload(module: CUmodule) -> Code;
+    fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char) -> Code;
+    fn cuFuncGetAttribute(value: *mut c_int, attribute: CUfunction_attribute, function: CUfunction) -> Code;
+    fn cuFuncSetAttribute(function: CUfunction, attribute: CUfunction_attribute, value: c_int) -> Code;
+    fn cuFuncGetParamInfo(function: CUfunction, index: usize, offset: *mut usize, size: *mut usize) -> Code;
+
+    fn cuMemAlloc_v2(pointer: *mut CUdeviceptr, size: usize) -> Code;
+    fn cuMemsetD8_v2(pointer: CUdeviceptr, value: u8, size: usize) -> Code;
+    fn cuMemcpyDtoH_v2(destination: *mut c_void, source: CUdeviceptr, size: usize) -> Code;
+    fn cuLaunchKernel(
+        function: CUfunction,
+        grid_x: c_uint,
+        grid_y: c_uint,
+        grid_z: c_uint,
+        block_x: c_uint,
+        block_y: c_uint,
+        block_z: c_uint,
+        shared_bytes: c_uint,
+        stream: CUstream,
+        parameters: *mut *mut c_void,
+        extra: *mut *mut c_void,
+    ) -> Code;
+}
+
+impl Calls {
+    pub fn open(journal: &mut Journal) -> Result<Self> {
+        // cudarc tries `libcuda.so` first, so it would take a link stub that most programs never see.
+        let stub = link_stub();
+        let past_stub = stub.as_ref().and_then(|_| Library::open(&[DRIVER], journal).ok());
+        // SAFETY: this runs the library's initializers, which is why this process exists.
+        // `culib` panics only where `is_culib_present` is false.
+        let library = past_stub.or_else(|| unsafe { sys::is_culib_present().then(|| Library(sys::culib())) });
+        // Trying once more gets the system's reason, which cudarc drops.
+        let library = library.map_or_else(|| Library::open(&[DRIVER], journal), Ok)?;
+        journal.facts.library = path_of(library.0, "cuInit");
+        journal.facts.stub_passed_over = stub.filter(|stub| journal.facts.library.as_ref() != Some(stub));
+        Ok(Self(library))
+    }
+}
+
+/// The path of `libcuda.so` if that is the toolkit's stub. It is unloaded again, because while it
+/// is loaded it answers to the driver's name too.
+fn link_stub() -> Option<String> {
+    type GetVersion = unsafe extern "system" fn(*mut c_int) -> Code;
+    // SAFETY: the signature is that of `cuda.h`, and this call is allowed before `cuInit`.
+    unsafe {
+        let library = libloading::Library::new("libcuda.so").ok()?;
+        let code = library.get::<GetVersion>("cuDriverGetVersion").ok()?(&mut 0);
+        path_of(&library, "cuInit").filter(|_| code == CUresult::CUDA_ERROR_STUB_LIBRARY as Code)
+    }
+}

@@ -1,0 +1,94 @@
+//! Decides which of the runtimes' troubles are faults of the machine, and words them.
+
+use std::fs;
+
+use super::{Detection, Survey, nvidia};
+use crate::{
+    driver::{Api, Host, Stage, Status, Trial},
+    inventory::{Arch, Vendor},
+    machine::{Fault, FaultKind, Machine},
+};
+
+/// If the runtime gave no device, the first fault says why.
+pub fn of(host: &Host, survey: &Survey, detection: &Detection) -> Vec<Fault> {
+    let reason = survey.trouble.as_ref().and_then(|trial| reason(host, survey, trial, detection));
+    let mut faults = Vec::from_iter(reason);
+    if survey.api == Api::Cuda {
+        faults.extend(nvidia::warnings(host, survey, &detection.machine));
+    }
+    faults
+}
+
+pub fn fault(kind: FaultKind, vendor: Vendor, message: impl Into<String>, fix: &str) -> Fault {
+    Fault { kind, vendor: Some(vendor), message: message.into(), fix: Some(fix.to_owned()) }
+}
+
+/// Blames the first of these variables that is set, for a runtime that found no device.
+pub fn hidden_devices(vendor: Vendor, variables: &[&str], machine: &Machine) -> Option<Fault> {
+    let (name, value) = variables.iter().find_map(|&name| machine.env.get_key_value(name))?;
+    let message = format!(
+        "No {vendor} GPU is visible: {name} is set to {value:?}, which hides any GPU that it does not name"
+    );
+    Some(fault(
+        FaultKind::HiddenDevices,
+        vendor,
+        message,
+        &format!("Unset {name}, or name a GPU that exists"),
+    ))
+}
+
+fn reason(host: &Host, survey: &Survey, trial: &Trial, detection: &Detection) -> Option<Fault> {
+    let (machine, vendor) = (&detection.machine, survey.api.vendor());
+    let broken =
+        |kind| Some(fault(kind, vendor, &trial.message, "Reboot; if it happens again, reinstall the driver"));
+    let no_library = trial.stage == Stage::OpenLibrary;
+    // A runtime that is absent matters only if the user could be expected to want it.
+    let has_usable_gpu = detection.devices.iter().any(|device| device.gpu.arch != Some(Arch::Cpu));
+    match (trial.status, vendor) {
+        (Status::Crashed, _) => broken(FaultKind::DriverCrashed),
+        (Status::TimedOut, _) => broken(FaultKind::DriverHung),
+        _ if trial.stage == Stage::StartProcess => {
+            Some(Fault { kind: FaultKind::Other, vendor: None, message: trial.message.clone(), fix: None })
+        }
+        (_, Vendor::Nvidia) if no_library && !machine.gpus.is_empty() && !has_card(host, "0x10de") => None,
+        (_, Vendor::Nvidia) => Some(nvidia::reason(host, survey, trial, machine)),
+        _ if has_usable_gpu => None,
+        (_, Vendor::Amd) => machine
+            .gpus
+            .iter()
+            .any(|gpu| gpu.vendor() == Some(vendor))
+            .then(|| amd_reason(no_library, trial, machine)),
+        (_, Vendor::Intel) => has_card(host, "0x8086").then(|| {
+            let message = "There is an Intel GPU, but no compute driver for it was found";
+            let fix = "Install Intel's compute runtime (Level Zero or OpenCL), and check access to /dev/dri";
+            fault(FaultKind::NoDriver, vendor, message, fix)
+        }),
+    }
+}
+
+fn amd_reason(no_library: bool, trial: &Trial, machine: &Machine) -> Fault {
+    if no_library {
+        let message = "There is an AMD GPU, but the HIP runtime was not found";
+        return fault(
+            FaultKind::NoDriver,
+            Vendor::Amd,
+            message,
+            "Install ROCm, or set ROCM_PATH to where it is",
+        );
+    }
+    hidden_devices(Vendor::Amd, &["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"], machine).unwrap_or_else(
+        || {
+            let fix = "Join the render and video groups; in a container, pass in /dev/kfd and /dev/dri";
+            fault(FaultKind::NoDevice, Vendor::Amd, &trial.message, fix)
+        },
+    )
+}
+
+/// Whether Linux lists a display controller with this PCI vendor number.
+fn has_card(host: &Host, vendor: &str) -> bool {
+    host.entries("sys/bus/pci/devices").iter().any(|device| {
+        let starts =
+            |file, prefix| fs::read_to_string(device.join(file)).is_ok_and(|text| text.starts_with(prefix));
+        starts("class", "0x03") && starts("vendor", vendor)
+    })
+}

@@ -1,0 +1,43 @@
+//! The computer whose drivers we ask.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+/// [`Host::new`] describes this computer as it is. Tests change the fields to stage another.
+#[derive(Debug, Clone)]
+pub struct Host {
+    /// A program that calls [`serve`](super::serve) when asked to.
+    pub executable: PathBuf,
+    /// Variables for the child, on top of this process's own.
+    pub env: BTreeMap<String, String>,
+    /// The folder in which `proc`, `sys` and `usr` are read.
+    pub root: PathBuf,
+}
+
+impl Host {
+    pub fn new(executable: &Path) -> Self {
+        Self { executable: executable.to_owned(), env: BTreeMap::new(), root: "/".into() }
+    }
+
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.env.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// A variable as the child sees it.
+    pub(super) fn variable(&self, name: &str) -> Option<String> {
+        self.env.get(name).cloned().or_else(|| std::env::var(name).ok())
+    }
+
+    /// The entries of a system folder, sorted. A folder that cannot be read is empty.
+    pub(super) fn entries(&self, folder: &str) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
+        let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+        paths.sort();
+        paths
+    }
+}

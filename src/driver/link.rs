@@ -1,0 +1,185 @@
+//! The parent's end of one child: sends a request and follows it to its end.
+
+use std::{
+    io::{self, BufRead, BufReader, Read, Write},
+    process::{Command, ExitStatus, Stdio},
+    sync::mpsc::{self, Receiver, RecvTimeoutError, Sender},
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::{
+    Api, CHILD_ARGUMENT, Host, Stage,
+    process::{GRACE, Limits, POLL, Process},
+    protocol::{self, Event, Facts, Failure, Request},
+};
+use crate::progress::{Cancelled, Progress};
+
+/// Lazy loading would put errors off until a launch. A cache would hide the compiler's time and
+/// log, and fill up with code that the user never ran.
+const CHILD_VARIABLES: [(&str, &str); 5] = [
+    ("CUDA_MODULE_LOADING", "EAGER"),
+    ("CUDA_CACHE_DISABLE", "1"),
+    ("AMD_COMGR_CACHE", "0"),
+    ("NEO_CACHE_PERSISTENT", "0"),
+    ("POCL_KERNEL_CACHE", "0"),
+];
+
+/// How much of the end of the driver's own output is kept.
+const PRINTED_BYTES: usize = 8192;
+
+/// Starts a child when it needs one, and again after that one has crashed or been stopped.
+#[derive(Debug)]
+pub struct Link {
+    host: Host,
+    api: Api,
+    child: Option<Child>,
+}
+
+/// How far a request got, and how it ended.
+#[derive(Debug)]
+pub struct Answer {
+    pub stage: Stage,
+    pub facts: Facts,
+    pub ending: Ending,
+    pub elapsed: Duration,
+}
+
+#[derive(Debug)]
+pub enum Ending {
+    Succeeded,
+    Failed(Failure),
+    Crashed(Option<ExitStatus>),
+    TimedOut(Duration),
+}
+
+/// A thread serves each pipe, so that no state of the child can block the caller.
+#[derive(Debug)]
+struct Child {
+    process: Process,
+    requests: Sender<Vec<u8>>,
+    events: Receiver<Event>,
+    printed: Receiver<String>,
+}
+
+impl Link {
+    pub fn new(host: Host, api: Api) -> Self {
+        Self { host, api, child: None }
+    }
+
+    pub fn stop(&mut self) {
+        self.child = None;
+    }
+
+    pub fn ask(
+        &mut self,
+        request: &Request,
+        image: &[u8],
+        timeout: Duration,
+        progress: &Progress,
+    ) -> Result<Answer, Cancelled> {
+        progress.check()?;
+        let mut child = match self.send(request, image) {
+            Ok(child) => child,
+            Err(error) => {
+                let failure = Failure::because(format!("{}: {error}", self.host.executable.display()));
+                return Ok(Answer::new(Ending::Failed(failure)));
+            }
+        };
+        let mut answer = child.follow(timeout, progress)?;
+        match answer.ending {
+            Ending::Succeeded | Ending::Failed(_) => self.child = Some(child),
+            Ending::Crashed(_) | Ending::TimedOut(_) => answer.facts.log += &child.last_words(),
+        }
+        Ok(answer)
+    }
+
+    fn send(&mut self, request: &Request, image: &[u8]) -> io::Result<Child> {
+        // A child that died while idle must not count against this request.
+        self.child.take_if(|child| child.process.exit_status().is_some());
+        let child = self.child.take().map_or_else(|| Child::start(&self.host, self.api), Ok)?;
+        let mut frame = protocol::encode(request)?;
+        frame.extend_from_slice(image);
+        // If the child is gone, `follow` finds out how it ended.
+        let _ = child.requests.send(frame);
+        Ok(child)
+    }
+}
+
+impl Answer {
+    fn new(ending: Ending) -> Self {
+        Self { stage: Stage::default(), facts: Facts::default(), ending, elapsed: Duration::ZERO }
+    }
+}
+
+impl Child {
+    fn start(host: &Host, api: Api) -> io::Result<Self> {
+        let mut command = Command::new(&host.executable);
+        command.args([CHILD_ARGUMENT, api.argument()]).envs(&host.env).envs(CHILD_VARIABLES);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = Process::spawn(&mut command)?;
+        let pipes = (process.child.stdin.take(), process.child.stdout.take(), process.child.stderr.take());
+        let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        };
+
+        let (requests, frames) = mpsc::channel::<Vec<u8>>();
+        let (event_sender, events) = mpsc::channel();
+        let (printed_sender, printed) = mpsc::channel();
+        let named = |job: &str| thread::Builder::new().name(format!("{} {job}", api.argument()));
+        named("requests").spawn(move || frames.iter().try_for_each(|frame| stdin.write_all(&frame)))?;
+        named("events").spawn(move || {
+            // A preloaded library can print before the child has made the channel its own.
+            let lines = BufReader::new(stdout).split(b'\n').map_while(Result::ok);
+            lines
+                .filter_map(|line| serde_json::from_slice(&line).ok())
+                .try_for_each(|e| event_sender.send(e).ok())
+        })?;
+        named("output").spawn(move || printed_sender.send(tail(stderr)))?;
+        Ok(Self { process, requests, events, printed })
+    }
+
+    fn follow(&mut self, timeout: Duration, progress: &Progress) -> Result<Answer, Cancelled> {
+        let limits = Limits::from_now(timeout, progress);
+        let mut answer = Answer::new(Ending::Succeeded);
+        let mut clock = Instant::now();
+        answer.ending = loop {
+            if limits.time_is_up()? {
+                break Ending::TimedOut(timeout);
+            }
+            match self.events.recv_timeout(POLL) {
+                Ok(Event::Entering(stage)) => {
+                    answer.stage = stage;
+                    if stage == Stage::Load {
+                        clock = Instant::now();
+                    }
+                }
+                Ok(Event::Learned(facts)) => answer.facts = facts,
+                Ok(Event::Done(failure)) => break failure.map_or(Ending::Succeeded, Ending::Failed),
+                Err(RecvTimeoutError::Disconnected) => break Ending::Crashed(self.process.wait_briefly()),
+                Err(RecvTimeoutError::Timeout) if self.process.exit_status().is_some() => {
+                    // Something that the driver forked may still hold the pipe open.
+                    self.process.kill();
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+        };
+        answer.elapsed = clock.elapsed();
+        Ok(answer)
+    }
+
+    fn last_words(mut self) -> String {
+        self.process.kill();
+        self.printed.recv_timeout(GRACE).unwrap_or_default()
+    }
+}
+
+fn tail(mut stream: impl Read) -> String {
+    let mut kept = Vec::new();
+    let mut chunk = [0; PRINTED_BYTES];
+    while let Ok(count @ 1..) = stream.read(&mut chunk) {
+        kept.extend_from_slice(&chunk[..count]);
+        kept.drain(..kept.len().saturating_sub(PRINTED_BYTES));
+    }
+    String::from_utf8_lossy(&kept).into_owned()
+}

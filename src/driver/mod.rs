@@ -1,0 +1,30 @@
+//! Every call into a vendor library, always in a child process of our own executable.
+//!
+//! A driver may crash, hang or print, so this process never loads one. [`detect`] lists the devices
+//! and what is wrong with the machine; a [`Session`] loads code on one device; a [`Toolbox`] runs
+//! the vendors' command-line tools. The code that runs in the child is all under `child`.
+
+mod api;
+mod child;
+mod detect;
+mod host;
+mod link;
+mod process;
+mod protocol;
+mod request;
+mod session;
+mod tools;
+mod trial;
+mod wording;
+
+pub use api::{Api, Device};
+pub use child::{SELF_TEST_PTX, serve};
+pub use detect::{Detection, detect};
+pub use host::Host;
+pub use request::{Argument, Launch, Load};
+pub use session::{Options, Session};
+pub use tools::{CompileCheck, Disassembler, ToolError, Toolbox, compile_check, disassemble, ptxas_path};
+pub use trial::{Stage, Status, Trial};
+
+/// When this is the first argument, `main` must pass the second to [`serve`] and do nothing else.
+pub const CHILD_ARGUMENT: &str = "__driver";

@@ -1,0 +1,105 @@
+//! What to load, and what to launch.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Load<'a> {
+    /// One image, or one whole container for the driver to choose from.
+    pub bytes: &'a [u8],
+    /// Level Zero and OpenCL must be told whether the bytes are SPIR-V or native.
+    pub spirv: bool,
+    /// Build options for Level Zero and OpenCL.
+    pub options: &'a str,
+    /// The trial is refused unless each of these resolves.
+    pub kernels: &'a [String],
+    /// This executes the file's code. CUDA only.
+    pub launch: Option<&'a Launch>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    pub kernel: String,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Argument {
+    /// A number or a structure, as the little-endian bytes that the kernel receives.
+    Value(Vec<u8>),
+    /// A pointer to this many zeroed bytes of device memory.
+    Buffer(usize),
+}
+
+impl Argument {
+    /// The bytes that it takes as a parameter.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Value(bytes) => bytes.len(),
+            Self::Buffer(_) => size_of::<u64>(),
+        }
+    }
+}
+
+impl FromStr for Argument {
+    type Err = String;
+
+    /// Reads `i32:5`, `f64:1.5`, `buf:4096`, or `hex:01ff` for a structure.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (kind, value) = text.trim().split_once(':').unwrap_or_default();
+        macro_rules! number {
+            ($type:ty) => {
+                value.parse::<$type>().ok().map(|number| Self::Value(number.to_le_bytes().to_vec()))
+            };
+        }
+        let argument = match kind {
+            "i8" => number!(i8),
+            "u8" => number!(u8),
+            "i16" => number!(i16),
+            "u16" => number!(u16),
+            "i32" => number!(i32),
+            "u32" => number!(u32),
+            "i64" => number!(i64),
+            "u64" => number!(u64),
+            "f32" => number!(f32),
+            "f64" => number!(f64),
+            "buf" => value.parse().ok().filter(|&size| size > 0).map(Self::Buffer),
+            "hex" => from_hex(value).map(Self::Value),
+            _ => None,
+        };
+        argument.ok_or_else(|| {
+            format!("{text:?} is not a kernel argument such as i32:5, u64:7, f32:1.5, buf:4096 or hex:01ff")
+        })
+    }
+}
+
+fn from_hex(text: &str) -> Option<Vec<u8>> {
+    let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
+    let (pairs @ [_, ..], []) = text.as_bytes().as_chunks() else { return None };
+    pairs.iter().map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_become_the_bytes_a_kernel_receives() {
+        assert_eq!("i16:-2".parse(), Ok(Argument::Value(vec![0xfe, 0xff])));
+        assert_eq!("f32:1.5".parse(), Ok(Argument::Value(vec![0, 0, 0xc0, 0x3f])));
+        assert_eq!("hex:01fF00".parse(), Ok(Argument::Value(vec![1, 0xff, 0])));
+        assert_eq!("buf:4096".parse(), Ok(Argument::Buffer(4096)));
+        assert_eq!(Argument::Buffer(4096).size(), 8);
+    }
+
+    #[test]
+    fn malformed_arguments_are_rejected() {
+        for text in ["5", "u8:256", "u32:-1", "buf:0", "hex:", "hex:123", "hex:+1", "hex:é", "int:5"] {
+            assert!(text.parse::<Argument>().is_err(), "{text}");
+        }
+    }
+}

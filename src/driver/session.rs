@@ -1,0 +1,94 @@
+//! Trial loads on one device, served by one long-lived child.
+
+use std::{ops::RangeFrom, path::Path, time::Duration};
+
+use super::{
+    Api, Device, Host, Load, Stage, Status, Trial,
+    link::Link,
+    protocol::{Job, Request},
+    wording,
+};
+use crate::progress::{Cancelled, Progress};
+
+/// CUDA's and HIP's faults of the device or the system, after which a context may be unusable.
+const STICKY_ERRORS: RangeFrom<i32> = 700..;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Options {
+    /// For each trial, including any start of the driver.
+    pub timeout: Duration,
+    /// Pass over machine code, as a future GPU would have to.
+    pub force_jit: bool,
+}
+
+/// The child starts with the first trial and ends when this is dropped.
+#[derive(Debug)]
+pub struct Session {
+    link: Link,
+    device: Device,
+    timeout: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(120), force_jit: false }
+    }
+}
+
+impl Host {
+    pub fn session(&self, device: &Device, options: Options) -> Session {
+        let mut host = self.clone();
+        if options.force_jit {
+            host = host.with("CUDA_FORCE_PTX_JIT", "1").with("HIP_FORCE_SPIRV_CODEOBJECT", "1");
+        }
+        Session { link: Link::new(host, device.api), device: device.clone(), timeout: options.timeout }
+    }
+}
+
+impl Session {
+    pub fn new(executable: &Path, device: &Device, options: Options) -> Self {
+        Host::new(executable).session(device, options)
+    }
+
+    /// Loads the code eagerly, resolves its kernels, and launches one if asked to.
+    pub fn load(&mut self, request: &Load, progress: &Progress) -> Result<Trial, Cancelled> {
+        let job = Job {
+            ordinal: self.device.ordinal,
+            size: request.bytes.len(),
+            spirv: request.spirv,
+            options: request.options.to_owned(),
+            kernels: request.kernels.to_vec(),
+            launch: request.launch.cloned(),
+        };
+        self.run(&Request::Load(job), request.bytes, progress)
+    }
+
+    /// Runs a built-in kernel and checks its result, to tell a broken machine from a wrong binary.
+    pub fn self_test(&mut self, progress: &Progress) -> Result<Trial, Cancelled> {
+        if self.device.api != Api::Cuda {
+            let message =
+                format!("The self-test is for CUDA only, so nothing was run on {}", self.device.gpu.name);
+            return Ok(Trial::new(Status::Unavailable, Stage::StartProcess, message));
+        }
+        self.run(&Request::SelfTest { ordinal: self.device.ordinal }, &[], progress)
+    }
+
+    fn run(&mut self, request: &Request, image: &[u8], progress: &Progress) -> Result<Trial, Cancelled> {
+        let answer = self.link.ask(request, image, self.timeout, progress)?;
+        let mut trial = wording::trial(self.device.api, answer);
+        if trial.status == Status::Loaded {
+            trial.message = wording::shown(&trial, request, &self.device.gpu.name);
+        }
+        if !self.child_is_reusable(&trial) {
+            self.link.stop();
+        }
+        Ok(trial)
+    }
+
+    /// A driver that failed to start stays failed, and a kernel can leave anything behind.
+    fn child_is_reusable(&self, trial: &Trial) -> bool {
+        let sticky = matches!(self.device.api, Api::Cuda | Api::Hip)
+            && trial.error.is_some_and(|code| STICKY_ERRORS.contains(&code));
+        matches!(trial.stage, Stage::Load | Stage::Resolve) && !sticky
+    }
+}

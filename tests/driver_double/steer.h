@@ -1,0 +1,67 @@
+/* How tests steer a double. mod.rs describes the variables. */
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *setting(const char *name, const char *otherwise) {
+    const char *value = getenv(name);
+    return value ? value : otherwise;
+}
+
+static int starts(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
+
+static void trace(const char *what) {
+    FILE *file = fopen(setting("DOUBLE_TRACE", "/dev/null"), "a");
+    if (!file) return;
+    fprintf(file, "%d %s\n", (int)getpid(), what);
+    fclose(file);
+}
+
+static void hang(const char *what) {
+    trace(what);
+    for (;;) pause();
+}
+
+/* Returns the error code that the action asks for, or 0. */
+static int act(const char *action) {
+    if (starts(action, "fork-")) {
+        int ready[2];
+        char byte;
+        if (pipe(ready) != 0) abort();
+        if (fork() == 0) {
+            trace("forked");
+            if (write(ready[1], "", 1) != 1) abort();
+            hang("waiting");
+        }
+        if (read(ready[0], &byte, 1) != 1) abort();
+        action += strlen("fork-");
+    }
+    if (starts(action, "crash")) {
+        fputs("the double's last words\n", stderr);
+        signal(SIGSEGV, SIG_DFL);
+        raise(SIGSEGV);
+    }
+    if (starts(action, "exit")) exit(0);
+    if (starts(action, "hang")) hang("hanging");
+    if (starts(action, "print")) {
+        /* More than a pipe holds, and shaped like the answer that the parent waits for. */
+        for (int line = 0; line < 10000; line++) puts("{\"Done\":null}");
+        fflush(stdout);
+        getchar();
+    }
+    return atoi(action);
+}
+
+static int step(const char *name) {
+    char variable[64];
+    snprintf(variable, sizeof variable, "DOUBLE_AT_%s", name);
+    trace(name);
+    return act(setting(variable, ""));
+}
+
+#define STEP(name) do { int code = step(name); if (code) return code; } while (0)
+
+__attribute__((constructor)) static void opened(void) { step("OPEN"); }
