@@ -55,7 +55,13 @@ impl<'a> Bytes<'a> {
     }
 
     /// A table of `count` records of `size` bytes each, checked as a whole before any is read.
-    pub fn table(self, at: u64, count: u64, size: u64, what: &str) -> Result<impl Iterator<Item = Self> + use<'a>> {
+    pub fn table(
+        self,
+        at: u64,
+        count: u64,
+        size: u64,
+        what: &str,
+    ) -> Result<impl Iterator<Item = Self> + use<'a>> {
         let table = self.slice(at, count.saturating_mul(size), what)?;
         Ok((0..count).map(move |index| table.skip(index * size).take(size)))
     }
@@ -111,7 +117,8 @@ impl<'a> Strings<'a> {
     pub fn get(&self, at: u64) -> Result<&'a [u8]> {
         let name = self.table.skip(at).take(self.allowance.get().saturating_add(1)).until_nul();
         let left = self.allowance.replace(0).checked_sub(name.len());
-        self.allowance.set(left.ok_or_else(|| name.problem("the names in a string table overlap without end"))?);
+        self.allowance
+            .set(left.ok_or_else(|| name.problem("the names in a string table overlap without end"))?);
         Ok(name.data)
     }
 }

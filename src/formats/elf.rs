@@ -29,13 +29,18 @@ pub struct Note<'a> {
 }
 
 pub fn header(bytes: Bytes) -> Result<Header> {
-    goblin::elf::Elf::parse_header(bytes.data).map_err(|error| bytes.problem(format!("bad ELF header: {error}")))
+    goblin::elf::Elf::parse_header(bytes.data)
+        .map_err(|error| bytes.problem(format!("bad ELF header: {error}")))
 }
 
 /// Where the later of the section and program header tables ends.
 pub fn tables_end(header: &Header) -> u64 {
     let end = |at: u64, count: u16, size: u16| at.saturating_add(u64::from(count) * u64::from(size));
-    end(header.e_shoff, header.e_shnum, header.e_shentsize).max(end(header.e_phoff, header.e_phnum, header.e_phentsize))
+    end(header.e_shoff, header.e_shnum, header.e_shentsize).max(end(
+        header.e_phoff,
+        header.e_phnum,
+        header.e_phentsize,
+    ))
 }
 
 impl<'a> Elf<'a> {
@@ -45,16 +50,23 @@ impl<'a> Elf<'a> {
         let context = Ctx::new(header.container().map_err(invalid)?, header.endianness().map_err(invalid)?);
         let count = usize::from(header.e_shnum);
         if header.e_shoff != 0 {
-            bytes.slice(header.e_shoff, (count.max(1) * SectionHeader::size(context)) as u64, "the ELF section table")?;
+            bytes.slice(
+                header.e_shoff,
+                (count.max(1) * SectionHeader::size(context)) as u64,
+                "the ELF section table",
+            )?;
         }
-        let headers = SectionHeader::parse(bytes.data, header.e_shoff as usize, count, context).map_err(invalid)?;
+        let headers =
+            SectionHeader::parse(bytes.data, header.e_shoff as usize, count, context).map_err(invalid)?;
         let names_index = match u32::from(header.e_shstrndx) {
             section_header::SHN_XINDEX => headers.first().map_or(0, |first| first.sh_link),
             index => index,
         };
-        let table = headers.get(names_index as usize).map(|table| bytes.skip(table.sh_offset).take(table.sh_size));
+        let table =
+            headers.get(names_index as usize).map(|table| bytes.skip(table.sh_offset).take(table.sh_size));
         let names = Strings::new(table.unwrap_or_default());
-        let sections = headers.into_iter().map(|header| Ok(Section { name: names.get(header.sh_name as u64)?, header }));
+        let sections =
+            headers.into_iter().map(|header| Ok(Section { name: names.get(header.sh_name as u64)?, header }));
         Ok(Self { bytes, header, context, sections: sections.collect::<Result<_>>()? })
     }
 
@@ -67,30 +79,36 @@ impl<'a> Elf<'a> {
     }
 
     pub fn data(&self, section: &Section) -> Result<Bytes<'a>> {
-        let size = if section.header.sh_type == section_header::SHT_NOBITS { 0 } else { section.header.sh_size };
+        let size =
+            if section.header.sh_type == section_header::SHT_NOBITS { 0 } else { section.header.sh_size };
         self.bytes.slice(section.header.sh_offset, size, "an ELF section")
     }
 
     /// The string table that a section refers to.
     pub fn linked_strings(&self, section: &Section) -> Result<Strings<'a>> {
         let table = self.sections.get(section.header.sh_link as usize);
-        Ok(Strings::new(self.data(table.ok_or_else(|| self.bytes.problem("an ELF string table is missing"))?)?))
+        Ok(Strings::new(
+            self.data(table.ok_or_else(|| self.bytes.problem("an ELF string table is missing"))?)?,
+        ))
     }
 
     pub fn symbols(&self, table: &Section) -> Result<Symtab<'a>> {
         let data = self.data(table)?;
-        let symbols = Symtab::parse(data.data, 0, data.data.len() / Sym::size(self.context.container), self.context);
+        let symbols =
+            Symtab::parse(data.data, 0, data.data.len() / Sym::size(self.context.container), self.context);
         symbols.map_err(|error| data.problem(format!("bad symbol table: {error}")))
     }
 
     /// The notes of every note section, up to the first in each that does not fit.
     pub fn notes(&self) -> impl Iterator<Item = Note<'a>> {
-        let sections = self.sections.iter().filter(|section| section.header.sh_type == section_header::SHT_NOTE);
+        let sections =
+            self.sections.iter().filter(|section| section.header.sh_type == section_header::SHT_NOTE);
         // Sections may overlap; all of them together get no more bytes than the file has.
-        let disjoint = sections.filter_map(|section| self.data(section).ok()).scan(self.bytes.len(), |left, data| {
-            *left = left.checked_sub(data.len())?;
-            Some(data)
-        });
+        let disjoint =
+            sections.filter_map(|section| self.data(section).ok()).scan(self.bytes.len(), |left, data| {
+                *left = left.checked_sub(data.len())?;
+                Some(data)
+            });
         disjoint.flat_map(|mut rest| {
             std::iter::from_fn(move || {
                 let (owner_size, body_size) = (rest.size32(0).ok()?, rest.size32(4).ok()?);

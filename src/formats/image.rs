@@ -22,7 +22,8 @@ pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
             _ => binary::identify(bytes, &header),
         };
     }
-    let readers: [fn(Bytes) -> Option<Result<Target>>; 4] = [spirv::identify, ir::identify, bitcode::identify, ptx::identify];
+    let readers: [fn(Bytes) -> Option<Result<Target>>; 4] =
+        [spirv::identify, ir::identify, bitcode::identify, ptx::identify];
     readers.iter().find_map(|identify| identify(bytes))
 }
 
@@ -30,7 +31,8 @@ pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
 pub fn identify_loose(bytes: Bytes) -> Option<Target> {
     let header = elf::header(bytes).ok()?;
     let sound = header.e_shnum > 0 && header.e_shoff > 0 && matches!(header.e_shentsize, 40 | 64);
-    let target = (sound && matches!(header.e_machine, EM_CUDA | EM_AMDGPU)).then(|| identify(bytes))??.ok()?;
+    let target =
+        (sound && matches!(header.e_machine, EM_CUDA | EM_AMDGPU)).then(|| identify(bytes))??.ok()?;
     target.arch.is_some().then_some(target)
 }
 
@@ -64,7 +66,12 @@ pub fn read_payload(image: &Image, content: &[u8], names: &Names) -> std::result
         _ => Ok(Payload::default()),
     };
     let mut payload = payload.map_err(|problem| {
-        format!("{} ({} bytes into the {})", problem.message, problem.offset.unwrap_or(0), image.target.kind.title())
+        format!(
+            "{} ({} bytes into the {})",
+            problem.message,
+            problem.offset.unwrap_or(0),
+            image.target.kind.title()
+        )
     })?;
     if let Some(kernels) = &mut payload.kernels {
         kernels.sort_unstable_by(|a, b| a.name.mangled().cmp(b.name.mangled()));

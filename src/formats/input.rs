@@ -73,8 +73,13 @@ pub fn open(
         };
         if input.named && !contents.links.gpu_libraries.is_empty() {
             let links = &contents.links;
-            let libraries = links.gpu_libraries.iter().map(|name| (name.clone(), host::locate(name, &input.path, links)));
-            inventory.programs.push(Program { path: name.clone(), cuda_runtime: links.cuda_runtime, libraries: libraries.collect() });
+            let libraries =
+                links.gpu_libraries.iter().map(|name| (name.clone(), host::locate(name, &input.path, links)));
+            inventory.programs.push(Program {
+                path: name.clone(),
+                cuda_runtime: links.cuda_runtime,
+                libraries: libraries.collect(),
+            });
         }
         if input.named || !contents.files.is_empty() {
             inventory.stamps.push((input.path, stamp));
@@ -90,7 +95,8 @@ pub fn open(
 pub fn open_embedded(name: &str, data: &'static [u8]) -> Inventory {
     let (spool, progress) = (Spool::default(), Progress::default());
     let source = Source::stored(Arc::new(Place::Embedded(data).into()), data.len() as u64);
-    let contents = Unpacker::new(&spool, Members::Keep, source.len, &progress).read(data, source, 0).under(name);
+    let contents =
+        Unpacker::new(&spool, Members::Keep, source.len, &progress).read(data, source, 0).under(name);
     Inventory { files: contents.files, without_gpu_code: contents.without_gpu_code, ..Inventory::default() }
 }
 
@@ -124,7 +130,11 @@ fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Cancelle
                 Err(error) if error.depth() == 0 && !named && !root.exists() => continue,
                 Err(error) => {
                     let message = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-                    inputs.push(Input { path: error.path().unwrap_or(&root).to_owned(), named, size: Err(message) });
+                    inputs.push(Input {
+                        path: error.path().unwrap_or(&root).to_owned(),
+                        named,
+                        size: Err(message),
+                    });
                     continue;
                 }
             };
@@ -136,9 +146,15 @@ fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Cancelle
                     }
                 }
                 // A link to a folder above the user's would take the scan over the whole disk.
-                Ok(metadata) if metadata.is_dir() && depth == 0 && !named && leads_above(&path, paths) => walk.skip_current_dir(),
+                Ok(metadata) if metadata.is_dir() && depth == 0 && !named && leads_above(&path, paths) => {
+                    walk.skip_current_dir()
+                }
                 Ok(metadata) if metadata.is_dir() || !metadata.is_file() && !named => {}
-                size => inputs.push(Input { path, named, size: size.map(|metadata| metadata.len()).map_err(|error| error.to_string()) }),
+                size => inputs.push(Input {
+                    path,
+                    named,
+                    size: size.map(|metadata| metadata.len()).map_err(|error| error.to_string()),
+                }),
             }
         }
     }
@@ -146,7 +162,9 @@ fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Cancelle
 }
 
 fn leads_above(link: &Path, roots: &[PathBuf]) -> bool {
-    link.canonicalize().is_ok_and(|target| roots.iter().any(|root| root.canonicalize().is_ok_and(|root| root.starts_with(&target))))
+    link.canonicalize().is_ok_and(|target| {
+        roots.iter().any(|root| root.canonicalize().is_ok_and(|root| root.starts_with(&target)))
+    })
 }
 
 #[cfg(unix)]

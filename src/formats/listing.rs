@@ -10,7 +10,8 @@ use super::{
     limits, storage,
 };
 use crate::inventory::{
-    Build, Compression, Container, ContainerFormat, File, Image, Kind, Placement, Problem, Runtime, Source, Target, Unit,
+    Build, Compression, Container, ContainerFormat, File, Image, Kind, Placement, Problem, Runtime, Source,
+    Target, Unit,
 };
 
 pub struct Listing {
@@ -53,14 +54,25 @@ impl Listing {
     pub fn new(source: Source) -> Self {
         let allowance = Arc::new(AtomicU64::new(limits::image_allowance(source.len)));
         let file = File { source: Some(source.clone()), ..File::default() };
-        let context =
-            Context { section: None, member: None, placement: Placement::Data, root: source, stream: None, depth: 0 };
+        let context = Context {
+            section: None,
+            member: None,
+            placement: Placement::Data,
+            root: source,
+            stream: None,
+            depth: 0,
+        };
         Self { file, context, allowance, full: false }
     }
 
     /// An empty listing for a part of the same file, to be filled elsewhere and then appended.
     pub fn fork(&self) -> Self {
-        Self { file: File::default(), context: self.context.clone(), allowance: self.allowance.clone(), full: self.full }
+        Self {
+            file: File::default(),
+            context: self.context.clone(),
+            allowance: self.allowance.clone(),
+            full: self.full,
+        }
     }
 
     pub fn append(&mut self, part: Self) {
@@ -68,11 +80,15 @@ impl Listing {
             return;
         }
         let (images, containers) = (self.file.images.len(), self.file.containers.len());
-        self.file.images.extend(part.file.images.into_iter().map(|image| {
-            Image { container: image.container.map(|index| index + containers), ..image }
-        }));
-        self.file.containers.extend(part.file.containers.into_iter().map(|container| {
-            Container { images: container.images.start + images..container.images.end + images, ..container }
+        self.file.images.extend(
+            part.file
+                .images
+                .into_iter()
+                .map(|image| Image { container: image.container.map(|index| index + containers), ..image }),
+        );
+        self.file.containers.extend(part.file.containers.into_iter().map(|container| Container {
+            images: container.images.start + images..container.images.end + images,
+            ..container
         }));
         self.file.units.extend(part.file.units.into_iter().map(|mut unit| {
             unit.images.iter_mut().for_each(|index| *index += images);
@@ -95,13 +111,17 @@ impl Listing {
             return;
         }
         if let (Some(stream), Some(inner)) = (self.context.stream, problem.offset) {
-            problem = Problem::at(stream.offset, format!("{} ({inner} bytes into the unpacked data)", problem.message));
+            problem = Problem::at(
+                stream.offset,
+                format!("{} ({inner} bytes into the unpacked data)", problem.message),
+            );
         }
         if let Some(member) = &self.context.member {
             problem.message = format!("{} (in {member})", problem.message);
         }
         if self.file.problems.len() == limits::PROBLEMS {
-            problem.message = format!("more than the limit of {} problems; the rest was not read", limits::PROBLEMS);
+            problem.message =
+                format!("more than the limit of {} problems; the rest was not read", limits::PROBLEMS);
             self.full = true;
         }
         self.file.problems.push(problem);
@@ -119,7 +139,15 @@ impl Listing {
             target.compression = stream.codec;
         }
         let source = self.context.root.slice(start, len);
-        Image { container: None, target, offset, stored_size, source, entry_header: None, build: Build::default() }
+        Image {
+            container: None,
+            target,
+            offset,
+            stored_size,
+            source,
+            entry_header: None,
+            build: Build::default(),
+        }
     }
 
     pub fn image(&self, stored: Bytes, target: Target) -> Image {
@@ -130,7 +158,8 @@ impl Listing {
         match self.context.stream {
             None => (start, len),
             Some(stream) => {
-                let share = u128::from(stream.stored_size) * u128::from(len) / u128::from(self.context.root.len.max(1));
+                let share = u128::from(stream.stored_size) * u128::from(len)
+                    / u128::from(self.context.root.len.max(1));
                 (stream.offset, share as u64)
             }
         }
@@ -162,7 +191,10 @@ impl Listing {
         let limit = self.allowance.load(Relaxed).min(limits::STREAM_BYTES);
         if size > limit {
             let whole = limits::image_allowance(self.file.size()).min(limits::STREAM_BYTES);
-            return Err(Problem::at(offset, limits::too_large(&format!("with an image of {size} bytes, the file"), whole)));
+            return Err(Problem::at(
+                offset,
+                limits::too_large(&format!("with an image of {size} bytes, the file"), whole),
+            ));
         }
         self.allowance.update(Relaxed, Relaxed, |left| left.saturating_sub(size));
         Ok(())
@@ -222,7 +254,8 @@ impl Listing {
     ) -> Result<()> {
         let (offset, stored_size) = self.place_in_file(packed.start, packed.len());
         self.nested(packed, |listing| {
-            listing.context.root = listing.context.root.slice(packed.start, packed.len()).decoded(codec, size);
+            listing.context.root =
+                listing.context.root.slice(packed.start, packed.len()).decoded(codec, size);
             listing.context.stream = Some(Stream { offset, stored_size, codec });
             listing.attempt(read);
             Ok(())
@@ -233,7 +266,8 @@ impl Listing {
     pub fn unpack(&mut self, packed: Bytes, codec: Compression, size: u64) -> Result<Vec<u8>> {
         self.spend(packed.start, size)?;
         let mut unpacked = Vec::new();
-        storage::decode(codec, packed.data, size, &mut unpacked).map_err(|message| packed.problem(message))?;
+        storage::decode(codec, packed.data, size, &mut unpacked)
+            .map_err(|message| packed.problem(message))?;
         Ok(unpacked)
     }
 }

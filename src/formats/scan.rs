@@ -73,7 +73,9 @@ pub fn is_container(bytes: Bytes) -> bool {
 pub fn container(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let found = bytes.take(8).data;
     let read = container_reader(bytes);
-    read.ok_or_else(|| bytes.problem(format!("expected GPU code here, and found the bytes {found:02x?}")))?(bytes, listing)
+    read.ok_or_else(|| bytes.problem(format!("expected GPU code here, and found the bytes {found:02x?}")))?(
+        bytes, listing,
+    )
 }
 
 /// Reads a section that should hold nothing but containers and zeros.
@@ -84,7 +86,9 @@ pub fn containers(mut rest: Bytes, listing: &mut Listing) {
         rest = if fatbin::has_lost_its_magic(aligned) { aligned } else { rest.skip(gap as u64) };
         rest = match listing.attempt(|listing| container(rest, listing)) {
             Some(len) => rest.skip(len),
-            None => MAGICS.find(rest.skip(1).data).map_or_else(Bytes::default, |hit| rest.skip(1 + hit.start() as u64)),
+            None => MAGICS
+                .find(rest.skip(1).data)
+                .map_or_else(Bytes::default, |hit| rest.skip(1 + hit.start() as u64)),
         };
     }
 }
@@ -98,7 +102,9 @@ pub fn search(mut rest: Bytes, listing: &mut Listing) {
         } else {
             let Some(hit) = MAGICS.find(rest.data) else { return };
             rest = rest.skip(hit.start() as u64);
-            let Some((_, read)) = CONTAINERS.iter().chain(LOOSE_IMAGES).nth(hit.pattern().as_usize()) else { return };
+            let Some((_, read)) = CONTAINERS.iter().chain(LOOSE_IMAGES).nth(hit.pattern().as_usize()) else {
+                return;
+            };
             *read
         };
         let len = read(rest, listing);
@@ -110,14 +116,20 @@ pub fn search(mut rest: Bytes, listing: &mut Listing) {
 /// A cubin or code object among other data. Its length is wherever its last part ends.
 fn loose_elf(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let tables_end = elf::tables_end(&elf::header(bytes)?);
-    let target = image::identify_loose(bytes.take(tables_end)).ok_or_else(|| bytes.problem("not GPU code"))?;
+    let target =
+        image::identify_loose(bytes.take(tables_end)).ok_or_else(|| bytes.problem("not GPU code"))?;
     bytes.slice(0, tables_end, "the image")?;
     let Ok(parsed) = elf::Elf::parse(bytes) else { return Ok(tables_end) };
-    if parsed.section_of_type(goblin::elf::section_header::SHT_SYMTAB).is_none() && parsed.section(".note").is_none() {
+    if parsed.section_of_type(goblin::elf::section_header::SHT_SYMTAB).is_none()
+        && parsed.section(".note").is_none()
+    {
         // A header that some compiler keeps as a template.
         return Ok(tables_end);
     }
-    let stored = parsed.sections.iter().filter(|section| !section.name.starts_with(b".nv.shared") && section.name != b".nv.global");
+    let stored = parsed
+        .sections
+        .iter()
+        .filter(|section| !section.name.starts_with(b".nv.shared") && section.name != b".nv.global");
     let ends = stored.filter_map(|section| parsed.data(section).ok()).map(|data| data.end() - bytes.start);
     let len = ends.fold(tables_end, u64::max);
     listing.push_alone(listing.image(bytes.take(len), target), Placement::Loose);

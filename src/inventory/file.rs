@@ -121,7 +121,12 @@ pub struct Program {
 
 impl File {
     pub fn unreadable(path: String, message: String) -> Self {
-        Self { path, format: "unreadable", problems: vec![Problem { offset: None, message }], ..Self::default() }
+        Self {
+            path,
+            format: "unreadable",
+            problems: vec![Problem { offset: None, message }],
+            ..Self::default()
+        }
     }
 
     pub fn is_worth_listing(&self) -> bool {
@@ -141,7 +146,9 @@ impl File {
     /// file's seventh image, outside any container.
     pub fn image_id(&self, index: usize) -> String {
         match self.images[index].container {
-            Some(container) => format!("{}.{}", container + 1, index - self.containers[container].images.start + 1),
+            Some(container) => {
+                format!("{}.{}", container + 1, index - self.containers[container].images.start + 1)
+            }
             None => (index + 1).to_string(),
         }
     }

@@ -28,9 +28,16 @@ pub type Blob = OnceLock<Place>;
 
 #[derive(Debug)]
 pub enum Place {
-    Disk { path: PathBuf, stamp: Stamp },
+    Disk {
+        path: PathBuf,
+        stamp: Stamp,
+    },
     /// Part of an unlinked file that holds unpacked members.
-    Spool { file: Arc<fs::File>, offset: u64, len: u64 },
+    Spool {
+        file: Arc<fs::File>,
+        offset: u64,
+        len: u64,
+    },
     Embedded(&'static [u8]),
 }
 

@@ -45,7 +45,9 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
         let strings = elf.linked_strings(table)?;
         for symbol in elf.symbols(table)?.iter() {
             match symbol.st_type() {
-                STT_FUNC => _ = sizes.insert(strings.get(symbol.st_name as u64)?, symbol.st_size.min(bytes.len())),
+                STT_FUNC => {
+                    _ = sizes.insert(strings.get(symbol.st_name as u64)?, symbol.st_size.min(bytes.len()))
+                }
                 STT_HSA_KERNEL => kernels.push(Kernel::named(names.get(strings.get(symbol.st_name as u64)?))),
                 _ => {}
             }
@@ -54,7 +56,8 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     // A relocatable-code link leaves several notes, each with some of the kernels.
     for note in elf.notes().filter(|note| note.kind == METADATA_NOTE && note.owner == b"AMDGPU") {
         let metadata = super::message(note.body.data);
-        let metadata = metadata.map_err(|error| note.body.problem(format!("the kernel metadata is damaged: {error}")))?;
+        let metadata = metadata
+            .map_err(|error| note.body.problem(format!("the kernel metadata is damaged: {error}")))?;
         for entry in metadata["amdhsa.kernels"].as_array().into_iter().flatten() {
             let name = entry[".name"].as_slice().ok_or_else(|| note.body.problem("a kernel has no name"))?;
             let number = |key: &str| entry[key].as_u64().and_then(|value| value.try_into().ok());

@@ -16,10 +16,17 @@ pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
     bytes.starts_with(MAGIC).then(|| {
         let elf = Elf::parse(bytes)?;
         let mut host = Host { bytes, is_linked: elf.header.e_type != ET_REL, ..Host::default() };
-        for section in elf.sections.iter().filter(|section| !matches!(section.header.sh_type, SHT_NULL | SHT_NOBITS)) {
+        for section in
+            elf.sections.iter().filter(|section| !matches!(section.header.sh_type, SHT_NULL | SHT_NOBITS))
+        {
             let header = &section.header;
             let address = (header.sh_flags & u64::from(SHF_ALLOC) != 0).then_some(header.sh_addr);
-            host.add_section(String::from_utf8_lossy(section.name), header.sh_offset, header.sh_size, address);
+            host.add_section(
+                String::from_utf8_lossy(section.name),
+                header.sh_offset,
+                header.sh_size,
+                address,
+            );
             if header.sh_type == SHT_RELA && address.is_some() && host.relocations.len() < 4 {
                 host.relocations.extend(elf.data(section));
             }
@@ -31,7 +38,9 @@ pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
 }
 
 fn read_dynamic(elf: &Elf, host: &mut Host) -> Result<()> {
-    let Some(section) = elf.section_of_type(SHT_DYNAMIC).filter(|_| elf.context.is_big()) else { return Ok(()) };
+    let Some(section) = elf.section_of_type(SHT_DYNAMIC).filter(|_| elf.context.is_big()) else {
+        return Ok(());
+    };
     let (data, strings) = (elf.data(section)?, elf.linked_strings(section)?);
     for entry in data.table(0, data.len() / 16, 16, "the dynamic section")? {
         let text = || strings.get(entry.u64(8)?).map(String::from_utf8_lossy);

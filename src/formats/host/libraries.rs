@@ -7,9 +7,39 @@ use crate::inventory::{Links, Version};
 
 /// How their names begin, after any `lib`.
 const GPU_LIBRARIES: &[&str] = &[
-    "cublas", "cudnn", "cufft", "cufile", "cupti", "curand", "cusolver", "cusparse", "cutensor", "nccl", "npp", "nvinfer",
-    "nvjitlink", "nvjpeg", "nvrtc", "nvshmem", "amdhip", "hipblas", "hipfft", "hiprand", "hipsolver", "hipsparse", "miopen",
-    "rccl", "rocblas", "rocfft", "rocrand", "rocsolver", "rocsparse", "torch_hip", "sycl", "mkl_sycl", "omptarget",
+    "cublas",
+    "cudnn",
+    "cufft",
+    "cufile",
+    "cupti",
+    "curand",
+    "cusolver",
+    "cusparse",
+    "cutensor",
+    "nccl",
+    "npp",
+    "nvinfer",
+    "nvjitlink",
+    "nvjpeg",
+    "nvrtc",
+    "nvshmem",
+    "amdhip",
+    "hipblas",
+    "hipfft",
+    "hiprand",
+    "hipsolver",
+    "hipsparse",
+    "miopen",
+    "rccl",
+    "rocblas",
+    "rocfft",
+    "rocrand",
+    "rocsolver",
+    "rocsparse",
+    "torch_hip",
+    "sycl",
+    "mkl_sycl",
+    "omptarget",
 ];
 
 pub fn record(host: &Host, links: &mut Links) {
@@ -33,7 +63,11 @@ fn runtime_version(stem: &str) -> Option<Version> {
             major @ ..30 => Version::new(major, 0),
             tenths => Version::new(tenths / 10, tenths % 10),
         },
-        None => rest.split_once(".so.").map_or(rest.trim_start_matches('.'), |(_, version)| version).parse().ok()?,
+        None => rest
+            .split_once(".so.")
+            .map_or(rest.trim_start_matches('.'), |(_, version)| version)
+            .parse()
+            .ok()?,
     };
     // From 11 on, a runtime works with every driver of its major version.
     Some(if version.major >= 11 { Version::new(version.major, 0) } else { version })
@@ -47,11 +81,16 @@ pub fn locate(library: &str, needed_by: &Path, links: &Links) -> Option<PathBuf>
         match ["$ORIGIN", "${ORIGIN}", "@loader_path"].iter().find_map(|origin| path.strip_prefix(origin)) {
             Some(rest) => Some(folder.join(rest.trim_start_matches('/'))),
             // A stranger's file must not send us to a network share.
-            None => (path.starts_with('/') && !path.starts_with("//") && cfg!(unix)).then(|| PathBuf::from(path)),
+            None => {
+                (path.starts_with('/') && !path.starts_with("//") && cfg!(unix)).then(|| PathBuf::from(path))
+            }
         }
     });
     let name = Path::new(library).file_name()?;
-    std::iter::once(folder.to_owned()).chain(run_paths).map(|folder| folder.join(name)).find(|path| path.is_file())
+    std::iter::once(folder.to_owned())
+        .chain(run_paths)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
 }
 
 #[cfg(test)]
@@ -68,7 +107,11 @@ mod tests {
             ("cudart.10.1.dylib", Some("10.1")),
             ("cudart.so", None),
         ] {
-            assert_eq!(super::runtime_version(name).map(|version| version.to_string()).as_deref(), expected, "{name}");
+            assert_eq!(
+                super::runtime_version(name).map(|version| version.to_string()).as_deref(),
+                expected,
+                "{name}"
+            );
         }
     }
 }

@@ -16,12 +16,14 @@ pub struct Memory<'h, 'a> {
 impl<'h, 'a> Memory<'h, 'a> {
     pub fn new(host: &'h Host<'a>) -> Self {
         let loaded = host.sections.iter().filter(|section| section.data.len() > 0);
-        let mut sections: Vec<_> = loaded.filter_map(|section| Some((section.address?, &section.data))).collect();
+        let mut sections: Vec<_> =
+            loaded.filter_map(|section| Some((section.address?, &section.data))).collect();
         sections.sort_by_key(|(address, _)| *address);
         let mut memory = Self { sections, relocated: FxHashMap::default() };
         for record in host.relocations.iter().flat_map(|table| table.data.as_chunks::<24>().0) {
             let record = Bytes::new(record);
-            if let (Ok(address), Ok(R_X86_64_RELATIVE | R_AARCH64_RELATIVE), Ok(value)) = (record.u64(0), record.u32(8), record.u64(16))
+            if let (Ok(address), Ok(R_X86_64_RELATIVE | R_AARCH64_RELATIVE), Ok(value)) =
+                (record.u64(0), record.u32(8), record.u64(16))
                 && let Some(slot) = memory.find(address)
             {
                 memory.relocated.insert(slot.start, value);
@@ -38,7 +40,8 @@ impl<'h, 'a> Memory<'h, 'a> {
 
     /// The bytes from `address` to the end of its section. `holder` is blamed if there are none.
     pub fn at(&self, address: u64, holder: Bytes) -> Result<Bytes<'a>> {
-        self.find(address).ok_or_else(|| holder.problem(format!("the pointer {address:#x} leads outside the file")))
+        self.find(address)
+            .ok_or_else(|| holder.problem(format!("the pointer {address:#x} leads outside the file")))
     }
 
     pub fn pointer(&self, holder: Bytes, at: u64) -> Result<u64> {

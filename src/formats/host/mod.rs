@@ -46,14 +46,23 @@ impl<'a> Host<'a> {
     }
 
     fn add_section(&mut self, name: Cow<'a, str>, offset: u64, stated_size: u64, address: Option<u64>) {
-        self.sections.push(Section { name, data: self.bytes.skip(offset).take(stated_size), stated_size, address });
+        self.sections.push(Section {
+            name,
+            data: self.bytes.skip(offset).take(stated_size),
+            stated_size,
+            address,
+        });
     }
 }
 
 type Parser = fn(Bytes) -> Option<Result<Host>>;
 
-const FORMATS: [(&str, Parser); 4] =
-    [("ELF", elf::parse), ("PE", pe::parse_image), ("Mach-O", mach::parse), ("COFF object", pe::parse_object)];
+const FORMATS: [(&str, Parser); 4] = [
+    ("ELF", elf::parse),
+    ("PE", pe::parse_image),
+    ("Mach-O", mach::parse),
+    ("COFF object", pe::parse_object),
+];
 
 /// Lists whatever `bytes` holds, and returns the name of its format.
 pub fn read(bytes: Bytes, listing: &mut Listing) -> &'static str {

@@ -36,14 +36,20 @@ pub fn read(host: &Host, listing: &mut Listing) {
     let outer = listing.context.clone();
     let first_unit = listing.file.units.len();
     if let Some(cut) = host.sections.iter().find(|section| section.data.len() < section.stated_size) {
-        let message = format!("section {} is cut off: it needs {} bytes and {} are there", cut.name, cut.stated_size, cut.data.len());
+        let message = format!(
+            "section {} is cut off: it needs {} bytes and {} are there",
+            cut.name,
+            cut.stated_size,
+            cut.data.len()
+        );
         listing.report(cut.data.problem(message));
     }
     if let Some(section) = host.section(".rocm_kpack_ref").or(host.section(".kpackrf")) {
         listing.file.links.kpack_archives = Some(kpack::archives(section.data));
     }
     let sycl_table = host.section(".tgtimg").filter(|_| host.is_linked);
-    let sycl_images = sycl_table.and_then(|table| listing.attempt(|listing| descriptor::read(host, table.data, listing)));
+    let sycl_images =
+        sycl_table.and_then(|table| listing.attempt(|listing| descriptor::read(host, table.data, listing)));
     let sycl_images = sycl_images.unwrap_or_default();
     if !host.is_linked {
         read_per_target_sections(host, listing);
@@ -91,14 +97,19 @@ fn read_per_target_sections(host: &Host, listing: &mut Listing) {
     let mut runtime = Runtime::Hip;
     for (section, id) in host.sections.iter().filter_map(|section| Some((section, bundle_id(section)?))) {
         let data = section.data;
-        let found = if bitcode::is_bitcode(data) { Target::new(Kind::Bitcode, None) } else {
+        let found = if bitcode::is_bitcode(data) {
+            Target::new(Kind::Bitcode, None)
+        } else {
             image::identify(data).and_then(Result::ok).unwrap_or_default()
         };
-        let mut image = listing.image(data, Target { arch: bundle::arch_in(id).or(found.arch.clone()), ..found });
+        let mut image =
+            listing.image(data, Target { arch: bundle::arch_in(id).or(found.arch.clone()), ..found });
         image.build.identifier = Some(id.to_owned());
         listing.push(image);
         runtime = if id.starts_with("sycl") { Runtime::Sycl } else { runtime };
-        span = Some(span.map_or(data.start..data.end(), |span| span.start.min(data.start)..span.end.max(data.end())));
+        span = Some(
+            span.map_or(data.start..data.end(), |span| span.start.min(data.start)..span.end.max(data.end())),
+        );
     }
     if let Some(span) = span {
         let all = host.bytes.skip(span.start - host.bytes.start).take(span.end - span.start);
@@ -118,8 +129,11 @@ fn mark_device_linked(host: &Host, first_unit: usize, listing: &mut Listing) {
     }
     let memory = Memory::new(host);
     let places = memchr::memmem::find_iter(wrappers.data.data, WRAPPER);
-    let linked: rustc_hash::FxHashSet<_> =
-        places.map(|at| memory.follow(wrappers.data, at as u64 + 8).ok().filter(|_| host.is_linked).map(|to| to.start)).collect();
+    let linked: rustc_hash::FxHashSet<_> = places
+        .map(|at| {
+            memory.follow(wrappers.data, at as u64 + 8).ok().filter(|_| host.is_linked).map(|to| to.start)
+        })
+        .collect();
     for unit in units.iter_mut().filter(|unit| unit.placement == Placement::Registered) {
         let container = file.images[unit.images[0]].container.map(|index| file.containers[index].offset);
         // An object has no pointers yet, and only the one fatbin that its wrapper can mean.

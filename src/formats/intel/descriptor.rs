@@ -21,13 +21,17 @@ pub fn read(host: &Host, table: Bytes, listing: &mut Listing) -> Result<Vec<std:
     for record in table.table(0, table.len() / 16, 16, "the SYCL image table")? {
         wanted.insert(memory.pointer(record, 0)?, record);
     }
-    let mut reader = Reader { memory: &memory, names: Strings::new(host.bytes), entries_left: host.bytes.len() / 32 };
+    let mut reader =
+        Reader { memory: &memory, names: Strings::new(host.bytes), entries_left: host.bytes.len() / 32 };
     let mut images = Vec::new();
     let sections = DESCRIPTOR_SECTIONS.iter().filter_map(|name| host.section(name));
     for data in sections.map(|section| section.data) {
         for at in (0..data.len().saturating_sub(7)).step_by(8) {
             let address = memory.pointer(data, at)?;
-            let Some(header) = wanted.contains_key(&address).then(|| descriptor_before(data, at)).flatten() else { continue };
+            let Some(header) = wanted.contains_key(&address).then(|| descriptor_before(data, at)).flatten()
+            else {
+                continue;
+            };
             wanted.remove(&address);
             images.extend(listing.attempt(|_| reader.image(header, data.skip(at))));
         }
@@ -58,7 +62,10 @@ fn images_are_described(host: &Host) -> bool {
 fn descriptor_before(data: Bytes, image_pointer: u64) -> Option<Bytes> {
     [(48, 1..=2), (32, 3..=9)].into_iter().find_map(|(distance, versions)| {
         let header = data.skip(image_pointer.checked_sub(distance)?);
-        (versions.contains(&header.u16(0).ok()?) && header.u8(2).ok()? == SYCL_KIND && header.u32(4).ok()? == 0).then_some(header)
+        (versions.contains(&header.u16(0).ok()?)
+            && header.u8(2).ok()? == SYCL_KIND
+            && header.u32(4).ok()? == 0)
+            .then_some(header)
     })
 }
 
@@ -84,7 +91,8 @@ impl<'a> Reader<'_, 'a> {
 
     fn records(&mut self, span: Bytes<'a>, size: u64) -> Result<impl Iterator<Item = Bytes<'a>> + use<'a>> {
         let count = span.len() / size;
-        self.entries_left = self.entries_left.checked_sub(count).ok_or_else(|| span.problem("SYCL tables overlap"))?;
+        self.entries_left =
+            self.entries_left.checked_sub(count).ok_or_else(|| span.problem("SYCL tables overlap"))?;
         span.table(0, count, size, "a SYCL table")
     }
 

@@ -15,7 +15,8 @@ fn device_in(member: &str) -> Option<&str> {
 }
 
 pub fn is_archive(bytes: Bytes) -> bool {
-    let first = archive::members(bytes).map_while(Result::ok).take(4).find(|member| !member.name.starts_with("pad_"));
+    let first =
+        archive::members(bytes).map_while(Result::ok).take(4).find(|member| !member.name.starts_with("pad_"));
     first.is_some_and(|member| member.name == GENERIC_IR || device_in(&member.name).is_some())
 }
 
@@ -30,7 +31,8 @@ pub fn read(bytes: Bytes, listing: &mut Listing) {
                 None if member.name == GENERIC_IR => binary::wrapped_spirv(member.data)?,
                 None => return Ok(()),
             };
-            let unknown = || Err(data.problem(format!("the archive member {} is of no known kind", member.name)));
+            let unknown =
+                || Err(data.problem(format!("the archive member {} is of no known kind", member.name)));
             let mut target = image::identify(data).unwrap_or_else(unknown)?;
             target.arch = device.map(|device| Arch::Intel(IntelArch::canonical(device)));
             target.packing = Packing::Archive;

@@ -38,7 +38,9 @@ const NEEDS: [(u32, Feature); 5] = [
 fn little_endian(bytes: Bytes<'_>) -> Option<Cow<'_, [u8]>> {
     match bytes.u32(0).ok()? {
         MAGIC => Some(bytes.data.into()),
-        magic if magic == MAGIC.swap_bytes() => Some(bytes.data.chunks(4).flat_map(|word| word.iter().rev()).copied().collect()),
+        magic if magic == MAGIC.swap_bytes() => {
+            Some(bytes.data.chunks(4).flat_map(|word| word.iter().rev()).copied().collect())
+        }
         _ => None,
     }
 }
@@ -66,9 +68,16 @@ pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
     Some(module.slice(0, HEADER_SIZE, "the SPIR-V header").and_then(|header| {
         let isa = Version::new(header.u8(6)?.into(), header.u8(5)?.into());
         let mut target = Target { isa: Some(isa), ..Target::new(Kind::Spirv, None) };
-        let capabilities = instructions(module).map_while(Result::ok).take_while(|(opcode, _)| *opcode == CAPABILITY);
+        let capabilities =
+            instructions(module).map_while(Result::ok).take_while(|(opcode, _)| *opcode == CAPABILITY);
         let declared: Vec<u32> = capabilities.filter_map(|(_, operands)| operands.u32(0).ok()).collect();
-        target.add_needs(&NEEDS.iter().filter(|(number, _)| declared.contains(number)).map(|(_, need)| *need).collect_vec());
+        target.add_needs(
+            &NEEDS
+                .iter()
+                .filter(|(number, _)| declared.contains(number))
+                .map(|(_, need)| *need)
+                .collect_vec(),
+        );
         Ok(target)
     }))
 }
@@ -85,7 +94,9 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
         match opcode {
             CAPABILITY => {
                 let number = operands.u32(0)?;
-                capabilities.push(Capability::from_u32(number).map_or(number.to_string(), |name| format!("{name:?}")));
+                capabilities.push(
+                    Capability::from_u32(number).map_or(number.to_string(), |name| format!("{name:?}")),
+                );
             }
             EXTENSION => extensions.push(operands.text().into_owned()),
             MEMORY_MODEL => has_memory_model = true,
@@ -94,14 +105,18 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
                 kernels.entry(operands.u32(4)?).or_default().push(Kernel::named(name));
             }
             EXECUTION_MODE if operands.u32(4)? == SUBGROUP_SIZE_MODE => {
-                if let Some(kernel) = kernels.get_mut(&operands.u32(0)?).and_then(|kernels| kernels.first_mut()) {
+                if let Some(kernel) =
+                    kernels.get_mut(&operands.u32(0)?).and_then(|kernels| kernels.first_mut())
+                {
                     kernel.lanes = operands.u32(8).ok();
                 }
             }
             FUNCTION => function = Some((operands.u32(4)?, operands.start - 4)),
             FUNCTION_END => {
                 let Some((id, start)) = function.take() else { continue };
-                for kernel in kernels.get_mut(&id).into_iter().flatten().take_while(|kernel| kernel.code_size.is_none()) {
+                for kernel in
+                    kernels.get_mut(&id).into_iter().flatten().take_while(|kernel| kernel.code_size.is_none())
+                {
                     (kernel.code_offset, kernel.code_size) = (start, Some(operands.end() - start));
                 }
             }
@@ -114,7 +129,10 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
         return Err(module.skip(module.len()).problem("the SPIR-V module is cut off"));
     }
     let details = [("Capabilities", capabilities), ("Extensions", extensions)];
-    let details = details.into_iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| (label, list.join(", ")));
+    let details = details
+        .into_iter()
+        .filter(|(_, list)| !list.is_empty())
+        .map(|(label, list)| (label, list.join(", ")));
     Ok(Payload { kernels: Some(kernels), details: details.collect(), ..Payload::default() })
 }
 
@@ -150,7 +168,9 @@ impl Consumer for Printer {
 /// The module as text, as far as it can be read.
 pub fn disassemble(module: &[u8]) -> String {
     let mut printer = Printer::default();
-    if let Err(error) = rspirv::binary::parse_bytes(little_endian(Bytes::new(module)).unwrap_or_default(), &mut printer) {
+    if let Err(error) =
+        rspirv::binary::parse_bytes(little_endian(Bytes::new(module)).unwrap_or_default(), &mut printer)
+    {
         printer.text += &format!("; The rest cannot be read: {error}\n");
     }
     printer.text

@@ -13,7 +13,9 @@ use crate::{
         listing::Listing,
         scan, storage,
     },
-    inventory::{Arch, Compression, ContainerFormat, Feature, Kind, Placement, Runtime, SyclBackend, SyclLabel, Unit},
+    inventory::{
+        Arch, Compression, ContainerFormat, Feature, Kind, Placement, Runtime, SyclBackend, SyclLabel, Unit,
+    },
 };
 
 /// An image with what the program says about it.
@@ -81,9 +83,17 @@ pub fn list(images: &[SyclImage], listing: &mut Listing) {
         kernels_of.insert((0..images.len()).collect(), Vec::new());
     }
     for (holders, kernels) in kernels_of {
-        let unit = Unit::new(Runtime::Sycl, Placement::Registered, holders.iter().flat_map(|&index| listed[index].0.clone()));
+        let unit = Unit::new(
+            Runtime::Sycl,
+            Placement::Registered,
+            holders.iter().flat_map(|&index| listed[index].0.clone()),
+        );
         if !unit.images.is_empty() {
-            listing.file.units.push(Unit { kernels, damaged: holders.iter().any(|&index| listed[index].1), ..unit });
+            listing.file.units.push(Unit {
+                kernels,
+                damaged: holders.iter().any(|&index| listed[index].1),
+                ..unit
+            });
         }
     }
 }
@@ -94,7 +104,8 @@ fn list_one(image: &SyclImage, mut part: Listing) -> Listing {
         if !scan::is_zstd(stored) {
             return list_contents(stored, part);
         }
-        let size = storage::zstd_content_size(stored.data).ok_or_else(|| stored.problem("a zstd header is damaged"))?;
+        let size = storage::zstd_content_size(stored.data)
+            .ok_or_else(|| stored.problem("a zstd header is damaged"))?;
         let unpacked = part.unpack(stored, Compression::Zstd, size)?;
         part.in_stream(stored, Compression::Zstd, size, |part| list_contents(Bytes::new(&unpacked), part))
     });
@@ -102,7 +113,8 @@ fn list_one(image: &SyclImage, mut part: Listing) -> Listing {
     for (index, found) in part.file.images.iter_mut().enumerate() {
         let target = &mut found.target;
         let backend = SyclBackend::from_triple(&image.triple);
-        target.sycl = Some(SyclLabel { backend, compile_target: image.compile_target.clone(), continues: index > 0 });
+        target.sycl =
+            Some(SyclLabel { backend, compile_target: image.compile_target.clone(), continues: index > 0 });
         target.add_needs(&image.needs);
         if matches!(target.kind, Kind::Zebin | Kind::IntelGen) && target.packing == Default::default() {
             target.arch = image.compile_target.clone().or(target.arch.take());

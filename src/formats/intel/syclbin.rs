@@ -14,7 +14,11 @@ pub fn images(bytes: Bytes) -> Result<Vec<SyclImage>> {
         return Err(bytes.problem(format!("SYCLBIN version {} is not supported", header.u32(4)?)));
     }
     let (modules, ir_modules, native_images) = (header.size32(8)?, header.size32(12)?, header.size32(16)?);
-    let records = bytes.slice(HEADER_SIZE, (modules + ir_modules + native_images) * RECORD_SIZE, "the SYCLBIN records")?;
+    let records = bytes.slice(
+        HEADER_SIZE,
+        (modules + ir_modules + native_images) * RECORD_SIZE,
+        "the SYCLBIN records",
+    )?;
     let metadata = bytes.slice(HEADER_SIZE + records.len(), header.u64(24)?, "the SYCLBIN metadata")?;
     let binaries = bytes.skip((HEADER_SIZE + records.len() + metadata.len()).next_multiple_of(8));
     let mut unread = bytes.len().saturating_mul(64);
@@ -29,7 +33,9 @@ pub fn images(bytes: Bytes) -> Result<Vec<SyclImage>> {
                 let mut image = SyclImage { stored, triple: triple.to_owned(), ..SyclImage::default() };
                 for holder in [module, record] {
                     let text = metadata.slice(holder.u64(0)?, holder.u64(8)?, "SYCLBIN metadata")?;
-                    unread = unread.checked_sub(text.len() + 256).ok_or_else(|| text.problem("SYCLBIN records overlap"))?;
+                    unread = unread
+                        .checked_sub(text.len() + 256)
+                        .ok_or_else(|| text.problem("SYCLBIN records overlap"))?;
                     read_properties(text, &mut image);
                 }
                 images.push(image);
@@ -42,7 +48,11 @@ pub fn images(bytes: Bytes) -> Result<Vec<SyclImage>> {
 /// An entry of version 2: the length of its metadata, the metadata, then the code.
 pub fn entry_image<'a>(entry: Bytes<'a>, triple: &str) -> Result<SyclImage<'a>> {
     let metadata = entry.slice(8, entry.u64(0)?, "SYCLBIN metadata")?;
-    let mut image = SyclImage { stored: entry.skip(8 + metadata.len()), triple: triple.to_owned(), ..SyclImage::default() };
+    let mut image = SyclImage {
+        stored: entry.skip(8 + metadata.len()),
+        triple: triple.to_owned(),
+        ..SyclImage::default()
+    };
     read_properties(metadata, &mut image);
     Ok(image)
 }

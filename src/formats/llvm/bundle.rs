@@ -25,7 +25,9 @@ pub struct Entry {
 pub fn table(bytes: Bytes) -> Result<(Vec<Entry>, u64)> {
     let count = bytes.u64(MAGIC.len() as u64)?;
     if !bytes.starts_with(MAGIC) || !(1..=MAX_ENTRIES).contains(&count) {
-        return Err(bytes.problem(format!("an offload bundle states {count} entries; the limit is {MAX_ENTRIES}")));
+        return Err(
+            bytes.problem(format!("an offload bundle states {count} entries; the limit is {MAX_ENTRIES}"))
+        );
     }
     let (mut entries, mut at) = (Vec::new(), HEADER_SIZE);
     for _ in 0..count {
@@ -57,7 +59,8 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let (entries, table_end) = table(bytes)?;
     let mark = listing.mark();
     list(&entries, bytes, bytes.len(), Packing::Single, listing);
-    let ends = entries.iter().map(|entry| entry.offset.saturating_add(entry.size)).filter(|&end| end <= bytes.len());
+    let ends =
+        entries.iter().map(|entry| entry.offset.saturating_add(entry.size)).filter(|&end| end <= bytes.len());
     let len = ends.fold(table_end, u64::max);
     listing.close_container(mark, ContainerFormat::Bundle, bytes.take(len));
     listing.close_unit(mark, runtime(&entries), listing.context.placement);
@@ -75,7 +78,9 @@ pub fn runtime(entries: &[Entry]) -> Runtime {
 /// One compiler run makes a bundle, so the first code object speaks for those not yet unpacked.
 pub fn head_suffices(entries: &[Entry], head: Bytes) -> bool {
     let first = entries.iter().find(|entry| !entry.id.contains(Gfx::SPIRV));
-    first.is_some_and(|entry| head.slice(entry.offset, IMAGE_HEAD, "").is_ok_and(|image| image::identify(image).is_some()))
+    first.is_some_and(|entry| {
+        head.slice(entry.offset, IMAGE_HEAD, "").is_ok_and(|image| image::identify(image).is_some())
+    })
 }
 
 /// Lists the entries of a bundle of `size` bytes, of which `head` may be only the beginning.
@@ -83,7 +88,8 @@ pub fn list(entries: &[Entry], head: Bytes, size: u64, packing: Packing, listing
     let mut model = Target::default();
     for entry in entries {
         if entry.offset.saturating_add(entry.size) > size {
-            let message = format!("the bundle's image for {} is cut off: it needs {} bytes", entry.id, entry.size);
+            let message =
+                format!("the bundle's image for {} is cut off: it needs {} bytes", entry.id, entry.size);
             listing.report(head.skip(entry.offset).problem(message));
             continue;
         }
@@ -94,7 +100,9 @@ pub fn list(entries: &[Entry], head: Bytes, size: u64, packing: Packing, listing
             None if at_hand.len() < entry.size && is_spirv => Target::new(Kind::Spirv, None),
             None if at_hand.len() < entry.size => model.clone(),
             None => {
-                listing.report(at_hand.problem(format!("the bundle's image for {} is of no known kind", entry.id)));
+                listing.report(
+                    at_hand.problem(format!("the bundle's image for {} is of no known kind", entry.id)),
+                );
                 Target::default()
             }
         };

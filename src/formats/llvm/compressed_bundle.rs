@@ -37,7 +37,9 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
         Some(total) => Some(total.saturating_sub(header_size)),
         None => storage::stream_len(codec, rest.data, size.min(limits::image_allowance(bytes.len()))),
     };
-    let Some(packed) = listing.attempt(|_| rest.slice(0, stream_len.unwrap_or(rest.len() + 1), "a compressed bundle")) else {
+    let Some(packed) =
+        listing.attempt(|_| rest.slice(0, stream_len.unwrap_or(rest.len() + 1), "a compressed bundle"))
+    else {
         return Ok(header_size);
     };
 

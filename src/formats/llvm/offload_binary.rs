@@ -39,7 +39,8 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
         end += gap + len.unwrap_or(HEADER_SIZE);
     }
     // Containers within have made units of their own images.
-    let mut claimed: Vec<_> = listing.file.units[units_before..].iter().flat_map(|unit| unit.images.clone()).collect();
+    let mut claimed: Vec<_> =
+        listing.file.units[units_before..].iter().flat_map(|unit| unit.images.clone()).collect();
     claimed.sort_unstable();
     let units = listing.file.units.len();
     listing.close_unit(mark, runtime, listing.context.placement);
@@ -60,7 +61,8 @@ fn header(bytes: Bytes) -> Result<(u32, u64, u64, u64)> {
         1 => return Err(bytes.problem("an offload binary header is damaged")),
         _ => return Err(bytes.problem(format!("offload binaries of version {version} are not supported"))),
     };
-    if table < HEADER_SIZE || table.saturating_add(count.saturating_mul(ENTRY_SIZE)) > size || size > 1 << 40 {
+    if table < HEADER_SIZE || table.saturating_add(count.saturating_mul(ENTRY_SIZE)) > size || size > 1 << 40
+    {
         return Err(bytes.problem("an offload binary header is damaged"));
     }
     Ok((version, size, table, count))
@@ -107,9 +109,16 @@ fn entry<'a>(binary: Bytes<'a>, record: Bytes, version: u32) -> Result<Option<En
         return Ok(None);
     }
     let image = binary.slice(record.u64(24)?, record.u64(32)?, "an offload image")?;
-    let mut entry = Entry { producer: record.u16(2)?, triple: String::new(), arch: String::new(), role: String::new(), image };
+    let mut entry = Entry {
+        producer: record.u16(2)?,
+        triple: String::new(),
+        arch: String::new(),
+        role: String::new(),
+        image,
+    };
     let pair_size = if version == 1 { 16 } else { 24 };
-    for pair in binary.table(record.u64(8)?, record.u64(16)?, pair_size, "an offload string table")?.take(64) {
+    for pair in binary.table(record.u64(8)?, record.u64(16)?, pair_size, "an offload string table")?.take(64)
+    {
         let value = binary.skip(pair.u64(8)?).take(pair.u64(16).unwrap_or(u64::MAX));
         match &*binary.skip(pair.u64(0)?).take(16).text() {
             "triple" => entry.triple = value.text().into_owned(),
@@ -127,9 +136,16 @@ fn list_image(entry: &Entry, listing: &mut Listing) -> Result<()> {
         Some(target) => target?,
         None if super::bitcode::is_bitcode(entry.image) => Target::new(Kind::Bitcode, None),
         None if entry.image.starts_with(crate::formats::elf::MAGIC) => Target::new(Kind::NativeCpu, None),
-        None => return Err(entry.image.problem(format!("the offload image for {} is of no known kind", entry.triple))),
+        None => {
+            return Err(entry
+                .image
+                .problem(format!("the offload image for {} is of no known kind", entry.triple)));
+        }
     };
-    if target.arch.is_none() && !matches!(entry.arch.as_str(), "" | "generic") && target.kind != Kind::NativeCpu {
+    if target.arch.is_none()
+        && !matches!(entry.arch.as_str(), "" | "generic")
+        && target.kind != Kind::NativeCpu
+    {
         target.arch = entry.arch.parse().ok();
     }
     let mut image = listing.image(entry.image, target);

@@ -24,7 +24,8 @@ const COMPAT_EXACT: u8 = 9;
 /// `bytes` may be only the head of the image.
 pub fn target(bytes: Bytes, header: &Header) -> Target {
     let abi = header.e_ident[EI_ABIVERSION];
-    let (number, exact_flag) = if abi < NOTES_ABI { (header.e_flags, 0x800) } else { (header.e_flags >> 8, 0x8) };
+    let (number, exact_flag) =
+        if abi < NOTES_ABI { (header.e_flags, 0x800) } else { (header.e_flags >> 8, 0x8) };
     let number = u16::from(number as u8);
     let suffix = match header.e_flags & exact_flag {
         0 if abi < NOTES_ABI => Suffix::Plain,
@@ -40,7 +41,9 @@ fn suffix_from_notes(bytes: Bytes, number: u16) -> Suffix {
     let mut quoted = bytes;
     if let Ok(elf) = Elf::parse(bytes) {
         let compat = elf.section(".nv.compat").and_then(|section| elf.data(section).ok()).unwrap_or_default();
-        if cubin_kernels::records(compat).any(|record| record.attribute == COMPAT_EXACT && record.value & 0xff == 1) {
+        if cubin_kernels::records(compat)
+            .any(|record| record.attribute == COMPAT_EXACT && record.value & 0xff == 1)
+        {
             return Suffix::Exact;
         }
         quoted = elf.notes().find(|note| note.kind == TOOL_NOTE).map(|note| note.body).unwrap_or_default();
@@ -69,7 +72,9 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     }
     let mut payload = cubin_kernels::read(&elf, names)?;
     payload.relocatable = elf.header.e_type == ET_REL;
-    let note = |kind| elf.notes().find(|note| note.kind == kind && note.owner == b"NVIDIA Corp").map(|note| note.body);
+    let note = |kind| {
+        elf.notes().find(|note| note.kind == kind && note.owner == b"NVIDIA Corp").map(|note| note.body)
+    };
     let virtual_number = if elf.header.e_ident[EI_ABIVERSION] < NOTES_ABI {
         payload.toolkit = toolkit_from_head(bytes);
         Some(u16::from((elf.header.e_flags >> 16) as u8))

@@ -63,7 +63,13 @@ pub fn read(elf: &Elf, names: &Names) -> Result<Payload> {
                 by_symbol.insert(index as u32, kernels.len());
                 by_name.insert(name, kernels.len());
                 let zero = Some(0);
-                kernels.push(Kernel { shared: zero, local: zero, constant: zero, parameter_bytes: zero, ..Kernel::named(names.get(name)) });
+                kernels.push(Kernel {
+                    shared: zero,
+                    local: zero,
+                    constant: zero,
+                    parameter_bytes: zero,
+                    ..Kernel::named(names.get(name))
+                });
             }
         }
     }
@@ -93,7 +99,8 @@ pub fn read(elf: &Elf, names: &Names) -> Result<Payload> {
             constant += u64::from(size(header));
         }
     }
-    let module_info = elf.section(".nv.info").map(|section| elf.data(section)).transpose()?.unwrap_or_default();
+    let module_info =
+        elf.section(".nv.info").map(|section| elf.data(section)).transpose()?.unwrap_or_default();
     for record in records(module_info).filter(|record| matches!(record.attribute, REGISTERS | STACK)) {
         let (Ok(symbol), Ok(value)) = (record.data.u32(0), record.data.u32(4)) else { continue };
         match (by_symbol.get(&symbol), record.attribute) {

@@ -26,12 +26,16 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let mark = listing.mark();
     let signed = bytes.starts_with(SIGNATURE);
     let first = bytes.skip(HEADER_SIZE);
-    let is_real = || stated_end == HEADER_SIZE || Entry::parse(first).is_ok() || is_followed_by_entries(bytes, stated_end);
+    let is_real = || {
+        stated_end == HEADER_SIZE || Entry::parse(first).is_ok() || is_followed_by_entries(bytes, stated_end)
+    };
     if !(Entry::is_evident(first) || signed && is_real()) {
         return Err(first.problem("a fatbin's first entry is damaged or cut off"));
     }
     if !signed {
-        listing.report(bytes.problem(format!("a fatbin header is damaged: it begins {:02x?}", bytes.take(8).data)));
+        listing.report(
+            bytes.problem(format!("a fatbin header is damaged: it begins {:02x?}", bytes.take(8).data)),
+        );
     }
 
     let mut at = HEADER_SIZE;
@@ -44,7 +48,10 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
         }
         if rest.len() == 0 || rest.starts_with(SIGNATURE) {
             let stated = stated_end - HEADER_SIZE;
-            listing.report(rest.problem(format!("a fatbin states {stated} bytes of entries, but they end after {}", at - HEADER_SIZE)));
+            listing.report(rest.problem(format!(
+                "a fatbin states {stated} bytes of entries, but they end after {}",
+                at - HEADER_SIZE
+            )));
             break;
         }
         match Entry::parse(rest) {
@@ -76,10 +83,13 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
 
 /// Whether a container whose first entry is unreadable has others.
 fn is_followed_by_entries(bytes: Bytes, stated_end: u64) -> bool {
-    stated_end <= bytes.len() && Entry::is_evident(bytes.skip(next_boundary(bytes, HEADER_SIZE + 8, stated_end)))
+    stated_end <= bytes.len()
+        && Entry::is_evident(bytes.skip(next_boundary(bytes, HEADER_SIZE + 8, stated_end)))
 }
 
 /// The first place in `from..end` where an entry or another container begins, or else `end`.
 fn next_boundary(bytes: Bytes, from: u64, end: u64) -> u64 {
-    (from..end).find(|&at| bytes.skip(at).starts_with(SIGNATURE) || Entry::is_evident(bytes.skip(at))).unwrap_or(end)
+    (from..end)
+        .find(|&at| bytes.skip(at).starts_with(SIGNATURE) || Entry::is_evident(bytes.skip(at)))
+        .unwrap_or(end)
 }

@@ -96,7 +96,8 @@ impl<'a> Entry<'a> {
             if offset.saturating_add(size) > group_size.saturating_add(7) {
                 listing.report(header.problem("a member lies outside its concatenated entry"));
             } else {
-                let mut image = describe(header, listing, start + offset, size.min(group_size.saturating_sub(offset)))?;
+                let mut image =
+                    describe(header, listing, start + offset, size.min(group_size.saturating_sub(offset)))?;
                 image.target.packing = Packing::Concatenated;
                 listing.push(image);
             }
@@ -110,7 +111,8 @@ impl<'a> Entry<'a> {
 fn strings(header: Bytes) -> Result<[(u64, u64); 2]> {
     let identifier = (header.size32(0x20)?, header.size32(0x24)?);
     let descriptor = header.size32(0x14)?;
-    let options = if descriptor == 0 { (0, 0) } else { (header.size32(descriptor)?, header.size32(descriptor + 4)?) };
+    let options =
+        if descriptor == 0 { (0, 0) } else { (header.size32(descriptor)?, header.size32(descriptor + 4)?) };
     Ok([identifier, options])
 }
 
@@ -136,7 +138,9 @@ fn describe(header: Bytes, listing: &Listing, start: u64, size: u64) -> Result<I
     };
     let number = u16::try_from(header.u32(0x1c)?).ok().filter(|number| (10..1000).contains(number));
     if number.is_none() && matches!(kind, Kind::Cubin | Kind::Ptx) {
-        return Err(header.problem(format!("a fatbin entry names the impossible architecture {}", header.u32(0x1c)?)));
+        return Err(
+            header.problem(format!("a fatbin entry names the impossible architecture {}", header.u32(0x1c)?))
+        );
     }
     let version = Version::new(header.u16(0x1a)?, header.u16(0x18)?);
     let target = Target {

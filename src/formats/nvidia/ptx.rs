@@ -55,11 +55,14 @@ pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
     let mut tokens = Tokens(&head);
     let isa = tokens.next().filter(|&token| token == b".version").and_then(|_| parse(tokens.next()))?;
     let sm = match tokens.next() {
-        Some(b".target") => tokens.take(8).find(|token| token.starts_with(b"sm_") || token.starts_with(b"compute_")),
+        Some(b".target") => {
+            tokens.take(8).find(|token| token.starts_with(b"sm_") || token.starts_with(b"compute_"))
+        }
         Some(_) => return None,
         None => None,
     };
-    let target = parse(sm).map(|sm| Target { isa: Some(isa), ..Target::new(Kind::Ptx, Some(Arch::Nvidia(sm))) });
+    let target =
+        parse(sm).map(|sm| Target { isa: Some(isa), ..Target::new(Kind::Ptx, Some(Arch::Nvidia(sm))) });
     Some(target.ok_or_else(|| bytes.problem("the PTX has no readable .target line")))
 }
 
@@ -85,9 +88,14 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
             let kernel = entry(&mut tokens, names);
             at = text.len() - tokens.0.len();
             if let Some(kernel) = kernel {
-                let body = body_len(tokens.0).ok_or_else(|| bytes.skip(at as u64).problem("the text ends inside a kernel"))?;
+                let body = body_len(tokens.0)
+                    .ok_or_else(|| bytes.skip(at as u64).problem("the text ends inside a kernel"))?;
                 at += body;
-                kernels.push(Kernel { code_offset: line_start as u64, code_size: Some((at - line_start) as u64), ..kernel });
+                kernels.push(Kernel {
+                    code_offset: line_start as u64,
+                    code_size: Some((at - line_start) as u64),
+                    ..kernel
+                });
             }
         }
     }
@@ -123,7 +131,8 @@ fn entry(tokens: &mut Tokens, names: &Names) -> Option<Kernel> {
             b";" | b".entry" | b".func" | b".visible" | b".extern" | b".weak" => return None,
             b".param" => {
                 let placed = kernel.parameter_bytes.zip(parameter(tokens));
-                kernel.parameter_bytes = placed.and_then(|(end, (align, size))| end.checked_next_multiple_of(align)?.checked_add(size));
+                kernel.parameter_bytes = placed
+                    .and_then(|(end, (align, size))| end.checked_next_multiple_of(align)?.checked_add(size));
             }
             b".maxntid" => kernel.max_threads = shape(tokens),
             b".reqntid" => kernel.required_threads = shape(tokens),
@@ -141,7 +150,9 @@ fn parameter(tokens: &mut Tokens) -> Option<(u32, u32)> {
             // After the type, an alignment is that of the memory pointed to.
             b".align" if element.is_none() => align = parse(tokens.next()),
             b"[" => count = parse(tokens.next())?,
-            [b'.', b'b' | b'u' | b's' | b'f', bits @ ..] if element.is_none() => element = parse::<u32>(Some(bits)).map(|bits| bits / 8),
+            [b'.', b'b' | b'u' | b's' | b'f', bits @ ..] if element.is_none() => {
+                element = parse::<u32>(Some(bits)).map(|bits| bits / 8)
+            }
             _ => {}
         }
     }

@@ -25,12 +25,16 @@ pub fn flatten(members: &[Member]) -> Option<Contents> {
     images.retain(|layers| layers.iter().any(|layer| by_name.contains_key(layer.as_str())));
     images.dedup();
     if images.iter().map(Vec::len).sum::<usize>() > MAX_LAYERS {
-        return Some(Contents::unreadable(format!("the image has more than the limit of {MAX_LAYERS} layers")));
+        return Some(Contents::unreadable(format!(
+            "the image has more than the limit of {MAX_LAYERS} layers"
+        )));
     }
     let mut all = Contents::default();
     for (index, layers) in images.iter().enumerate() {
         let mut image = Contents::default();
-        for (name, layer) in layers.iter().filter_map(|name| Some((name, &by_name.get(name.as_str())?.contents))) {
+        for (name, layer) in
+            layers.iter().filter_map(|name| Some((name, &by_name.get(name.as_str())?.contents)))
+        {
             apply(name, layer, &mut image);
         }
         all.absorb(if images.len() == 1 { image } else { image.under(&format!("image {}", index + 1)) });
@@ -50,13 +54,20 @@ fn docker_images(manifest: &Value) -> Vec<Vec<String>> {
     manifest.as_array().into_iter().flatten().map(layers).collect()
 }
 
-fn oci_images(index: &Value, json: &dyn Fn(&str) -> Option<Value>, seen: &mut FxHashSet<String>, images: &mut Vec<Vec<String>>) {
-    let blob = |descriptor: &Value| Some(format!("blobs/{}", descriptor["digest"].as_str()?.replace(':', "/")));
+fn oci_images(
+    index: &Value,
+    json: &dyn Fn(&str) -> Option<Value>,
+    seen: &mut FxHashSet<String>,
+    images: &mut Vec<Vec<String>>,
+) {
+    let blob =
+        |descriptor: &Value| Some(format!("blobs/{}", descriptor["digest"].as_str()?.replace(':', "/")));
     // Attestations are stored as images whose layers are JSON.
     let is_files = |layer: &&Value| layer["mediaType"].as_str().is_none_or(|kind| kind.contains("tar"));
     images.push(list(index, "layers").filter(is_files).filter_map(blob).collect());
     for name in list(index, "manifests").filter_map(blob) {
-        if let Some(manifest) = json(&name).filter(|_| seen.len() < 16 * limits::NESTING && seen.insert(name)) {
+        if let Some(manifest) = json(&name).filter(|_| seen.len() < 16 * limits::NESTING && seen.insert(name))
+        {
             oci_images(&manifest, json, seen, images);
         }
     }
@@ -79,7 +90,15 @@ fn apply(name: &str, layer: &Contents, image: &mut Contents) {
         let is_gone = |slash| removed.contains(&path[..slash]) || emptied.contains(&path[..=slash]);
         !(removed.contains(path) || emptied.contains("") || folders.any(is_gone))
     });
-    let mut added = Contents { files: layer.files.clone(), without_gpu_code: layer.without_gpu_code, ..Contents::default() };
-    added.files.iter_mut().filter(|file| file.path.is_empty()).for_each(|damaged| damaged.path = name.to_owned());
+    let mut added = Contents {
+        files: layer.files.clone(),
+        without_gpu_code: layer.without_gpu_code,
+        ..Contents::default()
+    };
+    added
+        .files
+        .iter_mut()
+        .filter(|file| file.path.is_empty())
+        .for_each(|damaged| damaged.path = name.to_owned());
     image.absorb(added);
 }

@@ -76,7 +76,14 @@ pub struct Unpacker<'a> {
 impl<'a> Unpacker<'a> {
     pub fn new(spool: &'a Spool, members: Members, size: u64, progress: &'a Progress) -> Self {
         let limit = limits::package_allowance(size);
-        Self { spool, members, progress, limit, unpacked: AtomicU64::new(0), unreported: AtomicU64::new(size) }
+        Self {
+            spool,
+            members,
+            progress,
+            limit,
+            unpacked: AtomicU64::new(0),
+            unreported: AtomicU64::new(size),
+        }
     }
 
     pub fn finish(self) {
@@ -90,7 +97,11 @@ impl<'a> Unpacker<'a> {
 
     pub fn read(&self, data: &[u8], source: Source, depth: usize) -> Contents {
         let bytes = Bytes::new(data);
-        let is_deb = || archive::members(bytes).next().is_some_and(|first| first.is_ok_and(|first| first.name == "debian-binary"));
+        let is_deb = || {
+            archive::members(bytes)
+                .next()
+                .is_some_and(|first| first.is_ok_and(|first| first.name == "debian-binary"))
+        };
         let read_package = match () {
             () if zip::is_zip(data) => zip::read,
             () if tar::is_tar(data) => tar::read,
@@ -122,7 +133,8 @@ impl<'a> Unpacker<'a> {
             contents.add_problem(Problem::at(len, format!("unpacking stopped here: {error}")));
         }
         // Images that point into the member share its blob.
-        let is_wanted = Arc::strong_count(&blob) > 1 && (self.members == Members::Keep || len <= limits::SMALL_INPUT_BYTES);
+        let is_wanted = Arc::strong_count(&blob) > 1
+            && (self.members == Members::Keep || len <= limits::SMALL_INPUT_BYTES);
         if is_wanted {
             match self.spool.keep(unpacked) {
                 Ok(place) => _ = blob.set(place),
@@ -166,7 +178,11 @@ fn read_deb(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
     for member in archive::members(Bytes::new(data)) {
         match member {
             Ok(member) if member.name.starts_with("data.tar") => {
-                contents.absorb(unpacker.read(member.data.data, source.slice(member.data.start, member.data.len()), depth));
+                contents.absorb(unpacker.read(
+                    member.data.data,
+                    source.slice(member.data.start, member.data.len()),
+                    depth,
+                ));
             }
             Ok(_) => {}
             Err(problem) => contents.add_problem(problem),

@@ -13,7 +13,9 @@ const MAX_WINDOW_LOG: u32 = 30;
 const CODECS: [(&[u8], Decoder); 4] = [
     (b"\x1f\x8b\x08", |packed| Ok(Box::new(flate2::bufread::MultiGzDecoder::new(packed)))),
     (b"BZh", |packed| Ok(Box::new(bzip2::bufread::MultiBzDecoder::new(packed)))),
-    (b"\xfd7zXZ\0", |packed| Ok(Box::new(lzma_rust2::XzReader::new_mem_limit(packed, true, 1 << (MAX_WINDOW_LOG - 10))))),
+    (b"\xfd7zXZ\0", |packed| {
+        Ok(Box::new(lzma_rust2::XzReader::new_mem_limit(packed, true, 1 << (MAX_WINDOW_LOG - 10))))
+    }),
     (b"\x28\xb5\x2f\xfd", |packed| {
         let mut decoder = zstd::Decoder::with_buffer(packed)?;
         decoder.window_log_max(MAX_WINDOW_LOG)?;
@@ -36,16 +38,21 @@ pub fn read(unpacker: &Unpacker, data: &[u8], _: &Source, depth: usize) -> Conte
         unpacker.advance(len as u64);
         Ok(())
     });
-    let decoder = match decoder_for(data).map(|open| open(Box::new(BufReader::with_capacity(64 << 10, packed)))) {
-        Some(Ok(decoder)) => decoder,
-        Some(Err(error)) => return Contents::unreadable(error),
-        None => return Contents::default(),
-    };
+    let decoder =
+        match decoder_for(data).map(|open| open(Box::new(BufReader::with_capacity(64 << 10, packed)))) {
+            Some(Ok(decoder)) => decoder,
+            Some(Err(error)) => return Contents::unreadable(error),
+            None => return Contents::default(),
+        };
     let mut unpacked = unpacker.meter(decoder, 0.0);
     let mut head = Vec::new();
     if let Err(error) = unpacked.by_ref().take(512).read_to_end(&mut head) {
         return Contents::unreadable(format!("the compressed data is damaged: {error}"));
     }
     let mut whole = head.as_slice().chain(unpacked);
-    if tar::is_tar(&head) { tar::read_stream(unpacker, &mut whole, depth) } else { unpacker.read_stream(&mut whole, 0, depth) }
+    if tar::is_tar(&head) {
+        tar::read_stream(unpacker, &mut whole, depth)
+    } else {
+        unpacker.read_stream(&mut whole, 0, depth)
+    }
 }

@@ -29,7 +29,11 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         if entry.header().entry_type().is_gnu_sparse() {
             unpacked.push(read_member(unpacker, name, entry.size(), &mut unpacker.meter(entry, 0.0), depth));
         } else {
-            places.push((name, Bytes::new(data).skip(entry.raw_file_position()).take(entry.size()), entry.size()));
+            places.push((
+                name,
+                Bytes::new(data).skip(entry.raw_file_position()).take(entry.size()),
+                entry.size(),
+            ));
         }
         true
     });
@@ -37,11 +41,13 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         let message = format!("{name} is cut off: it needs {size} bytes and {} are there", stored.len());
         index.add_problem(stored.problem(message));
     }
-    let members = places.into_par_iter().with_max_len(1).filter(|_| !unpacker.progress.is_cancelled()).map(|(name, stored, _)| Member {
-        contents: unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth),
-        manifest: container_image::may_be_manifest(&name, stored.len()).then(|| stored.data.to_vec()),
-        name,
-    });
+    let members = places.into_par_iter().with_max_len(1).filter(|_| !unpacker.progress.is_cancelled()).map(
+        |(name, stored, _)| Member {
+            contents: unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth),
+            manifest: container_image::may_be_manifest(&name, stored.len()).then(|| stored.data.to_vec()),
+            name,
+        },
+    );
     assemble(index, members.chain(unpacked).collect())
 }
 
@@ -60,7 +66,8 @@ pub fn read_stream(unpacker: &Unpacker, stream: &mut dyn Read, depth: usize) -> 
         refused.is_none()
     });
     // Reading on to the end has the decoder verify its checksum.
-    let error = refused.or_else(|| index.files.is_empty().then(|| io::copy(archive.into_inner(), &mut io::sink()).err())?);
+    let error = refused
+        .or_else(|| index.files.is_empty().then(|| io::copy(archive.into_inner(), &mut io::sink()).err())?);
     if let Some(error) = error {
         index.add_problem(Problem { offset: None, message: error.to_string() });
     }
@@ -75,7 +82,10 @@ fn read_member(unpacker: &Unpacker, name: String, size: u64, entry: &mut dyn Rea
 }
 
 /// Hands each file to `visit` while it returns true. The result has every entry's path, and any damage.
-fn walk<R: Read>(entries: io::Result<tar::Entries<R>>, mut visit: impl FnMut(String, &mut tar::Entry<R>) -> bool) -> Contents {
+fn walk<R: Read>(
+    entries: io::Result<tar::Entries<R>>,
+    mut visit: impl FnMut(String, &mut tar::Entry<R>) -> bool,
+) -> Contents {
     let mut index = Contents::default();
     let mut offset = 0;
     let result = entries.and_then(|entries| {
@@ -85,7 +95,10 @@ fn walk<R: Read>(entries: io::Result<tar::Entries<R>>, mut visit: impl FnMut(Str
                 return Err(io::Error::other(limits::too_many("members")));
             }
             offset = entry.raw_file_position().saturating_add(entry.size());
-            let name = String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches("./").trim_matches('/').to_owned();
+            let name = String::from_utf8_lossy(&entry.path_bytes())
+                .trim_start_matches("./")
+                .trim_matches('/')
+                .to_owned();
             let kind = entry.header().entry_type();
             index.entries.push(if kind.is_dir() { format!("{name}/") } else { name.clone() });
             if (kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse()) && !visit(name, &mut entry) {
@@ -95,7 +108,8 @@ fn walk<R: Read>(entries: io::Result<tar::Entries<R>>, mut visit: impl FnMut(Str
         Ok(())
     });
     if let Err(error) = result {
-        index.add_problem(Problem::at(offset, format!("the tar archive cannot be read any further: {error}")));
+        index
+            .add_problem(Problem::at(offset, format!("the tar archive cannot be read any further: {error}")));
     }
     index
 }

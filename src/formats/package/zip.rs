@@ -27,8 +27,10 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
     if archive.len() > limits::COUNT {
         return Contents::unreadable(limits::too_many("members"));
     }
-    let sizes = |index| archive.by_index_data(index).map_or((0, 0), |entry| (entry.compressed_size(), entry.size()));
-    let total = |size: fn((u64, u64)) -> u64| (0..archive.len()).map(sizes).map(size).fold(0, u64::saturating_add);
+    let sizes =
+        |index| archive.by_index_data(index).map_or((0, 0), |entry| (entry.compressed_size(), entry.size()));
+    let total =
+        |size: fn((u64, u64)) -> u64| (0..archive.len()).map(sizes).map(size).fold(0, u64::saturating_add);
     if let Err(error) = unpacker.reserve(total(|(_, unpacked)| unpacked)) {
         return Contents::unreadable(error);
     }
@@ -38,7 +40,8 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
     // The largest member sets the pace, so it starts first.
     let mut order: Vec<_> = (0..archive.len()).collect();
     order.sort_by_cached_key(|&index| Reverse(sizes(index).1));
-    let read = |archive: &mut Archive, index| (index, read_member(unpacker, archive, index, data, source, depth));
+    let read =
+        |archive: &mut Archive, index| (index, read_member(unpacker, archive, index, data, source, depth));
     let mut members: Vec<_> = order.into_iter().par_bridge().map_with(archive.clone(), read).collect();
     members.sort_by_key(|(index, _)| *index);
     let mut contents = Contents::default();
@@ -46,18 +49,27 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
     contents
 }
 
-fn read_member(unpacker: &Unpacker, archive: &mut Archive, index: usize, data: &[u8], source: &Source, depth: usize) -> Contents {
+fn read_member(
+    unpacker: &Unpacker,
+    archive: &mut Archive,
+    index: usize,
+    data: &[u8],
+    source: &Source,
+    depth: usize,
+) -> Contents {
     let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or("?".into()).into_owned();
     let contents = match archive.by_index(index) {
         Err(error) => Contents::unreadable(error),
         Ok(member) if !member.is_file() || unpacker.progress.is_cancelled() => Contents::default(),
-        Ok(member) => match member.data_start().filter(|_| member.compression() == CompressionMethod::Stored) {
+        Ok(member) => match member.data_start().filter(|_| member.compression() == CompressionMethod::Stored)
+        {
             Some(start) => {
                 let stored = Bytes::new(data).skip(start).take(member.compressed_size());
                 unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth)
             }
             None => {
-                let (size, ratio) = (member.size(), member.compressed_size() as f64 / member.size().max(1) as f64);
+                let (size, ratio) =
+                    (member.size(), member.compressed_size() as f64 / member.size().max(1) as f64);
                 unpacker.read_stream(&mut unpacker.meter(member, ratio), size, depth)
             }
         },

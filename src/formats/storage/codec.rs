@@ -27,7 +27,8 @@ pub fn decode(codec: Compression, packed: &[u8], size: u64, out: &mut Vec<u8>) -
     let len = usize::try_from(size).unwrap_or(usize::MAX);
     if len > out.capacity() {
         *out = Vec::new();
-        out.try_reserve_exact(len).map_err(|_| format!("there is not enough memory to unpack {size} bytes"))?;
+        out.try_reserve_exact(len)
+            .map_err(|_| format!("there is not enough memory to unpack {size} bytes"))?;
     }
     let written = match codec {
         Compression::Lz4 => {
@@ -44,9 +45,15 @@ pub fn decode(codec: Compression, packed: &[u8], size: u64, out: &mut Vec<u8>) -
             let mut stream = flate2::bufread::ZlibDecoder::new(packed).take(size.saturating_add(1));
             stream.read_to_end(out).map_err(|error| damaged(&error))?
         }
-        Compression::None | Compression::Unknown => return Err("it is stored with an unknown codec".to_owned()),
+        Compression::None | Compression::Unknown => {
+            return Err("it is stored with an unknown codec".to_owned());
+        }
     };
-    if written == len { Ok(()) } else { Err(damaged(&format_args!("it unpacks to {written} bytes, not {size}"))) }
+    if written == len {
+        Ok(())
+    } else {
+        Err(damaged(&format_args!("it unpacks to {written} bytes, not {size}")))
+    }
 }
 
 /// Up to `len` bytes from the start of a stream, at a fraction of the cost of the whole.
@@ -62,7 +69,8 @@ pub fn decode_head(codec: Compression, packed: &[u8], len: usize) -> Vec<u8> {
         Compression::Zstd => ZSTD.with_borrow_mut(|context| {
             let _ = context.reset(ResetDirective::SessionOnly);
             let _ = context.set_parameter(zstd_safe::DParameter::WindowLogMax(31));
-            let _ = context.decompress_stream(&mut OutBuffer::around(&mut head), &mut InBuffer::around(packed));
+            let _ =
+                context.decompress_stream(&mut OutBuffer::around(&mut head), &mut InBuffer::around(packed));
         }),
         Compression::Zlib => {
             let _ = flate2::bufread::ZlibDecoder::new(packed).take(len as u64).read_to_end(&mut head);

@@ -61,7 +61,10 @@ impl Spool {
     pub fn keep(&self, member: Unpacked) -> io::Result<Place> {
         let len = member.data.len() as u64;
         if self.kept.fetch_add(len, Relaxed) + len > limits::SPOOL_BYTES {
-            return Err(io::Error::other(limits::too_large("the members with GPU code", limits::SPOOL_BYTES)));
+            return Err(io::Error::other(limits::too_large(
+                "the members with GPU code",
+                limits::SPOOL_BYTES,
+            )));
         }
         if let Some(file) = member.file.filter(|_| len >= SHARED_BELOW) {
             return Ok(Place::Spool { file: Arc::new(file), offset: 0, len });
@@ -88,5 +91,7 @@ fn unlinked_file() -> io::Result<fs::File> {
 }
 
 fn cannot_write(error: io::Error) -> io::Error {
-    io::Error::other(format!("cannot unpack it into the cache folder ({error}); set TMPDIR to a folder with room"))
+    io::Error::other(format!(
+        "cannot unpack it into the cache folder ({error}); set TMPDIR to a folder with room"
+    ))
 }
