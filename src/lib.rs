@@ -5,9 +5,14 @@
 //! process. [`analysis`] joins these into use cases, [`report`] words the results, and [`cli`] and
 //! [`ui`] show them.
 
+pub mod analysis;
 pub mod catalog;
+pub mod cli;
 pub mod driver;
 pub mod formats;
 pub mod inventory;
 pub mod machine;
 pub mod progress;
+pub mod report;
+pub mod ui;
+pub mod verdict;

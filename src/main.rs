@@ -1,11 +1,11 @@
-use std::process::ExitCode;
+use std::{env, process::ExitCode};
 
-use fatscope::driver;
+use fatscope::{cli, driver};
 
 fn main() -> ExitCode {
-    let mut arguments = std::env::args().skip(1);
-    if arguments.next().as_deref() == Some(driver::CHILD_ARGUMENT) {
-        return driver::serve(&arguments.next().unwrap_or_default());
+    let mut arguments = env::args_os().skip(1);
+    if arguments.next().is_some_and(|first| first == driver::CHILD_ARGUMENT) {
+        return driver::serve(&arguments.next().unwrap_or_default().to_string_lossy());
     }
-    ExitCode::SUCCESS
+    cli::run()
 }

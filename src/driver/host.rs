@@ -22,6 +22,14 @@ impl Host {
         Self { executable: executable.to_owned(), env: BTreeMap::new(), root: "/".into() }
     }
 
+    /// This computer, asked through the running program.
+    pub fn current() -> Self {
+        // Linux keeps this name good even after the executable has been replaced.
+        let own = Path::new("/proc/self/exe");
+        let path = std::env::current_exe().ok().filter(|path| path.exists());
+        Self::new(path.as_deref().unwrap_or(own))
+    }
+
     #[must_use]
     pub fn with(mut self, name: &str, value: impl Into<String>) -> Self {
         self.env.insert(name.to_owned(), value.into());

@@ -21,10 +21,13 @@ pub use api::{Api, Device};
 pub use child::{SELF_TEST_PTX, serve};
 pub use detect::{Detection, detect};
 pub use host::Host;
-pub use request::{Argument, Launch, Load};
+pub use request::{Argument, Launch, Load, parse_shape};
 pub use session::{Options, Session};
 pub use tools::{CompileCheck, Disassembler, ToolError, Toolbox, compile_check, disassemble, ptxas_path};
 pub use trial::{Stage, Status, Trial};
 
 /// When this is the first argument, `main` must pass the second to [`serve`] and do nothing else.
 pub const CHILD_ARGUMENT: &str = "__driver";
+
+/// How long a driver may take to start and list its devices.
+pub const DETECTION_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(15);

@@ -35,6 +35,16 @@ pub enum Argument {
     Buffer(usize),
 }
 
+/// Reads a grid or block given as `X`, `X,Y` or `X,Y,Z`.
+pub fn parse_shape(text: &str) -> Result<[u32; 3], String> {
+    let extents: Option<Vec<u32>> =
+        text.split([',', 'x']).map(|part| part.trim().parse().ok().filter(|&n| n > 0)).collect();
+    let extents = extents.filter(|extents| extents.len() <= 3);
+    let extents =
+        extents.ok_or_else(|| format!("{text:?} is not one to three positive numbers, such as 16,16"))?;
+    Ok(std::array::from_fn(|axis| extents.get(axis).copied().unwrap_or(1)))
+}
+
 impl Argument {
     /// The bytes that it takes as a parameter.
     pub fn size(&self) -> usize {

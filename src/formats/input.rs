@@ -86,7 +86,14 @@ pub fn open(
         }
         let contents = contents.under(&name);
         inventory.without_gpu_code += contents.without_gpu_code;
-        inventory.files.extend(contents.files.into_iter().filter(|file| !is_excluded(&file.path)));
+        for file in contents.files.into_iter().filter(|file| !is_excluded(&file.path)) {
+            let inside = |root: &PathBuf| {
+                Some(Path::new(&file.path).strip_prefix(root).ok()?.to_string_lossy().into_owned())
+            };
+            let short_path =
+                if let [only] = paths { inside(only) } else { None }.unwrap_or_else(|| file.path.clone());
+            inventory.files.push(File { short_path, ..file });
+        }
     }
     Ok(inventory)
 }

@@ -22,6 +22,8 @@ pub struct Inventory {
 pub struct File {
     /// For a member, the package's path and then its own.
     pub path: String,
+    /// Tells it from the other files of its input; empty if it is the only input.
+    pub short_path: String,
     pub format: &'static str,
     /// `None` if the file could not be read at all.
     pub source: Option<Source>,
@@ -46,7 +48,7 @@ pub struct Container {
     pub images: Range<usize>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ContainerFormat {
     Fatbin,
     Bundle,
@@ -120,10 +122,13 @@ pub struct Program {
 }
 
 impl File {
+    /// The format of an input that could not be opened.
+    pub const UNREADABLE: &str = "unreadable";
+
     pub fn unreadable(path: String, message: String) -> Self {
         Self {
             path,
-            format: "unreadable",
+            format: Self::UNREADABLE,
             problems: vec![Problem { offset: None, message }],
             ..Self::default()
         }
@@ -142,9 +147,15 @@ impl File {
         self.path.rsplit(['/', std::path::MAIN_SEPARATOR]).next().unwrap_or(&self.path)
     }
 
-    /// What `--image` takes: `3.2` is the second image of the third container, and `7` is the
-    /// file's seventh image, outside any container.
+    /// What `--image` takes: the image's number, after the file's short path if it has one.
     pub fn image_id(&self, index: usize) -> String {
+        let separator = if self.short_path.is_empty() { "" } else { ":" };
+        format!("{}{separator}{}", self.short_path, self.image_number(index))
+    }
+
+    /// `3.2` is the second image of the third container, and `7` is the
+    /// file's seventh image, outside any container.
+    pub fn image_number(&self, index: usize) -> String {
         match self.images[index].container {
             Some(container) => {
                 format!("{}.{}", container + 1, index - self.containers[container].images.start + 1)

@@ -79,6 +79,12 @@ impl Name {
     }
 }
 
+impl From<&str> for Name {
+    fn from(mangled: &str) -> Self {
+        Self(Arc::new(Symbol { mangled: mangled.into(), demangled: OnceLock::new() }))
+    }
+}
+
 impl Names {
     pub fn get(&self, bytes: &[u8]) -> Name {
         let text = std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
@@ -87,9 +93,8 @@ impl Names {
         if let Some(name) = names.get(&*text) {
             return name.clone();
         }
-        let mangled: Arc<str> = text.into();
-        let name = Name(Arc::new(Symbol { mangled: mangled.clone(), demangled: OnceLock::new() }));
-        names.insert(mangled, name.clone());
+        let name = Name::from(&*text);
+        names.insert(name.0.mangled.clone(), name.clone());
         name
     }
 

@@ -75,6 +75,14 @@ impl Source {
         Self { base: Base::Decoded(Arc::new(Decoded { packed: self, codec, size })), offset: 0, len: size }
     }
 
+    /// False for a package member that was dropped after listing.
+    pub fn is_at_hand(&self) -> bool {
+        match &self.base {
+            Base::Stored(blob) => blob.get().is_some(),
+            Base::Decoded(stream) => stream.packed.is_at_hand(),
+        }
+    }
+
     /// Whether reading one of the two leaves the other unpacked as well.
     pub fn shares_stream_with(&self, other: &Self) -> bool {
         matches!((&self.base, &other.base), (Base::Decoded(a), Base::Decoded(b)) if Arc::ptr_eq(a, b))

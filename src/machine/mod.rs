@@ -112,6 +112,12 @@ impl Gpu {
 }
 
 impl Machine {
+    /// Prepares for another NVIDIA driver: drops all that was true only of this one.
+    pub fn forget_driver(&mut self) {
+        (self.driver, self.driver_cuda, self.visibility_applied) = (None, None, false);
+        self.problems.retain(|fault| fault.kind != FaultKind::CompatLibrary);
+    }
+
     /// Whether a switch such as `CUDA_FORCE_PTX_JIT` is set, and to what.
     pub fn switch(&self, name: &str) -> Option<bool> {
         self.env.get(name).map(|value| !matches!(value.trim(), "" | "0"))

@@ -121,14 +121,9 @@ fn library_names() -> Vec<String> {
     [on_path, in_rocm].concat()
 }
 
-/// HIP's number was ROCm's up to 7.14. HIP 7.15 is ROCm 10.0.
 fn rocm_version(packed: c_int) -> Option<Version> {
     let (major, minor) = ((packed / 10_000_000) as u16, (packed / 100_000 % 100) as u16);
-    match (major, minor) {
-        (0, _) => None,
-        (7, 15..) => Some(Version::new(10, minor - 15)),
-        _ => Some(Version::new(major, minor)),
-    }
+    (major > 0).then(|| crate::machine::rocm_of_hip(Version::new(major, minor)))
 }
 
 #[cfg(test)]

@@ -1,0 +1,40 @@
+//! Every kernel by name, with the images that hold it.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Analysis, ImageRef};
+use crate::inventory::{Kernel, Name};
+
+#[derive(Debug, Clone)]
+pub struct KernelEntry {
+    pub name: Name,
+    /// Each image, and the kernel's place among that image's kernels.
+    pub places: Vec<(ImageRef, usize)>,
+}
+
+impl Analysis {
+    /// Empty until the payload has been read.
+    pub fn kernels(&self, at: ImageRef) -> &[Kernel] {
+        self.sound_payload(at).and_then(|payload| payload.kernels.as_deref()).unwrap_or_default()
+    }
+
+    /// The kernels of the payloads read so far, sorted by demangled name.
+    pub fn kernel_index(&self) -> Vec<KernelEntry> {
+        self.demangle_names();
+        let mut entries = FxHashMap::<usize, KernelEntry>::default();
+        for at in self.images() {
+            for (index, Kernel { name, .. }) in self.kernels(at).iter().enumerate() {
+                let entry = entries
+                    .entry(name.identity())
+                    .or_insert_with(|| KernelEntry { name: name.clone(), places: Vec::new() });
+                entry.places.push((at, index));
+            }
+        }
+        let mut entries: Vec<_> = entries.into_values().collect();
+        entries.par_sort_unstable_by(|a, b| {
+            (a.name.demangled(), a.name.mangled()).cmp(&(b.name.demangled(), b.name.mangled()))
+        });
+        entries
+    }
+}

@@ -1,0 +1,144 @@
+//! Every known GPU against every driver.
+
+use itertools::Itertools;
+
+use super::Analysis;
+use crate::{
+    catalog::{AmdArch, IntelArch, NvidiaArch, Release},
+    inventory::{Arch, Gfx, Sm, Vendor, Version},
+    machine::{Gpu, Machine},
+    progress::{Cancelled, Progress},
+    verdict::{Depth, ROCM_STEPS, Setting, Verdict},
+};
+
+/// One vendor's GPUs.
+#[derive(Debug, Clone)]
+pub struct Grid {
+    pub vendor: Vendor,
+    /// Whether the files have any code for this vendor.
+    pub is_relevant: bool,
+    /// Oldest first.
+    pub columns: Vec<Column>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Column {
+    Cuda(&'static Release),
+    Rocm(Version),
+    Newest,
+}
+
+#[derive(Debug, Clone)]
+pub struct Row {
+    pub arch: Arch,
+    pub generation: &'static str,
+    pub products: &'static [&'static str],
+    /// With the newest driver that supports the GPU.
+    pub verdict: Verdict,
+    /// The oldest driver from which on the files work.
+    pub oldest: Option<Column>,
+    pub cells: Vec<Cell>,
+}
+
+/// `None` where the driver does not support the GPU at all.
+pub type Cell = Option<Verdict>;
+
+impl Column {
+    /// The machine that a cell stands for.
+    pub fn machine(self, arch: &Arch) -> Machine {
+        let gpu = Gpu::parse(&arch.to_string()).unwrap_or_else(|_| Gpu::new(arch.to_string(), arch.clone()));
+        self.with(gpu)
+    }
+
+    fn with(self, gpu: Gpu) -> Machine {
+        let mut machine = Machine { gpus: vec![gpu], ..Machine::default() };
+        match self {
+            Self::Cuda(release) => {
+                (machine.driver, machine.driver_cuda) = (Some(release.safe_driver()), Some(release.cuda))
+            }
+            Self::Rocm(rocm) => machine.rocm = Some(rocm),
+            Self::Newest => {}
+        }
+        machine
+    }
+
+    fn supports(self, arch: &Arch) -> bool {
+        let (Self::Cuda(release), Some(arch)) = (self, arch.sm().and_then(|sm| NvidiaArch::find(sm.number)))
+        else {
+            return true;
+        };
+        arch.first_driver <= release.cuda && arch.last_driver.is_none_or(|last| release.cuda <= last)
+    }
+}
+
+impl Analysis {
+    pub fn matrix(&self, progress: &Progress) -> Result<Vec<Grid>, Cancelled> {
+        let row = |arch, generation, products| Row {
+            arch,
+            generation,
+            products,
+            verdict: Verdict::None,
+            oldest: None,
+            cells: Vec::new(),
+        };
+        let nvidia = NvidiaArch::ALL
+            .iter()
+            .map(|arch| row(Arch::Nvidia(Sm::plain(arch.number)), arch.generation, arch.examples));
+        let amd = AmdArch::ALL
+            .iter()
+            .filter(|arch| !arch.name.ends_with("-generic") && !arch.name.ends_with("-strict"));
+        let amd = amd.map(|arch| row(Arch::Amd(Gfx::plain(arch.name)), arch.generation, arch.examples));
+        let intel = IntelArch::ALL
+            .iter()
+            .map(|arch| row(Arch::Intel(arch.name.to_owned()), arch.core, arch.examples));
+        let rocm = ROCM_STEPS.into_iter().map(Column::Rocm).chain([Column::Newest]);
+        let grid =
+            |vendor, columns, rows| Grid { vendor, is_relevant: self.has_code_for(vendor), columns, rows };
+        let mut grids = vec![
+            grid(Vendor::Nvidia, Release::ALL.iter().map(Column::Cuda).collect(), nvidia.collect()),
+            grid(Vendor::Amd, rocm.collect(), amd.collect()),
+            grid(Vendor::Intel, vec![Column::Newest], intel.collect()),
+        ];
+        for grid in &mut grids {
+            self.fill(grid, progress)?;
+        }
+        Ok(grids)
+    }
+
+    pub fn has_code_for(&self, vendor: Vendor) -> bool {
+        let mut groups = self.groups.iter().flat_map(|groups| &groups.all);
+        groups.any(|group| group.loadable().any(|target| group.is_for(target, Some(vendor))))
+            || vendor == Vendor::Amd && self.files().iter().any(|file| file.links.kpack_archives.is_some())
+    }
+
+    fn fill(&self, grid: &mut Grid, progress: &Progress) -> Result<(), Cancelled> {
+        let columns = &grid.columns;
+        let settings_of = |row: &Row| {
+            let gpu = Column::Newest.machine(&row.arch).gpus.remove(0);
+            let supported = columns.iter().filter(|column| column.supports(&row.arch));
+            supported.map(|column| Setting::new(&column.with(gpu.clone()), 0)).collect_vec()
+        };
+        // With no code for the vendor, one cell speaks for all.
+        let settings = grid
+            .rows
+            .iter()
+            .flat_map(settings_of)
+            .take(if grid.is_relevant { usize::MAX } else { 1 })
+            .collect_vec();
+        let judged = self.judge(&settings, false, Depth::VerdictOnly, progress)?;
+        let mut verdicts = judged.iter().map(|judgement| judgement.verdict).cycle();
+        for row in &mut grid.rows {
+            row.cells = columns
+                .iter()
+                .map(|column| column.supports(&row.arch).then(|| verdicts.next()).flatten())
+                .collect();
+            let newest_first =
+                columns.iter().zip(&row.cells).rev().filter_map(|(column, cell)| Some((*column, (*cell)?)));
+            row.verdict = newest_first.clone().next().map_or(Verdict::Unknown, |(_, verdict)| verdict);
+            row.oldest =
+                newest_first.take_while(|(_, verdict)| verdict.works()).last().map(|(column, _)| column);
+        }
+        Ok(())
+    }
+}

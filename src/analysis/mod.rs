@@ -1,0 +1,140 @@
+//! The use cases, with progress and cancel. Both front ends work only through this module.
+
+mod assess;
+mod code;
+mod compare;
+mod extract;
+mod kernels;
+mod matrix;
+mod output;
+mod payloads;
+mod size;
+mod trial;
+
+use std::{fs, path::PathBuf};
+
+pub use assess::{Assessment, GpuResult};
+pub use code::{HexView, Listing};
+pub use compare::{Comparison, GpuChange, KernelChange, compare};
+pub use extract::Extracted;
+use globset::{Glob, GlobSet};
+pub use kernels::KernelEntry;
+pub use matrix::{Cell, Column, Grid, Row};
+pub use output::replace_file;
+pub use size::{Dimension, Slice};
+pub use trial::{Subject, TrialRecord, TrialRequest, TrialScope, self_test};
+
+pub use crate::formats::Members;
+use crate::{
+    formats::{self, limits},
+    inventory::{File, Image, Inventory, Names, Stamp},
+    progress::{Cancelled, Progress},
+    verdict::Groups,
+};
+
+/// An inventory, and all that its payloads have told us so far.
+#[derive(Debug)]
+pub struct Analysis {
+    pub inventory: Inventory,
+    /// For each file.
+    pub groups: Vec<Groups>,
+    caches: Vec<payloads::Cache>,
+    names: Names,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ImageRef {
+    pub file: usize,
+    pub image: usize,
+}
+
+impl Analysis {
+    /// A file or member is left out if a glob matches its path, or any run of that path's parts.
+    pub fn open(
+        paths: &[PathBuf],
+        members: Members,
+        exclude: &[Glob],
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let globs = GlobSet::new(exclude).unwrap_or_default();
+        let is_excluded = |path: &str| {
+            let separators =
+                || path.match_indices(['/', std::path::MAIN_SEPARATOR]).map(|(at, _)| at).take(64);
+            let mut starts = [0].into_iter().chain(separators().map(|at| at + 1));
+            let matches_from = |start| {
+                separators().chain([path.len()]).any(|end| end > start && globs.is_match(&path[start..end]))
+            };
+            !globs.is_empty() && starts.any(matches_from)
+        };
+        Self::new(formats::open(paths, members, &is_excluded, progress)?, progress)
+    }
+
+    /// A small library, of which one source file was built for fewer GPUs than the other.
+    pub fn example(progress: &Progress) -> Result<Self, Cancelled> {
+        Self::new(
+            formats::open_embedded("libexample.so", include_bytes!("../../assets/example.bin")),
+            progress,
+        )
+    }
+
+    pub fn new(inventory: Inventory, progress: &Progress) -> Result<Self, Cancelled> {
+        let groups = inventory.files.iter().map(Groups::of).collect();
+        let caches = inventory.files.iter().map(payloads::Cache::for_file).collect();
+        let analysis = Self { inventory, groups, caches, names: Names::default() };
+        let files = || analysis.files().iter().filter(|file| !file.images.is_empty());
+        let unpacked: u64 = files().flat_map(|file| &file.images).map(Image::size).sum();
+        if unpacked <= limits::SMALL_INPUT_BYTES
+            && files().all(|file| file.source.as_ref().is_some_and(|source| source.is_at_hand()))
+        {
+            analysis.read_payloads(false, progress)?;
+        }
+        Ok(analysis)
+    }
+
+    pub fn files(&self) -> &[File] {
+        &self.inventory.files
+    }
+
+    pub fn image(&self, at: ImageRef) -> &Image {
+        &self.files()[at.file].images[at.image]
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = ImageRef> {
+        self.files()
+            .iter()
+            .enumerate()
+            .flat_map(|(file, entry)| (0..entry.images.len()).map(move |image| ImageRef { file, image }))
+    }
+
+    pub fn image_id(&self, at: ImageRef) -> String {
+        self.files()[at.file].image_id(at.image)
+    }
+
+    /// Takes an ID as `list` gives it. The file's path may be shortened from the left, or left out
+    /// where that is unambiguous.
+    pub fn find_image(&self, id: &str) -> Result<ImageRef, String> {
+        let (path, number) = id.rsplit_once(':').unwrap_or(("", id));
+        let file = |at: &ImageRef| &self.files()[at.file];
+        let found: Vec<_> = self
+            .images()
+            .filter(|at| file(at).path.ends_with(path) && file(at).image_number(at.image) == number)
+            .collect();
+        match (found.iter().find(|at| file(at).short_path == path), &found[..]) {
+            (Some(exact), _) | (None, [exact]) => Ok(*exact),
+            (None, []) => Err(format!("there is no image {id}; `fatscope list` shows the IDs")),
+            (None, [first, ..]) => Err(format!(
+                "{} files have an image {id}; name one, as in {}",
+                found.len(),
+                self.image_id(*first)
+            )),
+        }
+    }
+
+    /// Whether any file has been rewritten or deleted since it was read.
+    pub fn is_stale(&self) -> bool {
+        self.inventory
+            .stamps
+            .iter()
+            .any(|(path, stamp)| !fs::metadata(path).is_ok_and(|now| Stamp::from(&now) == *stamp))
+    }
+}

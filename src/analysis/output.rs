@@ -1,0 +1,30 @@
+//! Writes files whole or not at all.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+};
+
+use tempfile::NamedTempFile;
+
+/// The data under a passing name beside `path`. Dropping it deletes it.
+pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // The passing name would only confuse the message.
+    let mut file =
+        builder.prefix(".fatscope-").tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
+    file.as_file_mut().write_all(data)?;
+    Ok(file)
+}
+
+/// Writes a file that the user named. An older one stays as it was if anything goes wrong.
+pub fn replace_file(path: &Path, data: &[u8]) -> Result<(), String> {
+    let write = || match path.metadata() {
+        Ok(existing) if !existing.is_file() => Err(io::Error::other("it is not a regular file")),
+        _ => stage(path, data)?.persist(path).map(drop).map_err(|error| error.error),
+    };
+    write().map_err(|error| format!("cannot write {}: {error}", path.display()))
+}

@@ -1,0 +1,221 @@
+//! Reads payloads on all cores, one image in memory per thread, and keeps the facts but not the bytes.
+
+use std::sync::{
+    OnceLock,
+    atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+};
+
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use super::{Analysis, ImageRef};
+use crate::{
+    formats::{self, SourceReader},
+    inventory::{Compression, File, Payload, Problem, Version},
+    progress::{Cancelled, Progress},
+    verdict::{Known, Want},
+};
+
+/// Less work than this is done on the calling thread.
+const WORTH_THREADS: u64 = 1 << 20;
+
+#[derive(Debug)]
+pub struct Cache {
+    slots: Vec<Slot>,
+    has_damage: AtomicBool,
+}
+
+#[derive(Debug, Default)]
+struct Slot {
+    payload: OnceLock<Box<Result<Payload, String>>>,
+    toolkit: OnceLock<Version>,
+    sha256: OnceLock<[u8; 32]>,
+}
+
+impl Cache {
+    pub fn for_file(file: &File) -> Self {
+        Self {
+            slots: file.images.iter().map(|_| Slot::default()).collect(),
+            has_damage: AtomicBool::new(false),
+        }
+    }
+}
+
+impl Known for Cache {
+    fn payload(&self, image: usize) -> Option<&Result<Payload, String>> {
+        self.slots[image].payload.get().map(Box::as_ref)
+    }
+
+    fn toolkit(&self, image: usize) -> Option<Option<Version>> {
+        let from_head = self.slots[image].toolkit.get().map(|toolkit| Some(*toolkit));
+        from_head.or_else(|| Some(self.payload(image)?.as_ref().ok().and_then(|payload| payload.toolkit)))
+    }
+
+    fn has_damage(&self) -> bool {
+        self.has_damage.load(Relaxed)
+    }
+}
+
+impl Analysis {
+    /// `None` until it has been read.
+    pub fn payload(&self, at: ImageRef) -> Option<&Result<Payload, String>> {
+        self.caches[at.file].payload(at.image)
+    }
+
+    pub fn sound_payload(&self, at: ImageRef) -> Option<&Payload> {
+        self.payload(at)?.as_ref().ok()
+    }
+
+    pub fn toolkit(&self, at: ImageRef) -> Option<Version> {
+        self.caches[at.file].toolkit(at.image).flatten()
+    }
+
+    pub fn sha256(&self, at: ImageRef) -> Option<String> {
+        Some(self.slot(at).sha256.get()?.iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+
+    /// The file's own problems, then the damage that its payloads have shown.
+    pub fn problems(&self, file: usize) -> Vec<Problem> {
+        let (entry, cache) = (&self.files()[file], &self.caches[file]);
+        let damaged = (0..entry.images.len()).take_while(|_| cache.has_damage()).filter_map(|image| {
+            let message = cache.payload(image)?.as_ref().err()?;
+            Some(Problem::at(
+                entry.images[image].offset,
+                format!("image {}: {message}", entry.image_number(image)),
+            ))
+        });
+        entry.problems.iter().cloned().chain(damaged.take(formats::limits::PROBLEMS)).collect()
+    }
+
+    pub fn has_problems(&self) -> bool {
+        self.files()
+            .iter()
+            .zip(&self.caches)
+            .any(|(file, cache)| !file.problems.is_empty() || cache.has_damage())
+    }
+
+    /// Reads every payload that has not been read yet.
+    pub fn read_payloads(&self, with_hashes: bool, progress: &Progress) -> Result<(), Cancelled> {
+        let unread: Vec<_> = self.images().filter(|&at| with_hashes || self.payload(at).is_none()).collect();
+        self.for_each_image(&unread, progress, |at, reader| self.read_payload(at, with_hashes, reader))
+    }
+
+    pub fn read_payloads_of(&self, images: &[ImageRef], progress: &Progress) -> Result<(), Cancelled> {
+        self.for_each_image(images, progress, |at, reader| {
+            if self.payload(at).is_none() {
+                self.read_payload(at, false, reader);
+            }
+        })
+    }
+
+    /// Spells out every name read so far, on all cores, where printing them would do it on one.
+    pub fn demangle_names(&self) {
+        let names = self.names.all();
+        names.par_iter().with_min_len(64).for_each(|name| _ = name.demangled());
+    }
+
+    /// Reads what the rules asked for.
+    pub(super) fn fetch(&self, wants: Vec<(usize, Want)>, progress: &Progress) -> Result<(), Cancelled> {
+        let (mut payloads, mut toolkits) = (Vec::new(), Vec::new());
+        for (file, want) in wants {
+            match want {
+                Want::Payload(image) => payloads.push(ImageRef { file, image }),
+                Want::Toolkit(image) => toolkits.push(ImageRef { file, image }),
+            }
+        }
+        for list in [&mut payloads, &mut toolkits] {
+            list.sort_unstable();
+            list.dedup();
+        }
+        self.read_payloads_of(&payloads, progress)?;
+        self.for_each_image(&toolkits, progress, |at, reader| {
+            let image = self.image(at);
+            // The older ABI has the toolkit in its header, the newer in a note near the start.
+            let is_in_header = image.target.abi < Some(8) && image.target.compression != Compression::Zstd;
+            let head = reader.head(&image.source, if is_in_header { 2 << 10 } else { 128 << 10 });
+            match head.ok().filter(|_| image.is_readable()).and_then(|head| formats::toolkit_from_head(&head))
+            {
+                Some(toolkit) => _ = self.slot(at).toolkit.set(toolkit),
+                None => self.read_payload(at, false, reader),
+            }
+        })
+    }
+
+    fn slot(&self, at: ImageRef) -> &Slot {
+        &self.caches[at.file].slots[at.image]
+    }
+
+    fn read_payload(&self, at: ImageRef, with_hash: bool, reader: &mut SourceReader) {
+        let (image, slot) = (self.image(at), self.slot(at));
+        let result = match image.is_readable() {
+            false => Ok(Payload::default()),
+            true => self.with_content(at, reader, |content| {
+                if with_hash {
+                    slot.sha256.get_or_init(|| Sha256::digest(content).into());
+                }
+                formats::read_payload(image, content, &self.names)
+            }),
+        };
+        if slot.payload.get_or_init(|| Box::new(result)).is_err() {
+            self.caches[at.file].has_damage.store(true, Relaxed);
+        }
+    }
+
+    /// Hands an image's bytes, as `extract` writes them, to `read`.
+    pub(super) fn with_content<T>(
+        &self,
+        at: ImageRef,
+        reader: &mut SourceReader,
+        read: impl FnOnce(&[u8]) -> Result<T, String>,
+    ) -> Result<T, String> {
+        let image = self.image(at);
+        if !image.is_readable() {
+            return Err(format!(
+                "it is {}",
+                if image.build.obfuscated { "obfuscated" } else { "stored with an unknown codec" }
+            ));
+        }
+        let result = read(formats::content(image, reader.read(&image.source)?));
+        reader.verify().and(result)
+    }
+
+    /// Images that share a compressed stream go to one thread, so that it is unpacked once.
+    pub(super) fn for_each_image(
+        &self,
+        images: &[ImageRef],
+        progress: &Progress,
+        visit: impl Fn(ImageRef, &mut SourceReader) + Sync,
+    ) -> Result<(), Cancelled> {
+        let total = images.iter().map(|&at| self.image(at).size()).sum();
+        progress.expect(total);
+        let batches: Vec<_> = images
+            .chunk_by(|&a, &b| self.image(a).source.shares_stream_with(&self.image(b).source))
+            .collect();
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let mut reader = SourceReader::default();
+            while let Some(batch) =
+                batches.get(next.fetch_add(1, Relaxed)).filter(|_| !progress.is_cancelled())
+            {
+                for &at in *batch {
+                    visit(at, &mut reader);
+                    progress.advance(self.image(at).size());
+                }
+            }
+        };
+        // Threads of their own: a long read must not hold up the short jobs in the shared pool.
+        let threads = if total < WORTH_THREADS {
+            1
+        } else {
+            std::thread::available_parallelism().map_or(1, usize::from).min(batches.len())
+        };
+        std::thread::scope(|scope| {
+            for _ in 1..threads {
+                // With no thread to be had, the others take its share.
+                let _ = std::thread::Builder::new().name("payloads".into()).spawn_scoped(scope, work);
+            }
+            work();
+        });
+        progress.check()
+    }
+}

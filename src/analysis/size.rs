@@ -1,0 +1,121 @@
+//! Where the bytes go. The slices of any one breakdown add up to the files' size.
+
+use std::{cmp::Reverse, hash::Hash};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Analysis, Assessment, ImageRef};
+use crate::inventory::File;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Dimension {
+    Architecture,
+    Kind,
+    Kernel,
+    File,
+}
+
+#[derive(Debug, Clone)]
+pub struct Slice {
+    pub label: String,
+    pub stored: u64,
+    pub unpacked: u64,
+    /// False for the remainders.
+    pub is_gpu_code: bool,
+}
+
+impl Analysis {
+    /// Largest first. Kernels take their share of a compressed image in proportion to their code.
+    pub fn sizes(&self, dimension: Dimension) -> Vec<Slice> {
+        let whole = |at: ImageRef| (at, self.image(at).stored_size, self.image(at).size());
+        let target = |at| &self.image(at).target;
+        let mut slices = match dimension {
+            Dimension::Architecture => sum(
+                self.images().map(whole),
+                |at| (target(at).kind, &target(at).arch),
+                |at| target(at).label(),
+            ),
+            Dimension::Kind => {
+                sum(self.images().map(whole), |at| target(at).kind, |at| target(at).kind.title().to_owned())
+            }
+            Dimension::File => {
+                sum(self.images().map(whole), |at| at.file, |at| self.files()[at.file].name().to_owned())
+            }
+            Dimension::Kernel => self.kernel_sizes(),
+        };
+        let rest = self.total_size().saturating_sub(slices.iter().map(|slice| slice.stored).sum());
+        slices.push(Slice {
+            label: "Host code, data and headers".to_owned(),
+            stored: rest,
+            unpacked: rest,
+            is_gpu_code: false,
+        });
+        slices.retain(|slice| slice.unpacked > 0);
+        slices.sort_by(|a, b| (Reverse(a.stored), &a.label).cmp(&(Reverse(b.stored), &b.label)));
+        slices
+    }
+
+    /// The size of the files that have GPU code; for package members, as unpacked.
+    pub fn total_size(&self) -> u64 {
+        self.files().iter().map(File::size).sum()
+    }
+
+    fn kernel_sizes(&self) -> Vec<Slice> {
+        let mut rest = Slice {
+            label: "Symbols, constants and other data in images".to_owned(),
+            stored: 0,
+            unpacked: 0,
+            is_gpu_code: false,
+        };
+        let mut shares = Vec::new();
+        for at in self.images() {
+            let image = self.image(at);
+            let (mut stored_left, mut size_left) = (image.stored_size, image.size());
+            for kernel in self.kernels(at) {
+                let size = kernel.code_size.unwrap_or(0).min(size_left);
+                let stored = (u128::from(image.stored_size) * u128::from(size)
+                    / u128::from(image.size().max(1))) as u64;
+                (stored_left, size_left) = (stored_left - stored, size_left - size);
+                shares.push((&kernel.name, stored, size));
+            }
+            rest.stored += stored_left;
+            rest.unpacked += size_left;
+        }
+        let mut slices = sum(shares.into_iter(), |name| name.identity(), |name| name.demangled().to_owned());
+        slices.push(rest);
+        slices
+    }
+
+    /// The stored bytes of the images that no GPU of the machine would load.
+    pub fn unused_bytes(&self, assessment: &Assessment) -> u64 {
+        let mut used = FxHashSet::default();
+        for (file, result) in assessment.gpus.iter().flat_map(|gpu| gpu.files.iter().enumerate()) {
+            used.extend(
+                result
+                    .parts
+                    .iter()
+                    .flat_map(|part| part.units.iter().filter_map(|&unit| self.winner(file, part, unit))),
+            );
+        }
+        self.images().filter(|at| !used.contains(at)).map(|at| self.image(at).stored_size).sum()
+    }
+}
+
+fn sum<T: Copy, K: Eq + Hash>(
+    items: impl Iterator<Item = (T, u64, u64)>,
+    key: impl Fn(T) -> K,
+    label: impl Fn(T) -> String,
+) -> Vec<Slice> {
+    let mut slices = FxHashMap::default();
+    for (item, stored, unpacked) in items {
+        let slice = slices.entry(key(item)).or_insert_with(|| Slice {
+            label: label(item),
+            stored: 0,
+            unpacked: 0,
+            is_gpu_code: true,
+        });
+        slice.stored += stored;
+        slice.unpacked += unpacked;
+    }
+    slices.into_values().collect()
+}

@@ -1,0 +1,201 @@
+//! What can be typed. The comments here are the help text.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Args, Parser, Subcommand};
+use globset::Glob;
+use serde::{Deserialize, de::IntoDeserializer};
+
+use super::machine::MachineArguments;
+use crate::{driver::Argument, inventory::Kind, ui::Renderer};
+
+const EXIT_STATUS: &str = "Exit status: 0 success (runs, jit); 1 a negative answer (partial, fails, a refused load, \
+coverage lost); 2 bad usage or unreadable input; 3 no answer (unknown, none, no GPU or driver to ask).";
+
+/// Shows the GPU code in a binary, and whether it will run on a given machine.
+///
+/// Without a command, opens the window.
+#[derive(Parser)]
+#[command(name = "fatscope", version, args_conflicts_with_subcommands = true, after_help = EXIT_STATUS)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub window: Window,
+}
+
+#[derive(Args)]
+pub struct Window {
+    /// Files, packages or folders to open in the window
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Draw the window with this alone, in case a graphics driver misbehaves
+    #[arg(long)]
+    pub renderer: Option<Renderer>,
+    #[command(flatten)]
+    pub machine: MachineArguments,
+}
+
+#[derive(Args)]
+pub struct Inputs {
+    /// Files, packages or folders
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    /// Leave out the files and members that match, such as 'libnccl*' or 'tests/**'
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<Glob>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Format {
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the GPU images in files, packages and folders
+    List {
+        #[command(flatten)]
+        inputs: Inputs,
+        /// Read every image, and list its kernels with their resources
+        #[arg(long)]
+        kernels: bool,
+        /// Give each image's SHA-256
+        #[arg(long)]
+        hash: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Tell whether the code will run on a machine; if not, why, and what fixes it
+    Check {
+        #[command(flatten)]
+        inputs: Inputs,
+        /// Count every fatbin with kernels, also those that look meant for other GPUs
+        #[arg(long)]
+        strict: bool,
+        #[command(flatten)]
+        format: Format,
+        #[command(flatten)]
+        machine: MachineArguments,
+    },
+    /// Give the verdict and the oldest driver for every known GPU
+    Matrix {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Describe this computer, or read a description such as a pasted nvidia-smi
+    Machine {
+        /// A description, the name of a saved machine, or - for standard input
+        file: Option<PathBuf>,
+        /// Save the machine under this name, for --machine and the window
+        #[arg(long, value_name = "NAME")]
+        save: Option<String>,
+        /// Launch a built-in kernel on each NVIDIA GPU, to tell a broken machine from a wrong binary
+        #[arg(long, conflicts_with_all = ["file", "save"])]
+        self_test: bool,
+        #[command(flatten)]
+        timeout: Timeout,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Write images out as files
+    Extract {
+        path: PathBuf,
+        /// The folder to write to. No existing file is overwritten
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// Only this image, as `list` names it
+        #[arg(long, value_name = "ID")]
+        image: Vec<String>,
+        /// Only images of this kind, such as cubin, ptx, amdgpu or spirv
+        #[arg(long, value_parser = kind)]
+        kind: Vec<Kind>,
+        /// Only images for this architecture, such as sm_90a, compute_90 or gfx90a
+        #[arg(long)]
+        arch: Vec<String>,
+    },
+    /// Give the code to this computer's driver, and compare its answer with the prediction
+    Load(LoadArguments),
+    /// Compare two builds: GPUs gained and lost, drivers, kernels and sizes
+    Diff {
+        old: PathBuf,
+        new: PathBuf,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Write a report to pass on
+    Report {
+        #[command(flatten)]
+        inputs: Inputs,
+        /// The file to write, ending in .html or .md
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+        #[command(flatten)]
+        machine: MachineArguments,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
+}
+
+#[derive(Args)]
+pub struct LoadArguments {
+    pub path: PathBuf,
+    /// Load this image alone. Without it the driver gets whole containers, one from each group
+    #[arg(long, value_name = "ID")]
+    pub image: Option<String>,
+    /// Load every container, not only one from each group
+    #[arg(long, conflicts_with = "image")]
+    pub all: bool,
+    /// Which of the devices that take this kind of code, counted from 0
+    #[arg(long, value_name = "N")]
+    pub device: Option<usize>,
+    /// Ignore ready-made code and compile the PTX, as a future GPU would
+    #[arg(long)]
+    pub force_jit: bool,
+    /// Ask ptxas, not a driver, whether the PTX compiles for this GPU
+    #[arg(long, value_name = "GPU", conflicts_with_all = ["device", "force_jit", "launch"])]
+    pub compile_for: Option<String>,
+    /// Also launch the kernel with this mangled name. This executes the file's code
+    #[arg(long, value_name = "KERNEL", help_heading = "Launch")]
+    pub launch: Option<String>,
+    /// Blocks, as X[,Y[,Z]]
+    #[arg(long, default_value = "1", value_parser = crate::driver::parse_shape, requires = "launch", help_heading = "Launch")]
+    pub grid: [u32; 3],
+    /// Threads in a block, as X[,Y[,Z]]
+    #[arg(long, default_value = "1", value_parser = crate::driver::parse_shape, requires = "launch", help_heading = "Launch")]
+    pub block: [u32; 3],
+    /// Bytes of dynamic shared memory
+    #[arg(long, default_value_t = 0, value_name = "BYTES", requires = "launch", help_heading = "Launch")]
+    pub shared: u32,
+    /// An argument, such as i32:5, f32:1.5, or buf:4096 for a zeroed buffer
+    #[arg(long = "arg", value_name = "TYPE:VALUE", requires = "launch", help_heading = "Launch")]
+    pub arguments: Vec<Argument>,
+    #[command(flatten, next_help_heading = None)]
+    pub timeout: Timeout,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Timeout {
+    /// How long the driver may take over each step [default: 15 to start, 120 to load]
+    #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
+    pub limit: Option<Duration>,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let duration =
+        text.parse().ok().filter(|seconds| (0.001..1e7).contains(seconds)).map(Duration::from_secs_f64);
+    duration.ok_or_else(|| "expected a positive number of seconds".to_owned())
+}
+
+fn kind(text: &str) -> Result<Kind, serde::de::value::Error> {
+    Kind::deserialize(text.to_ascii_lowercase().into_deserializer())
+}

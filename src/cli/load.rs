@@ -1,0 +1,142 @@
+//! `load`, and the self-test: the commands that ask a real driver.
+
+use std::sync::{Mutex, PoisonError};
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{
+    Error, Exit,
+    arguments::{Format, LoadArguments, Timeout},
+    commands::{is_unreadable, open, warn_of_problems},
+    console::with_cancel,
+};
+use crate::{
+    analysis::{self, Analysis, ImageRef, Members, Subject, TrialRecord, TrialRequest, TrialScope},
+    driver::{Api, DETECTION_TIMEOUT, Host, Launch, Options, Stage, Status},
+    inventory::{Arch, Kind},
+    machine::Gpu,
+    report::json,
+};
+
+pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
+    let LoadArguments {
+        path,
+        image,
+        all,
+        device,
+        force_jit,
+        compile_for,
+        launch,
+        grid,
+        block,
+        shared,
+        arguments,
+        timeout,
+        format,
+    } = arguments;
+    let analysis = open(&[path], Members::Keep, &[])?;
+    warn_of_problems(&analysis);
+    if is_unreadable(&analysis) && analysis.images().next().is_none() {
+        return Ok(Exit::BadInput);
+    }
+    let image = image.map(|id| analysis.find_image(&id)).transpose()?;
+    if let Some(gpu) = compile_for {
+        return compile_check(&analysis, image, all, &gpu, format);
+    }
+    let request = TrialRequest {
+        scope: image
+            .map_or(TrialScope::Library { file: None, all }, |at| TrialScope::One(Subject::Image(at))),
+        device,
+        timeout: timeout.limit.unwrap_or(Options::default().timeout),
+        force_jit,
+        launch: launch.map(|kernel| Launch { kernel, grid, block, shared_bytes: shared, arguments }),
+    };
+    let host = Host::current();
+    let detection =
+        host.detect(&analysis.apis_for(&request.scope), timeout.limit.unwrap_or(DETECTION_TIMEOUT));
+    let records = Mutex::default();
+    with_cancel("Loading", |progress| analysis.trial(&host, &detection, &request, &records, progress))?;
+    finish(Some(&analysis), &records.into_inner().unwrap_or_else(PoisonError::into_inner), format)
+}
+
+pub fn self_test(timeout: Timeout, format: Format) -> Result<Exit, Error> {
+    let host = Host::current();
+    let detection = host.detect(&[Api::Cuda], timeout.limit.unwrap_or(DETECTION_TIMEOUT));
+    let limit = timeout.limit.unwrap_or(Options::default().timeout);
+    finish(
+        None,
+        &with_cancel("Testing", |progress| analysis::self_test(&host, &detection, limit, progress))?,
+        format,
+    )
+}
+
+fn finish(analysis: Option<&Analysis>, records: &[TrialRecord], format: Format) -> Result<Exit, Error> {
+    format.print(|| json::load(analysis, records), |terminal| terminal.load(analysis, records))?;
+    let needed = || records.iter().filter(|record| record.is_needed).map(|record| &record.trial);
+    Ok(match () {
+        () if needed().any(|trial| {
+            !matches!(trial.status, Status::Loaded | Status::Unavailable) && trial.stage >= Stage::Load
+        }) =>
+        {
+            Exit::Negative
+        }
+        () if needed().all(|trial| trial.status == Status::Loaded)
+            && records.iter().any(|record| record.loaded() == Some(true)) =>
+        {
+            Exit::Success
+        }
+        () => Exit::NoAnswer,
+    })
+}
+
+/// Compiles the named image, or the PTX that the driver would take if it had to compile.
+fn compile_check(
+    analysis: &Analysis,
+    image: Option<ImageRef>,
+    all: bool,
+    gpu: &str,
+    format: Format,
+) -> Result<Exit, Error> {
+    let gpu = Gpu::parse(gpu)?;
+    let sm = gpu
+        .arch
+        .as_ref()
+        .and_then(Arch::sm)
+        .ok_or_else(|| "ptxas compiles for NVIDIA GPUs only".to_owned())?;
+    let images = match image {
+        Some(at) if analysis.image(at).target.kind != Kind::Ptx => {
+            return Err(format!("image {} is not PTX", analysis.image_id(at)).into());
+        }
+        Some(at) => vec![at],
+        None => analysis.ptx_for(gpu, all),
+    };
+    let check = |progress: &_| {
+        images
+            .iter()
+            .map(|&at| analysis.compile_check(at, sm, progress).map(|check| (analysis.image_id(at), check)))
+            .try_collect()
+    };
+    let checks: Vec<_> = match with_cancel("Compiling", check) {
+        Ok(checks) if !images.is_empty() => checks,
+        result => {
+            super::warn(&result.err().unwrap_or_else(|| format!("there is no PTX that {sm} could take")));
+            Vec::new()
+        }
+    };
+    format.print(
+        || json!({"schema": 1, "compile_checks": checks.iter().map(|(id, check)| json!({"image": id, "passed": check.passed, "log": check.log})).collect_vec()}),
+        |terminal| {
+            checks.iter().try_for_each(|(id, check)| {
+                let result = if check.passed { "compiles" } else { "does not compile" };
+                terminal.line(&format!("Compile check, not a load: image {id} {result} for {sm} with {}", check.ptxas.display()))?;
+                check.log.lines().filter(|_| !check.passed).try_for_each(|line| terminal.line(&format!("  | {line}")))
+            })
+        },
+    )?;
+    Ok(match checks.iter().all(|(_, check)| check.passed) {
+        _ if checks.is_empty() => Exit::NoAnswer,
+        true => Exit::Success,
+        false => Exit::Negative,
+    })
+}

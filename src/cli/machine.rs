@@ -1,0 +1,101 @@
+//! The ways to name a machine.
+
+use std::{
+    fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use clap::Args;
+
+use crate::{
+    catalog::Release,
+    driver::{Api, DETECTION_TIMEOUT, Host},
+    inventory::Version,
+    machine::{self, Gpu, Machine, saved::Store},
+};
+
+#[derive(Args)]
+#[command(next_help_heading = "Machine (this computer unless given)")]
+pub struct MachineArguments {
+    /// A description such as a pasted nvidia-smi, the name of a saved machine, or - for standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "gpu")]
+    machine: Option<PathBuf>,
+    /// A product name, or an architecture such as 8.9, sm_89, gfx90a:xnack- or dg2-g10
+    #[arg(long, value_parser = Gpu::parse)]
+    gpu: Vec<Gpu>,
+    /// The NVIDIA driver's number, such as 570.86 [default: the newest that supports the GPU]
+    #[arg(long, value_name = "NUMBER", conflicts_with = "cuda")]
+    driver: Option<String>,
+    /// The CUDA version that the driver reports, such as 12.8
+    #[arg(long, value_name = "VERSION", value_parser = cuda_version)]
+    cuda: Option<Version>,
+    /// The ROCm release, such as 6.2 [default: the newest]
+    #[arg(long, value_name = "VERSION")]
+    rocm: Option<Version>,
+    /// A variable that changes what a runtime picks, such as CUDA_FORCE_PTX_JIT=1
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
+    env: Vec<(String, String)>,
+}
+
+impl MachineArguments {
+    pub fn is_given(&self) -> bool {
+        self.machine.is_some()
+            || !self.gpu.is_empty()
+            || self.driver.is_some()
+            || self.cuda.is_some()
+            || self.rocm.is_some()
+            || !self.env.is_empty()
+    }
+
+    pub fn resolve(&self) -> Result<Machine, String> {
+        let mut machine = match &self.machine {
+            Some(path) => read(path)?,
+            None if self.gpu.is_empty() => Host::current().detect(Api::ALL, DETECTION_TIMEOUT).machine,
+            None => Machine { gpus: self.gpu.clone(), ..Machine::default() },
+        };
+        if self.driver.is_some() || self.cuda.is_some() {
+            machine.forget_driver();
+            machine.driver_cuda = self.cuda;
+        }
+        self.driver.iter().try_for_each(|driver| machine.set_driver(driver))?;
+        machine.rocm = self.rocm.or(machine.rocm);
+        machine.visibility_applied &= self.env.is_empty();
+        machine.env.extend(self.env.iter().cloned());
+        Ok(machine)
+    }
+}
+
+/// Reads a description from a file, a pipe, standard input or the saved machines.
+pub fn read(path: &Path) -> Result<Machine, String> {
+    let name = path.to_string_lossy();
+    if let Some(store) = Store::in_config_dir()
+        .filter(|store| name != "-" && !path.exists() && store.names().iter().any(|saved| *saved == name))
+    {
+        return store.load(&name).map_err(|error| error.to_string());
+    }
+    let source: io::Result<Box<dyn Read>> = if name == "-" {
+        Ok(Box::new(io::stdin()))
+    } else {
+        fs::File::open(path).map(|file| Box::new(file) as _)
+    };
+    let mut bytes = Vec::new();
+    let read = source
+        .and_then(|source| source.take(machine::MAX_DESCRIPTION_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.map_err(|error| format!("{name}: {error}"))?;
+    machine::read_description(&bytes)
+        .map_err(|error| format!("{}: {error}", if name == "-" { "standard input" } else { &name }))
+}
+
+fn cuda_version(text: &str) -> Result<Version, String> {
+    match text.parse()? {
+        Version { major: 100.., .. } => Err(format!("this looks like a driver number: use --driver {text}")),
+        version if Release::at(version).is_none() => Err("there is no such CUDA version".to_owned()),
+        version => Ok(version),
+    }
+}
+
+fn variable(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}

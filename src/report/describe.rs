@@ -1,0 +1,203 @@
+//! Single facts in words: a GPU, a driver, an image, a trial.
+
+use itertools::Itertools;
+
+use super::words::{and_list, count, size};
+use crate::{
+    analysis::{Analysis, Column, Comparison, GpuChange, ImageRef, Row, Subject, TrialRecord},
+    inventory::{Kind, Packing, Placement, Target, Vendor},
+    machine::{Gpu, Machine},
+    verdict::Outcome,
+};
+
+/// `GeForce RTX 5090 (sm_120)`.
+pub fn gpu_name(gpu: &Gpu) -> String {
+    match gpu.arch.as_ref().map(ToString::to_string) {
+        Some(arch) if gpu.name.is_empty() || arch.starts_with(&gpu.name) => arch,
+        Some(arch) => format!("{} ({arch})", gpu.name),
+        None => gpu.name.clone(),
+    }
+}
+
+/// `driver 570.86 (CUDA 12.8)`, or nothing if the machine names no driver.
+pub fn driver_line(machine: &Machine) -> String {
+    let nvidia = match (&machine.driver, machine.driver_cuda) {
+        (Some(driver), Some(cuda)) => Some(format!("driver {driver} (CUDA {cuda})")),
+        (Some(driver), None) => Some(format!("driver {driver}")),
+        (None, cuda) => cuda.map(|cuda| format!("driver for CUDA {cuda}")),
+    };
+    nvidia.into_iter().chain(machine.rocm.map(|rocm| format!("ROCm {rocm}"))).join(", ")
+}
+
+/// `code for sm_70, sm_80 and sm_90, and no PTX`.
+pub fn coverage<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
+    let targets = targets
+        .sorted_by_key(|target| (&target.arch, target.kind))
+        .dedup_by(|a, b| (&a.arch, a.kind) == (&b.arch, b.kind))
+        .collect_vec();
+    let names = |wanted: fn(&Target) -> bool| {
+        and_list(targets.iter().filter(|target| wanted(target)).map(|target| target.label()).dedup(), 12)
+    };
+    let ready = names(|target| {
+        target.arch.is_some()
+            && matches!(target.kind, Kind::Cubin | Kind::Amdgpu | Kind::Zebin | Kind::IntelGen)
+    });
+    let ptx = names(|target| target.kind == Kind::Ptx);
+    let other = names(|target| {
+        target.arch.is_none()
+            || !matches!(target.kind, Kind::Cubin | Kind::Amdgpu | Kind::Zebin | Kind::IntelGen | Kind::Ptx)
+    });
+    let lacks_ptx = ptx.is_empty()
+        && targets
+            .iter()
+            .all(|target| target.arch.as_ref().and_then(|arch| arch.vendor()) == Some(Vendor::Nvidia));
+    let parts = [("code for ", ready), ("PTX for ", ptx), ("", other)]
+        .into_iter()
+        .filter(|(_, list)| !list.is_empty());
+    parts
+        .map(|(prefix, list)| format!("{prefix}{list}"))
+        .chain(lacks_ptx.then(|| "no PTX".to_owned()))
+        .join(", and ")
+}
+
+/// `2 files · 393 fatbins · 2758 images (2758 cubin)`.
+pub fn inventory_line(analysis: &Analysis) -> String {
+    let files = analysis.files();
+    let containers =
+        files.iter().flat_map(|file| &file.containers).map(|container| container.format).counts();
+    let containers = containers
+        .into_iter()
+        .map(|(format, number)| count(number, &format.to_string()).replace("binarys", "binaries"))
+        .sorted();
+    let kinds = files.iter().flat_map(|file| &file.images).map(|image| image.target.kind).counts();
+    let images = count(kinds.values().sum(), "image");
+    let kinds = kinds.into_iter().sorted().map(|(kind, number)| format!("{number} {kind}")).join(", ");
+    let others = analysis.inventory.without_gpu_code;
+    let parts = (files.len() > 1).then(|| count(files.len(), "file")).into_iter().chain(containers);
+    let parts = parts.chain([if kinds.is_empty() { images } else { format!("{images} ({kinds})") }]);
+    parts.chain((others > 0).then(|| format!("{} without GPU code", count(others, "file")))).join(" · ")
+}
+
+pub fn column_name(column: Column) -> String {
+    match column {
+        Column::Cuda(release) => format!("{} (CUDA {})", release.safe_driver(), release.cuda),
+        Column::Rocm(rocm) => format!("ROCm {rocm}"),
+        Column::Newest => "current".to_owned(),
+    }
+}
+
+pub fn oldest_driver(row: &Row) -> String {
+    row.oldest.map_or("-".to_owned(), column_name)
+}
+
+/// All that is known of an image, as label and value.
+pub fn image_facts(analysis: &Analysis, at: ImageRef) -> Vec<(&'static str, String)> {
+    let (file, image, payload) = (&analysis.files()[at.file], analysis.image(at), analysis.sound_payload(at));
+    let (target, build) = (&image.target, &image.build);
+    let container = image.container.map(|index| &file.containers[index]);
+    let is_loose = container.is_none()
+        && file.units.iter().any(|unit| unit.placement == Placement::Loose && unit.images == [at.image]);
+    let flags = [
+        (build.debug, "debug"),
+        (build.obfuscated, "obfuscated"),
+        (target.relocatable || payload.is_some_and(|payload| payload.relocatable), "relocatable"),
+        (target.packing == Packing::Concatenated, "concatenated"),
+        (target.embeds_spirv, "embeds its SPIR-V"),
+        (is_loose, "found outside any container"),
+    ];
+    let facts = [
+        ("ID", Some(file.image_id(at.image))),
+        ("Kind", Some(target.kind.title().to_owned())),
+        ("Architecture", target.arch_name()),
+        (
+            if target.kind == Kind::Ptx { "PTX ISA" } else { "SPIR-V version" },
+            target.isa.map(|isa| isa.to_string()),
+        ),
+        (
+            if target.kind == Kind::Cubin { "ELF ABI" } else { "Code object version" },
+            target.abi.map(|abi| abi.to_string()),
+        ),
+        ("Toolkit", analysis.toolkit(at).map(|toolkit| format!("CUDA {toolkit}"))),
+        (
+            "Compiled from",
+            payload.and_then(|payload| payload.virtual_arch).map(|sm| format!("compute_{}", sm.short())),
+        ),
+        ("SYCL target", target.sycl.as_ref().map(|label| label.backend.triple().to_owned())),
+        ("Needs", Some(target.needs.iter().join(", "))),
+        (
+            "Kernels",
+            payload.and_then(|payload| payload.kernels.as_ref()).map(|kernels| kernels.len().to_string()),
+        ),
+        ("Size", Some(format!("{} ({} bytes)", size(image.size()), image.size()))),
+        ("Stored", Some(format!("{}, compression {}", size(image.stored_size), target.compression))),
+        ("Offset", Some(format!("{0} ({0:#x})", image.offset))),
+        ("Section", container.and_then(|container| container.section.as_deref()).map(str::to_owned)),
+        ("Archive member", container.and_then(|container| container.member.as_deref()).map(str::to_owned)),
+        ("Flags", Some(flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).join(", "))),
+        ("Built on", build.host.map(str::to_owned)),
+        ("Identifier", build.identifier.clone()),
+        ("Options", build.options.clone()),
+        (
+            "Undefined symbols",
+            payload.map(|payload| and_list(payload.undefined.iter().map(|name| name.demangled()), 20)),
+        ),
+    ];
+    let facts = facts
+        .into_iter()
+        .filter_map(|(label, value)| Some((label, value.filter(|value| !value.is_empty())?)));
+    facts.chain(payload.into_iter().flat_map(|payload| payload.details.clone())).collect()
+}
+
+/// An image's ID, or a unit's name.
+pub fn subject_name(analysis: &Analysis, subject: Subject) -> String {
+    let (file, unit) = match subject {
+        Subject::Image(at) => return analysis.image_id(at),
+        Subject::Unit { file, unit } => (&analysis.files()[file], unit),
+    };
+    let images = &file.units[unit].images;
+    let name = match images.iter().map(|&image| file.images[image].container).all_equal_value() {
+        Ok(Some(container)) => file.container_name(container),
+        Ok(None) => return file.image_id(images[0]),
+        Err(_) => format!("{} {}", file.units[unit].runtime.unit_noun(), unit + 1),
+    };
+    if file.short_path.is_empty() { name } else { format!("{}:{name}", file.short_path) }
+}
+
+/// How a trial stands to its prediction.
+pub fn trial_line(record: &TrialRecord) -> Option<String> {
+    let predicted = match record.predicted? {
+        Outcome::Native => "to load",
+        Outcome::Jit => "to load after a JIT compile",
+        Outcome::Fails => "to fail",
+        Outcome::Unknown => return Some("There was no prediction".to_owned()),
+    };
+    Some(match record.agrees() {
+        Some(true) if record.is_needed => {
+            format!("It was predicted {predicted}, and the driver confirms that")
+        }
+        Some(true) => {
+            format!("It was predicted {predicted}, and the driver confirms that; this GPU does not need it")
+        }
+        Some(false) => format!("It was predicted {predicted}, but the driver disagrees. Trust the driver"),
+        None => format!("It was predicted {predicted}; this trial does not show whether that holds"),
+    })
+}
+
+/// `Lost sm_50 and sm_60; gained sm_120`.
+pub fn comparison_line(comparison: &Comparison) -> String {
+    let archs = |wanted: fn(&GpuChange) -> bool| {
+        and_list(comparison.gpus.iter().filter(|change| wanted(change)).map(|change| &change.new.arch), 12)
+    };
+    let lists = [("lost", archs(GpuChange::is_lost)), ("gained", archs(GpuChange::is_gained))];
+    let changes = lists
+        .iter()
+        .filter(|(_, list)| !list.is_empty())
+        .map(|(verb, list)| format!("{verb} {list}"))
+        .join("; ");
+    let caveat = if comparison.is_incomplete { ", as far as damage lets us tell" } else { "" };
+    if changes.is_empty() {
+        format!("No GPU was lost or gained{caveat}")
+    } else {
+        format!("The new build {changes}{caveat}")
+    }
+}

@@ -1,0 +1,55 @@
+//! Numbers, lists and foreign text in sentences.
+
+use std::{borrow::Cow, fmt::Display};
+
+use itertools::Itertools;
+
+/// `1 fatbin`, `2 fatbins`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn size(bytes: u64) -> String {
+    bytesize::ByteSize(bytes).display().si().to_string()
+}
+
+/// `a, b and c`, with a count in place of all after the first `most`.
+pub fn and_list(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    let mut items = items.into_iter().map(|item| item.to_string()).collect_vec();
+    if items.len() > most + 1 {
+        let rest = items.drain(most..).count();
+        items.push(format!("{rest} more"));
+    }
+    match items.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        None => String::new(),
+    }
+}
+
+/// Makes a clause stand alone.
+pub fn sentence(clause: &str) -> String {
+    let mut letters = clause.chars();
+    let is_name = clause.split(' ').next().is_some_and(|word| {
+        word.contains(['_', '.', '-', '/']) || word.starts_with("gfx") || matches!(word, "nvdisasm" | "ptxas")
+    });
+    match letters.next() {
+        Some(first) if !is_name => first.to_uppercase().chain(letters).collect(),
+        _ => clause.to_owned(),
+    }
+}
+
+/// Spells out the characters by which text from a file could move a cursor, start a line or
+/// reorder what stands around it.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_active = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    // Without a branch per byte, the common case runs at the speed of memory.
+    let is_plain = text.bytes().fold(true, |plain, byte| plain & (0x20..0x7f).contains(&byte));
+    if is_plain || !text.contains(is_active) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}

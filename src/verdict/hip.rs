@@ -1,0 +1,180 @@
+//! How HIP picks from a bundle: the exact processor, else its generic target, else SPIR-V.
+
+use super::{Choice, Reason, Setting};
+use crate::{
+    catalog::AmdArch,
+    inventory::{Arch, Gfx, Kind, Packing, Placement, Target, Vendor, Version},
+    machine::Machine,
+};
+
+pub const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
+pub const FORCE_SPIRV: &str = "HIP_FORCE_SPIRV_CODEOBJECT";
+/// The release that began to look for generic targets and SPIR-V.
+const FIRST_WITH_FALLBACKS: Version = Version::new(6, 4);
+/// The first ROCm release for each code object version.
+const CODE_OBJECT_VERSIONS: [(u8, Version); 3] =
+    [(4, Version::new(4, 1)), (5, Version::new(5, 2)), (6, Version::new(6, 3))];
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Match {
+    Spirv,
+    Generic,
+    Exact,
+}
+
+pub fn select(targets: &[Target], placement: Placement, gpu: &Gfx, setting: &Setting) -> Choice {
+    let choose = |gpu| Choice::rank(targets, |_, target| fit(target, gpu, setting));
+    let choice = choose(gpu);
+    let no_entry_code = match setting.rocm {
+        _ if setting.rocm_before(6, 4) => Some(209),
+        _ if setting.rocm_before(7, 13) => None,
+        _ => Some(200),
+    };
+    let Some(winner) = choice.winner else {
+        let code = no_entry_code
+            .filter(|_| choice.nothing_fits() && !matches!(placement, Placement::Bare | Placement::Loose));
+        return choice.with_error(Vendor::Amd, code);
+    };
+    // A program's own bundles are resolved for every visible GPU; a module only for the current one.
+    let mut others = setting.other_amd_gpus.iter().filter(|_| placement == Placement::Registered);
+    if let Some((name, _)) = others.find(|(_, other)| choose(other).nothing_fits()) {
+        return choice
+            .blocked(Reason::OtherGpuUnsupported(name.clone()))
+            .with_error(Vendor::Amd, no_entry_code);
+    }
+    match flaw(&targets[winner], gpu, setting) {
+        Some(reason) => choice.blocked(reason),
+        None => choice,
+    }
+}
+
+fn fit(target: &Target, gpu: &Gfx, setting: &Setting) -> Result<Match, Reason> {
+    let found = match target.kind {
+        Kind::Spirv => Match::Spirv,
+        Kind::Amdgpu => target_fit(target, gpu)?,
+        Kind::Bitcode => return Err(Reason::LinkInput),
+        Kind::Unknown => return Err(Reason::Unsettled("what an image of unknown kind holds")),
+        _ => return Err(Reason::OtherVendor),
+    };
+    if setting.force_spirv && found != Match::Spirv {
+        return Err(match setting.rocm.is_some_and(|rocm| rocm < FIRST_WITH_FALLBACKS) {
+            true => Reason::Unsettled("whether this ROCm release heeds HIP_FORCE_SPIRV_CODEOBJECT"),
+            false => Reason::Switch(FORCE_SPIRV),
+        });
+    }
+    if found != Match::Exact && setting.rocm.is_some_and(|rocm| rocm < FIRST_WITH_FALLBACKS) {
+        return Err(Reason::NeedsRocm(FIRST_WITH_FALLBACKS));
+    }
+    Ok(found)
+}
+
+/// The processor must be equal or its generic target, and each feature that the code names must agree.
+pub(super) fn target_fit(target: &Target, gpu: &Gfx) -> Result<Match, Reason> {
+    let code = target
+        .arch
+        .as_ref()
+        .and_then(Arch::gfx)
+        .ok_or(Reason::Unsettled("which processor the code object is for"))?;
+    let known = AmdArch::find(&gpu.processor);
+    let found = match known {
+        _ if code.processor == gpu.processor => Match::Exact,
+        Some(arch) if arch.generic == Some(&code.processor) => Match::Generic,
+        _ if could_be_member(code, gpu, known) => {
+            return Err(Reason::Unsettled("whether this generic target covers the GPU"));
+        }
+        _ => return Err(Reason::OtherProcessor),
+    };
+    if code.xnack.is_some() && code.xnack != gpu.xnack {
+        return Err(Reason::FeatureMismatch("xnack"));
+    }
+    match (code.sramecc, gpu.sramecc) {
+        (Some(_), None) if known.is_none_or(|arch| arch.sramecc) => {
+            Err(Reason::Unsettled("whether the GPU runs with sramecc on"))
+        }
+        (Some(_), mode) if code.sramecc != mode => Err(Reason::FeatureMismatch("sramecc")),
+        _ => Ok(found),
+    }
+}
+
+/// For processors whose generic target we do not know: gfx1154 may well belong to gfx11-generic.
+fn could_be_member(code: &Gfx, gpu: &Gfx, known: Option<&AmdArch>) -> bool {
+    let is_settled = known.is_some_and(|arch| arch.generic.is_some() || arch.name.len() <= "gfx90a".len());
+    let prefix = code.processor.strip_suffix("-generic").map(|family| family.replace('-', ""));
+    !is_settled && prefix.is_some_and(|prefix| gpu.processor.starts_with(&prefix))
+}
+
+pub(super) fn version_flaw(winner: &Target, setting: &Setting) -> Option<Reason> {
+    let version = winner.abi.filter(|_| winner.kind == Kind::Amdgpu)?;
+    match CODE_OBJECT_VERSIONS.iter().find(|(known, _)| *known == version) {
+        Some((_, first)) => {
+            setting.rocm.is_some_and(|rocm| rocm < *first).then_some(Reason::NeedsRocm(*first))
+        }
+        None if version < 4 && setting.rocm_before(6, 3) => None,
+        None => Some(Reason::Unsettled("whether this ROCm release loads this code object version")),
+    }
+}
+
+fn flaw(winner: &Target, gpu: &Gfx, setting: &Setting) -> Option<Reason> {
+    let is_generic =
+        winner.arch.as_ref().and_then(Arch::gfx).is_some_and(|code| code.processor.ends_with("-generic"));
+    let needs = |major, minor| Some(Reason::NeedsRocm(Version::new(major, minor)));
+    version_flaw(winner, setting).or(match winner.packing {
+        Packing::CompressedBundle(3) if setting.rocm_before(6, 4) => needs(7, 2),
+        Packing::CompressedBundle(2) if setting.rocm_before(6, 2) => needs(6, 2),
+        Packing::CompressedBundle(_) if is_generic && setting.rocm_before(7, 0) => needs(7, 0),
+        Packing::CompressedBundle(3) if setting.rocm_before(7, 2) => Some(Reason::Unsettled(
+            "which release between ROCm 6.4 and 7.2 first read version 3 compressed bundles",
+        )),
+        Packing::CompressedBundle(1) => Some(Reason::Unsettled(
+            "whether this HIP reads version 1 compressed bundles; 6.2 crashes on them",
+        )),
+        _ if is_generic && gpu.processor == "gfx906" => {
+            Some(Reason::Unsettled("whether HIP matches gfx9-generic on gfx906; its source suggests not"))
+        }
+        _ => None,
+    })
+}
+
+/// The GPU's target with the machine's variables applied, and what they put in the way.
+pub(super) fn as_runtime_sees(gpu: &Gfx, machine: &Machine) -> (Gfx, Option<Reason>) {
+    let (mut processor, mut obstacle) = (gpu.processor.as_str(), None);
+    if let Some(value) = machine.env.get(OVERRIDE).filter(|value| !value.is_empty()) {
+        match overridden(value) {
+            Some(arch) => processor = arch.name,
+            None => obstacle = Some(Reason::BadOverride),
+        }
+        let major = |name: &str| name.get(..name.len().saturating_sub(2)).map(str::to_owned);
+        if major(processor) != major(&gpu.processor)
+            && machine.rocm.is_none_or(|rocm| rocm >= Version::new(7, 13))
+        {
+            obstacle = Some(Reason::Unsettled(
+                "whether this ROCm release allows an override to another major version",
+            ));
+        }
+    }
+    if machine.env.keys().any(|name| name.strip_prefix(OVERRIDE).is_some_and(|node| !node.is_empty())) {
+        obstacle = Some(Reason::Unsettled("which GPU a per-node HSA_OVERRIDE_GFX_VERSION applies to"));
+    }
+    let Some(arch) = AmdArch::find(processor) else { return (gpu.clone(), obstacle) };
+    let hides_xnack = matches!(arch.name, "gfx902" | "gfx909" | "gfx90c")
+        && machine.rocm.is_none_or(|rocm| rocm.major >= 10);
+    let requested =
+        machine.switch("HSA_XNACK").filter(|_| !machine.visibility_applied || gpu.xnack.is_none());
+    let xnack = requested.or(gpu.xnack).or((!hides_xnack).then_some(false)).filter(|_| arch.xnack);
+    (Gfx { xnack, sramecc: gpu.sramecc.filter(|_| arch.sramecc), ..Gfx::plain(processor) }, obstacle)
+}
+
+/// `9.0.10` is gfx90a.
+fn overridden(value: &str) -> Option<&'static AmdArch> {
+    let parts: Vec<u8> = value.trim().split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let [major, minor, stepping] = parts[..] else { return None };
+    AmdArch::find(&format!("gfx{major}{minor:x}{stepping:x}"))
+}
+
+/// The override that names this processor.
+pub(super) fn override_value(processor: &str) -> Option<String> {
+    let digits = processor.strip_prefix("gfx")?;
+    let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
+    let both = u8::from_str_radix(rest, 16).ok()?;
+    Some(format!("{major}.{}.{}", both >> 4, both & 15))
+}

@@ -1,0 +1,64 @@
+//! From the verdicts of files to that of a GPU, and from those of GPUs to that of a machine.
+
+use itertools::Itertools;
+
+use super::{Basis, FileVerdict, Groups, Verdict, Visibility, pattern};
+use crate::inventory::{Arch, File};
+
+/// The verdict for one GPU, and for each file whether it counts towards that.
+pub fn judge_files(files: &[(&File, &Groups, &FileVerdict)], strict: bool) -> (Verdict, Vec<bool>) {
+    let has_code = |result: &FileVerdict| result.verdict != Verdict::None;
+    let has_own_vendor = files.iter().any(|(_, _, result)| {
+        has_code(result) && !matches!(result.basis, Basis::OtherVendor | Basis::Unreadable)
+    });
+    let any_works = files.iter().any(|(_, _, result)| result.verdict.works());
+    let variant_works = files.iter().any(|(file, _, result)| result.verdict.works() && is_variant(file));
+    let is_optional = |file: &File, groups: &Groups, result: &FileVerdict| {
+        let nothing_fits =
+            result.verdict == Verdict::Fails && result.pool().all(|part| part.choice.nothing_fits());
+        let is_specific =
+            || any_works && groups.pool.iter().all(|&index| pattern::is_arch_specific(&groups.all[index]));
+        !strict && nothing_fits && (is_specific() || variant_works && is_variant(file))
+    };
+    let counts = |(file, groups, result): &(&File, &Groups, &FileVerdict)| {
+        has_code(result)
+            && !(has_own_vendor && result.basis == Basis::OtherVendor)
+            && !is_optional(file, groups, result)
+    };
+    let counted = files.iter().map(counts).collect_vec();
+    let verdicts =
+        files.iter().zip(&counted).filter(|(_, counted)| **counted).map(|((_, _, result), _)| result.verdict);
+    let verdict = match verdicts.minmax().into_option() {
+        Some((Verdict::Fails, best)) if best > Verdict::Fails => Verdict::Partial,
+        Some((worst, _)) => worst,
+        None => Verdict::None,
+    };
+    (verdict, counted)
+}
+
+/// ROCm libraries ship a file of kernels for each processor, named after it, and load only their own.
+fn is_variant(file: &File) -> bool {
+    let processors = file
+        .images
+        .iter()
+        .map(|image| image.target.arch.as_ref().and_then(Arch::gfx).map(|gfx| &gfx.processor));
+    matches!(processors.dedup().exactly_one(), Ok(Some(processor)) if file.path.contains(processor))
+}
+
+/// A machine takes its worst GPU. Each item is a GPU's verdict, its visibility, and whether the
+/// files have no code for its vendor.
+pub fn judge_machine(gpus: &[(Verdict, Visibility, bool)]) -> Verdict {
+    let visible = gpus.iter().filter(|(_, visibility, _)| *visibility != Visibility::Hidden);
+    let has_own_vendor = gpus.iter().any(|(_, _, is_foreign)| !is_foreign);
+    let relevant = visible.filter(|(_, _, is_foreign)| !(has_own_vendor && *is_foreign)).collect_vec();
+    let of = |wanted| {
+        relevant.iter().filter(move |(_, visibility, _)| *visibility == wanted).map(|(verdict, ..)| *verdict)
+    };
+    let uncertain = of(Visibility::Uncertain).minmax().into_option().map(|(worst, best)| {
+        match worst.is_negative() && !best.is_negative() {
+            true => Verdict::Unknown,
+            false => worst,
+        }
+    });
+    of(Visibility::Visible).chain(uncertain).min().unwrap_or(Verdict::Unknown)
+}
