@@ -46,7 +46,8 @@ const ASSETS: &[Asset] = &[
 fn main() -> Result<(), Box<dyn Error>> {
     let out = env::var("OUT_DIR")?;
     for (name, row_type, columns) in ASSETS {
-        let path = format!("assets/{name}.toml");
+        // Relative to this file, since the fuzz package runs it too.
+        let path = Path::new(file!()).with_file_name(format!("assets/{name}.toml")).display().to_string();
         println!("cargo::rerun-if-changed={path}");
         let table: Table = fs::read_to_string(&path)?.parse()?;
         let mut code = String::from("&[\n");

@@ -1,0 +1,42 @@
+#!/bin/sh
+# Fuzzes each family of formats in turn, starting from its samples. Needs cargo-fuzz.
+# Usage: fuzz/run.sh [SECONDS_EACH [FAMILY...]]. Findings are left in fuzz/artifacts.
+set -eu
+cd "$(dirname "$0")"
+seconds=${1:-600}
+[ $# -gt 0 ] && shift
+[ $# -gt 0 ] || set -- nvidia llvm-amd sycl-intel hosts packages paste
+samples=../tests/fixtures
+
+seed_packages() {
+    pack() { tar -C $samples/nvidia -c "$@" cu135_ptx_only.fatbin cu135_tile.tilebc; }
+    pack >"$1/plain.tar"
+    for codec in gzip bzip2 xz zstd; do pack --$codec >"$1/tar.$codec"; done
+    python3 -m zipfile -c "$1/wheel.zip" "$1/tar.gzip" $samples/nvidia/cu135_ptx_only.fatbin
+    (
+        cd "$1"
+        echo 2.0 >debian-binary && cp tar.xz data.tar.xz && ar rc package.deb debian-binary data.tar.xz
+        echo '[{"Layers": ["tar.gzip", "top.tar"]}]' >manifest.json
+        touch .wh.cu135_tile.tilebc && tar -cf top.tar .wh.cu135_tile.tilebc
+        tar -cf docker.tar manifest.json tar.gzip top.tar
+        mkdir -p blobs/sha256 && cp tar.gzip blobs/sha256/b
+        echo '{"layers": [{"digest": "sha256:b"}]}' >blobs/sha256/a
+        echo '{"manifests": [{"digest": "sha256:a"}]}' >index.json
+        tar -cf oci.tar index.json blobs
+    )
+}
+
+for family; do
+    corpus=$PWD/corpus/$family target=file
+    mkdir -p "$corpus"
+    case $family in
+    paste) target=paste && cp $samples/cases/pastes/* "$corpus" ;;
+    packages) seed_packages "$corpus" ;;
+    hosts) find $samples -type f | grep -E '\.(o|obj|so|a|dll|exe|elf)$' | xargs -I{} cp {} "$corpus" ;;
+    *) find "$samples/$family" -maxdepth 1 -type f ! -name '*.json' ! -name '*.sh' -exec cp {} "$corpus" \; ;;
+    esac
+    echo "== $family"
+    # Without a sanitizer, cargo-fuzz works on stable Rust.
+    cargo fuzz run --fuzz-dir . --sanitizer none --codegen-units 16 $target "$corpus" -- \
+        -max_total_time="$seconds" -max_len=65536 -timeout=20 -print_final_stats=1
+done
