@@ -114,6 +114,11 @@ impl<'a> Strings<'a> {
         Self { table, allowance: Cell::new(table.len().saturating_mul(16).saturating_add(4 << 20)) }
     }
 
+    /// The name that `place`, a view into the table, begins with.
+    pub fn at(&self, place: Bytes) -> Result<&'a [u8]> {
+        self.get(place.start.saturating_sub(self.table.start))
+    }
+
     pub fn get(&self, at: u64) -> Result<&'a [u8]> {
         let name = self.table.skip(at).take(self.allowance.get().saturating_add(1)).until_nul();
         let left = self.allowance.replace(0).checked_sub(name.len());

@@ -22,18 +22,9 @@ pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
             _ => binary::identify(bytes, &header),
         };
     }
-    let readers: [fn(Bytes) -> Option<Result<Target>>; 4] =
-        [spirv::identify, ir::identify, bitcode::identify, ptx::identify];
-    readers.iter().find_map(|identify| identify(bytes))
-}
-
-/// Like [`identify`], for bytes found by chance: only a sound header with a known target counts.
-pub fn identify_loose(bytes: Bytes) -> Option<Target> {
-    let header = elf::header(bytes).ok()?;
-    let sound = header.e_shnum > 0 && header.e_shoff > 0 && matches!(header.e_shentsize, 40 | 64);
-    let target =
-        (sound && matches!(header.e_machine, EM_CUDA | EM_AMDGPU)).then(|| identify(bytes))??.ok()?;
-    target.arch.is_some().then_some(target)
+    [spirv::identify, ir::identify, bitcode::identify, ptx::identify]
+        .iter()
+        .find_map(|identify| identify(bytes))
 }
 
 /// The image without the padding that a fatbin adds: the bytes that cuobjdump writes.

@@ -2,9 +2,11 @@
 
 use bytesize::ByteSize;
 
+use super::bytes::{Bytes, Result};
+
 /// Packages and compressed streams within each other.
 pub const NESTING: usize = 16;
-/// Images in one file, and members in one package.
+/// Images in one file, kernels in one image, and members in one package.
 pub const COUNT: usize = 1_000_000;
 /// Problems reported for one file; then the reading of it stops.
 pub const PROBLEMS: usize = 1000;
@@ -12,6 +14,12 @@ pub const PROBLEMS: usize = 1000;
 pub const STREAM_BYTES: u64 = 8 << 30;
 /// All package members that are kept unpacked in the cache folder at one time.
 pub const SPOOL_BYTES: u64 = 128 << 30;
+/// What is remembered of one package with all that is nested in it: names, images and problems.
+pub const LISTING_BYTES: u64 = 1 << 30;
+/// The headers of one tar member, with its long name and attributes.
+pub const TAR_HEADER_BYTES: u64 = 1 << 20;
+/// Layers in one container image. Docker itself allows 127.
+pub const LAYERS: usize = 4096;
 /// Up to this much GPU code is read whole on opening, since that costs next to nothing.
 pub const SMALL_INPUT_BYTES: u64 = 1 << 20;
 /// Beyond a fixed allowance, data may unpack to this many times its stored size.
@@ -28,7 +36,11 @@ pub fn package_allowance(package_size: u64) -> u64 {
 }
 
 pub(super) fn too_large(what: &str, limit: u64) -> String {
-    format!("{what} would unpack to more than the limit of {}", ByteSize(limit).display().iec())
+    format!("{what} would unpack to {}", more_than(limit))
+}
+
+pub(super) fn more_than(limit: u64) -> String {
+    format!("more than the limit of {}", ByteSize(limit).display().iec())
 }
 
 pub(super) fn too_deep() -> String {
@@ -37,4 +49,9 @@ pub(super) fn too_deep() -> String {
 
 pub(super) fn too_many(what: &str) -> String {
     format!("more than the limit of {COUNT} {what}")
+}
+
+/// Fails if there is no room for one more after `count`.
+pub(super) fn check_count(count: usize, what: &str, at: Bytes) -> Result<()> {
+    if count < COUNT { Ok(()) } else { Err(at.problem(too_many(what))) }
 }

@@ -1,11 +1,9 @@
 //! Collects what the readers find in one file.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering::Relaxed},
-};
+use std::sync::Arc;
 
 use super::{
+    budget::Budget,
     bytes::{Bytes, Result},
     limits, storage,
 };
@@ -17,8 +15,7 @@ use crate::inventory::{
 pub struct Listing {
     pub file: File,
     pub context: Context,
-    /// The bytes that the file's images may still unpack to.
-    allowance: Arc<AtomicU64>,
+    budget: Arc<Budget>,
     /// A limit was passed, and nothing more is taken.
     full: bool,
 }
@@ -32,6 +29,8 @@ pub struct Context {
     /// What the offsets of [`Bytes`] count from: the file, or an unpacked stream.
     root: Source,
     stream: Option<Stream>,
+    /// What is left of the stream's size, which has been paid for, for the images in it.
+    prepaid: u64,
     depth: usize,
 }
 
@@ -52,7 +51,7 @@ pub struct Mark {
 
 impl Listing {
     pub fn new(source: Source) -> Self {
-        let allowance = Arc::new(AtomicU64::new(limits::image_allowance(source.len)));
+        let budget = Arc::new(Budget::new(source.len));
         let file = File { source: Some(source.clone()), ..File::default() };
         let context = Context {
             section: None,
@@ -60,9 +59,10 @@ impl Listing {
             placement: Placement::Data,
             root: source,
             stream: None,
+            prepaid: 0,
             depth: 0,
         };
-        Self { file, context, allowance, full: false }
+        Self { file, context, budget, full: false }
     }
 
     /// An empty listing for a part of the same file, to be filled elsewhere and then appended.
@@ -70,7 +70,7 @@ impl Listing {
         Self {
             file: File::default(),
             context: self.context.clone(),
-            allowance: self.allowance.clone(),
+            budget: self.budget.clone(),
             full: self.full,
         }
     }
@@ -95,7 +95,7 @@ impl Listing {
             unit
         }));
         self.file.problems.extend(part.file.problems);
-        self.full = part.full || self.file.problems.len() > limits::PROBLEMS;
+        self.full = part.full;
     }
 
     pub fn is_full(&self) -> bool {
@@ -119,7 +119,7 @@ impl Listing {
         if let Some(member) = &self.context.member {
             problem.message = format!("{} (in {member})", problem.message);
         }
-        if self.file.problems.len() == limits::PROBLEMS {
+        if !self.budget.problems.admits(limits::PROBLEMS) {
             problem.message =
                 format!("more than the limit of {} problems; the rest was not read", limits::PROBLEMS);
             self.full = true;
@@ -166,10 +166,13 @@ impl Listing {
     }
 
     pub fn push(&mut self, image: Image) {
-        if self.file.images.len() == limits::COUNT {
+        if !self.budget.images.admits(limits::COUNT) {
             self.stop(Problem::at(image.offset, limits::too_many("images")));
         }
-        if !self.full && self.attempt(|listing| listing.spend(image.offset, image.size())).is_some() {
+        let prepaid = self.context.prepaid.min(image.size());
+        self.context.prepaid -= prepaid;
+        if !self.full && self.attempt(|listing| listing.spend(image.offset, image.size() - prepaid)).is_some()
+        {
             self.file.images.push(image);
         }
     }
@@ -187,17 +190,9 @@ impl Listing {
         self.close_unit(mark, runtime, placement);
     }
 
-    fn spend(&mut self, offset: u64, size: u64) -> Result<()> {
-        let limit = self.allowance.load(Relaxed).min(limits::STREAM_BYTES);
-        if size > limit {
-            let whole = limits::image_allowance(self.file.size()).min(limits::STREAM_BYTES);
-            return Err(Problem::at(
-                offset,
-                limits::too_large(&format!("with an image of {size} bytes, the file"), whole),
-            ));
-        }
-        self.allowance.update(Relaxed, Relaxed, |left| left.saturating_sub(size));
-        Ok(())
+    /// Pays for work on `size` bytes, which overlapping parts could otherwise ask for without end.
+    pub fn spend(&self, offset: u64, size: u64) -> Result<()> {
+        self.budget.spend(size).map_err(|message| Problem::at(offset, message))
     }
 
     fn stop(&mut self, problem: Problem) {
@@ -207,7 +202,7 @@ impl Listing {
 
     /// Makes a container of the images added since `mark`.
     pub fn close_container(&mut self, mark: Mark, format: ContainerFormat, stored: Bytes) {
-        if self.file.containers.len() == limits::COUNT {
+        if !self.budget.containers.admits(limits::COUNT) {
             return self.stop(stored.problem(limits::too_many("containers")));
         }
         let index = self.file.containers.len();
@@ -237,6 +232,7 @@ impl Listing {
         if self.context.depth == limits::NESTING {
             return Err(at.problem(limits::too_deep()));
         }
+        self.spend(at.start, at.len())?;
         let outer = self.context.clone();
         self.context.depth += 1;
         let result = read(self);
@@ -253,7 +249,9 @@ impl Listing {
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<()> {
         let (offset, stored_size) = self.place_in_file(packed.start, packed.len());
+        self.spend(packed.start, size)?;
         self.nested(packed, |listing| {
+            listing.context.prepaid = size;
             listing.context.root =
                 listing.context.root.slice(packed.start, packed.len()).decoded(codec, size);
             listing.context.stream = Some(Stream { offset, stored_size, codec });

@@ -4,9 +4,11 @@
 //! and [`read_payload`] tells what is in them.
 
 mod amd;
+mod budget;
 mod bytes;
 mod elf;
 mod fields;
+mod folders;
 mod host;
 mod image;
 mod input;
@@ -14,6 +16,7 @@ mod intel;
 pub mod limits;
 mod listing;
 mod llvm;
+mod loose;
 mod nvidia;
 mod package;
 mod scan;

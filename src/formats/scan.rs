@@ -8,11 +8,10 @@ use super::{
     bytes::{Bytes, Result},
     elf, host, image, intel,
     listing::Listing,
-    llvm,
+    llvm, loose,
     nvidia::fatbin,
-    storage,
 };
-use crate::inventory::{Compression, File, Placement, Source};
+use crate::inventory::{File, Placement, Source};
 
 /// Reads what begins at the first byte, and returns its length. It fails only if it is not sure
 /// that the magic number is more than chance; after that it reports damage and goes on.
@@ -26,7 +25,7 @@ const CONTAINERS: &[(&[u8], Reader)] = &[
     (llvm::compressed_bundle::MAGIC, llvm::compressed_bundle::read),
     (llvm::offload_binary::MAGIC, llvm::offload_binary::read),
 ];
-const LOOSE_IMAGES: &[(&[u8], Reader)] = &[(elf::MAGIC, loose_elf), (ZSTD_MAGIC, loose_zstd_frame)];
+const LOOSE_IMAGES: &[(&[u8], Reader)] = &[(elf::MAGIC, loose::elf_image), (ZSTD_MAGIC, loose::zstd_frame)];
 
 static MAGICS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let magics = CONTAINERS.iter().chain(LOOSE_IMAGES).map(|(magic, _)| magic);
@@ -39,6 +38,9 @@ pub fn file(data: &[u8], source: Source) -> File {
     listing.file.format = match image::identify(bytes) {
         Some(Ok(target)) => {
             let kind = target.kind;
+            if let Ok(header) = elf::header(bytes) {
+                listing.attempt(|_| bytes.slice(0, elf::tables_end(&header), "the image"));
+            }
             listing.push_alone(listing.image(bytes, target), Placement::Bare);
             kind.title()
         }
@@ -84,13 +86,23 @@ pub fn containers(mut rest: Bytes, listing: &mut Listing) {
         // A fatbin whose magic number has been zeroed begins inside the gap.
         let aligned = rest.skip(gap as u64 & !7);
         rest = if fatbin::has_lost_its_magic(aligned) { aligned } else { rest.skip(gap as u64) };
-        rest = match listing.attempt(|listing| container(rest, listing)) {
-            Some(len) => rest.skip(len),
-            None => MAGICS
-                .find(rest.skip(1).data)
-                .map_or_else(Bytes::default, |hit| rest.skip(1 + hit.start() as u64)),
-        };
+        match listing.attempt(|listing| container(rest, listing)) {
+            Some(len) => rest = rest.skip(len),
+            // The images of a container that cannot be read may still be whole.
+            None => return search(rest.skip(1), listing),
+        }
     }
+}
+
+/// The length of a container that states one, and whose contents end at `used`. A false length
+/// must not hide the container that follows.
+pub fn checked_len(bytes: Bytes, used: u64, stated: u64, listing: &mut Listing) -> u64 {
+    let gap = bytes.take(stated).skip(used).data.iter().position(|&byte| byte != 0);
+    if gap.is_some_and(|gap| is_container(bytes.skip(used + gap as u64))) {
+        listing.report(bytes.problem("a container states a size that runs into the next one"));
+        return used;
+    }
+    stated
 }
 
 /// Searches bytes that may hold anything.
@@ -111,42 +123,6 @@ pub fn search(mut rest: Bytes, listing: &mut Listing) {
         after_container = len.is_ok();
         rest = rest.skip(len.unwrap_or(1));
     }
-}
-
-/// A cubin or code object among other data. Its length is wherever its last part ends.
-fn loose_elf(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
-    let tables_end = elf::tables_end(&elf::header(bytes)?);
-    let target =
-        image::identify_loose(bytes.take(tables_end)).ok_or_else(|| bytes.problem("not GPU code"))?;
-    bytes.slice(0, tables_end, "the image")?;
-    let Ok(parsed) = elf::Elf::parse(bytes) else { return Ok(tables_end) };
-    if parsed.section_of_type(goblin::elf::section_header::SHT_SYMTAB).is_none()
-        && parsed.section(".note").is_none()
-    {
-        // A header that some compiler keeps as a template.
-        return Ok(tables_end);
-    }
-    let stored = parsed
-        .sections
-        .iter()
-        .filter(|section| !section.name.starts_with(b".nv.shared") && section.name != b".nv.global");
-    let ends = stored.filter_map(|section| parsed.data(section).ok()).map(|data| data.end() - bytes.start);
-    let len = ends.fold(tables_end, u64::max);
-    listing.push_alone(listing.image(bytes.take(len), target), Placement::Loose);
-    Ok(len)
-}
-
-fn loose_zstd_frame(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
-    let other = || bytes.problem("not GPU code");
-    let size = storage::zstd_content_size(bytes.data).ok_or_else(other)?;
-    let head = storage::decode_head(Compression::Zstd, bytes.data, 128 << 10);
-    let target = image::identify_loose(Bytes::new(&head)).ok_or_else(other)?;
-    let frame = bytes.take(storage::stream_len(Compression::Zstd, bytes.data, size).ok_or_else(other)?);
-    listing.in_stream(frame, Compression::Zstd, size, |listing| {
-        listing.push_alone(listing.image_at(0, size, target), Placement::Loose);
-        Ok(())
-    })?;
-    Ok(frame.len())
 }
 
 pub fn is_zstd(bytes: Bytes) -> bool {

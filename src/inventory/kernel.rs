@@ -106,13 +106,14 @@ impl Names {
 
 /// Back-references let a short name stand for an endless one.
 const MAX_DEMANGLED_BYTES: usize = 256 << 10;
+const MAX_DEMANGLED_GROWTH: usize = 128;
 
-struct BoundedText(String);
+struct BoundedText(String, usize);
 
 impl std::fmt::Write for BoundedText {
     fn write_str(&mut self, text: &str) -> std::fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > MAX_DEMANGLED_BYTES { Err(std::fmt::Error) } else { Ok(()) }
+        if self.0.len() > self.1 { Err(std::fmt::Error) } else { Ok(()) }
     }
 }
 
@@ -123,7 +124,8 @@ fn demangle(mangled: &str) -> Option<Box<str>> {
     }
     let limits = cpp_demangle::ParseOptions::default().recursion_limit(192);
     let symbol = cpp_demangle::Symbol::new_with_options(mangled.as_bytes(), &limits).ok()?;
-    let mut text = BoundedText(String::with_capacity(2 * mangled.len()));
+    let limit = MAX_DEMANGLED_BYTES.min(MAX_DEMANGLED_GROWTH * mangled.len());
+    let mut text = BoundedText(String::with_capacity(2 * mangled.len()), limit);
     symbol.structured_demangle(&mut text, &cpp_demangle::DemangleOptions::new().recursion_limit(256)).ok()?;
     // SYCL names a kernel by the type-name symbol of its class.
     Some(text.0.strip_prefix("typeinfo name for ").unwrap_or(&text.0).into())

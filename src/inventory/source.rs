@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, OnceLock},
     time::SystemTime,
 };
@@ -53,11 +53,25 @@ pub struct Decoded {
 pub struct Stamp {
     len: u64,
     modified: Option<SystemTime>,
+    /// Reproducible builds keep the time, and often the size.
+    #[cfg(unix)]
+    inode: u64,
 }
 
 impl From<&fs::Metadata> for Stamp {
     fn from(metadata: &fs::Metadata) -> Self {
-        Self { len: metadata.len(), modified: metadata.modified().ok() }
+        Self {
+            len: metadata.len(),
+            modified: metadata.modified().ok(),
+            #[cfg(unix)]
+            inode: std::os::unix::fs::MetadataExt::ino(metadata),
+        }
+    }
+}
+
+impl Stamp {
+    pub fn is_current(self, path: &Path) -> bool {
+        fs::metadata(path).is_ok_and(|now| Self::from(&now) == self)
     }
 }
 

@@ -8,11 +8,13 @@ use goblin::elf::{
 };
 use rustc_hash::FxHashMap;
 
+use super::message;
 use crate::{
     catalog::AmdArch,
     formats::{
         bytes::{Bytes, Result},
         elf::Elf,
+        limits,
     },
     inventory::{Arch, Gfx, Kernel, Kind, Names, Payload, Target},
 };
@@ -44,6 +46,7 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     if let Some(table) = elf.section_of_type(SHT_DYNSYM).or(elf.section_of_type(SHT_SYMTAB)) {
         let strings = elf.linked_strings(table)?;
         for symbol in elf.symbols(table)?.iter() {
+            limits::check_count(kernels.len(), "kernels", bytes)?;
             match symbol.st_type() {
                 STT_FUNC => {
                     _ = sizes.insert(strings.get(symbol.st_name as u64)?, symbol.st_size.min(bytes.len()))
@@ -55,10 +58,8 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     }
     // A relocatable-code link leaves several notes, each with some of the kernels.
     for note in elf.notes().filter(|note| note.kind == METADATA_NOTE && note.owner == b"AMDGPU") {
-        let metadata = super::message(note.body.data);
-        let metadata = metadata
-            .map_err(|error| note.body.problem(format!("the kernel metadata is damaged: {error}")))?;
-        for entry in metadata["amdhsa.kernels"].as_array().into_iter().flatten() {
+        message::for_each_item(note.body, "amdhsa.kernels", |entry| {
+            limits::check_count(kernels.len(), "kernels", note.body)?;
             let name = entry[".name"].as_slice().ok_or_else(|| note.body.problem("a kernel has no name"))?;
             let number = |key: &str| entry[key].as_u64().and_then(|value| value.try_into().ok());
             kernels.push(Kernel {
@@ -72,7 +73,8 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
                 code_size: sizes.get(name).copied(),
                 ..Kernel::named(names.get(name))
             });
-        }
+            Ok(())
+        })?;
     }
     Ok(Payload { kernels: Some(kernels), relocatable: elf.header.e_type == ET_REL, ..Payload::default() })
 }

@@ -4,7 +4,11 @@ use crate::formats::bytes::Bytes;
 
 /// The archives' paths, relative to the library. `@GFXARCH@` in one stands for a target.
 pub fn archives(section: Bytes) -> Vec<String> {
-    let Ok(reference) = super::message(section.data) else { return Vec::new() };
-    let paths = reference["kpack_search_paths"].as_array().into_iter().flatten();
-    paths.filter_map(rmpv::Value::as_str).map(str::to_owned).collect()
+    let mut paths = Vec::new();
+    // Even a damaged reference tells that the code is elsewhere.
+    let _ = super::message::for_each_item(section.take(64 << 10), "kpack_search_paths", |path| {
+        paths.extend(path.as_str().map(str::to_owned));
+        Ok(())
+    });
+    paths
 }

@@ -18,13 +18,14 @@ pub struct Member<'a> {
 pub fn members(bytes: Bytes) -> impl Iterator<Item = Result<Member>> {
     let mut at = if bytes.starts_with(MAGIC) { MAGIC.len() } else { usize::MAX };
     let (mut long_names, mut cut) = (Bytes::default(), None);
+    let mut index = None;
     std::iter::from_fn(move || {
         while at < bytes.data.len() {
             let header = bytes.skip(at as u64);
             let member = match archive::Member::parse(bytes.data, &mut at) {
                 Ok(member) => member,
                 Err(error) => {
-                    at = usize::MAX;
+                    (at, index) = (usize::MAX, None);
                     return Some(Err(header.problem(format!("bad archive member header: {error}"))));
                 }
             };
@@ -37,16 +38,28 @@ pub fn members(bytes: Bytes) -> impl Iterator<Item = Result<Member>> {
                     long_names = data;
                     continue;
                 }
-                "/" | "/SYM64/" => continue,
+                "/" => {
+                    index.get_or_insert(data);
+                    continue;
+                }
+                "/SYM64/" => continue,
                 name => match name.strip_prefix('/').and_then(|at| at.parse().ok()) {
                     Some(at) => long_name(long_names.skip(at)),
-                    None => member.extended_name().into(),
+                    None => Bytes::new(member.extended_name().as_bytes()).text(),
                 },
             };
             return Some(Ok(Member { name, data }));
         }
-        cut.take().map(Err)
+        let last_member = index.take().and_then(last_indexed_member);
+        cut.take().or_else(|| bytes.slice(last_member?, 1, "the archive").err()).map(Err)
     })
+}
+
+/// Only the index shows a cut between two members. It has a count and then offsets, big-endian.
+fn last_indexed_member(index: Bytes) -> Option<u64> {
+    let mut numbers = index.data.as_chunks().0.iter().map(|number| u32::from_be_bytes(*number));
+    let count = numbers.next()?;
+    numbers.take(count as usize).max().map(u64::from)
 }
 
 /// GNU ends a long name with a slash and a newline, Microsoft with a NUL.

@@ -42,6 +42,9 @@ const GPU_LIBRARIES: &[&str] = &[
     "omptarget",
 ];
 
+/// Each is tried for each library.
+const MAX_RUN_PATHS: usize = 64;
+
 pub fn record(host: &Host, links: &mut Links) {
     for library in &host.libraries {
         let name = library.rsplit('/').next().unwrap_or(library);
@@ -77,7 +80,7 @@ fn runtime_version(stem: &str) -> Option<Version> {
 pub fn locate(library: &str, needed_by: &Path, links: &Links) -> Option<PathBuf> {
     let real = needed_by.canonicalize().ok()?;
     let folder = real.parent()?;
-    let run_paths = links.run_paths.iter().filter_map(|path| {
+    let run_paths = links.run_paths.iter().take(MAX_RUN_PATHS).filter_map(|path| {
         match ["$ORIGIN", "${ORIGIN}", "@loader_path"].iter().find_map(|origin| path.strip_prefix(origin)) {
             Some(rest) => Some(folder.join(rest.trim_start_matches('/'))),
             // A stranger's file must not send us to a network share.

@@ -1,29 +1,61 @@
 //! Mach-O programs, libraries and objects.
 
-use goblin::mach::{MachO, header};
+use goblin::mach::{
+    header::{MH_MAGIC, MH_MAGIC_64, MH_OBJECT, SIZEOF_HEADER_32, SIZEOF_HEADER_64},
+    load_command::{
+        LC_LAZY_LOAD_DYLIB, LC_LOAD_DYLIB, LC_LOAD_UPWARD_DYLIB, LC_LOAD_WEAK_DYLIB, LC_REEXPORT_DYLIB,
+        LC_RPATH, LC_SEGMENT, LC_SEGMENT_64, LC_SYMTAB,
+    },
+};
 
 use super::Host;
 use crate::formats::bytes::{Bytes, Result};
 
 pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
-    matches!(bytes.u32(0).ok()?, header::MH_MAGIC | header::MH_MAGIC_64).then(|| {
-        let invalid = |error| bytes.problem(format!("bad Mach-O header: {error}"));
-        let file = MachO::parse_lossy(bytes.data, 0).map_err(invalid)?;
-        let owned = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect();
-        let mut host = Host {
-            bytes,
-            is_linked: !file.is_object_file(),
-            libraries: owned(&file.libs),
-            run_paths: owned(&file.rpaths),
-            ..Host::default()
-        };
-        for entry in file.segments.iter().flatten() {
-            let (section, _) = entry.map_err(invalid)?;
-            // A section of zeros has no place in the file.
-            let size = if section.offset == 0 { 0 } else { section.size };
-            let name = section.name().unwrap_or_default().to_owned();
-            host.add_section(name.into(), section.offset.into(), size, Some(section.addr));
+    let header_size = match bytes.u32(0).ok()? {
+        MH_MAGIC => SIZEOF_HEADER_32,
+        MH_MAGIC_64 => SIZEOF_HEADER_64,
+        _ => return None,
+    };
+    Some(read_commands(bytes, header_size as u64))
+}
+
+/// goblin lets a command's names and sections run on into the rest of the file, and its sums overflow.
+fn read_commands(bytes: Bytes, header_size: u64) -> Result<Host> {
+    let mut host = Host { bytes, is_linked: bytes.u32(12)? != MH_OBJECT, ..Host::default() };
+    let mut rest = bytes.slice(header_size, bytes.size32(20)?, "the list of Mach-O load commands")?;
+    for _ in 0..bytes.u32(16)? {
+        let command = rest.slice(0, rest.size32(4)?.max(8), "a Mach-O load command")?;
+        let path = || command.size32(8).map(|at| command.skip(at).text().into_owned());
+        match command.u32(0)? {
+            LC_SEGMENT => add_sections(command, 4, &mut host)?,
+            LC_SEGMENT_64 => add_sections(command, 8, &mut host)?,
+            LC_LOAD_DYLIB | LC_LOAD_WEAK_DYLIB | LC_LOAD_UPWARD_DYLIB | LC_LAZY_LOAD_DYLIB
+            | LC_REEXPORT_DYLIB => host.libraries.push(path()?),
+            LC_RPATH => host.run_paths.push(path()?),
+            // The symbols' names end an object, so they show a cut that spares its sections.
+            LC_SYMTAB => host.stated_size = command.size32(16)? + command.size32(20)?,
+            _ => {}
         }
-        Ok(host)
-    })
+        rest = rest.skip(command.len());
+    }
+    Ok(host)
+}
+
+/// Addresses and sizes take `word` bytes.
+fn add_sections(segment: Bytes, word: u64, host: &mut Host) -> Result<()> {
+    let read_word = |record: Bytes, at| if word == 8 { record.u64(at) } else { record.size32(at) };
+    let (count, record_size) = (segment.size32(32 + 4 * word)?, 56 + 3 * word);
+    for record in segment.table(40 + 4 * word, count, record_size, "a Mach-O segment")? {
+        let offset = record.size32(32 + 2 * word)?;
+        // A section of zeros has no place in the file.
+        let size = if offset == 0 { 0 } else { read_word(record, 32 + word)? };
+        host.add_section(
+            record.take(16).text().into_owned().into(),
+            offset,
+            size,
+            Some(read_word(record, 32)?),
+        );
+    }
+    Ok(())
 }

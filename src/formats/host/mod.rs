@@ -24,6 +24,8 @@ use super::{
 pub struct Host<'a> {
     pub bytes: Bytes<'a>,
     pub sections: Vec<Section<'a>>,
+    /// Where its headers say that it ends, if that is past its sections.
+    stated_size: u64,
     /// False for an object file, whose pointers have no values yet.
     is_linked: bool,
     /// ELF's dynamic relocations, which may be the only place that holds a pointer's value.
@@ -94,7 +96,7 @@ fn read_archive(bytes: Bytes, listing: &mut Listing) {
                 Ok(read(member.data, listing))
             })
         };
-        if listing.attempt(read_member).is_none() {
+        if listing.attempt(read_member).is_none() || listing.is_full() {
             return scan::search(bytes.skip(end - bytes.start), listing);
         }
     }

@@ -15,10 +15,12 @@ const DELAYED_IMPORT_SIZE: u64 = 32;
 const BIG_OBJECT: &[u8] = b"\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8";
 
 pub fn parse_image(bytes: Bytes) -> Option<Result<Host>> {
-    let signature_at = bytes
-        .size32(0x3c)
-        .ok()
-        .filter(|&at| bytes.starts_with(b"MZ") && bytes.skip(at).starts_with(b"PE\0\0"))?;
+    let signature_at = bytes.size32(0x3c).ok().filter(|_| bytes.starts_with(b"MZ"))?;
+    // Linkers put the signature right after a short stub, so a file that ends before it was cut.
+    let is_cut = signature_at < 1024 && bytes.len() < signature_at + 4;
+    if !is_cut && !bytes.skip(signature_at).starts_with(b"PE\0\0") {
+        return None;
+    }
     let header = Header::parse(bytes.data).map_err(|error| bytes.problem(format!("bad PE header: {error}")));
     Some(header.and_then(|header| {
         let coff = header.coff_header;
@@ -43,26 +45,21 @@ pub fn parse_image(bytes: Bytes) -> Option<Result<Host>> {
 
 /// An object has no magic number, so a header that does not hold up means some other format.
 pub fn parse_object(bytes: Bytes) -> Option<Result<Host>> {
-    let host = if bytes.skip(12).starts_with(BIG_OBJECT) {
-        let strings_at = bytes.size32(48).ok()? + 20 * bytes.size32(52).ok()?;
-        with_sections(bytes, 56, bytes.size32(44).ok()?, strings_at, None)
+    let (table_at, count, strings_at) = if bytes.skip(12).starts_with(BIG_OBJECT) {
+        (56, bytes.size32(44).ok()?, bytes.size32(48).ok()? + 20 * bytes.size32(52).ok()?)
     } else {
         let coff = CoffHeader::parse(bytes.data, &mut 0).ok()?;
         let plausible = matches!(coff.machine, COFF_MACHINE_X86_64 | COFF_MACHINE_ARM64)
             && coff.size_of_optional_header == 0;
-        plausible.then(|| {
-            with_sections(
-                bytes,
-                SIZEOF_COFF_HEADER as u64,
-                coff.number_of_sections.into(),
-                strings_at(&coff),
-                None,
-            )
-        })?
+        plausible.then(|| (SIZEOF_COFF_HEADER as u64, coff.number_of_sections.into(), strings_at(&coff)))?
     };
-    host.ok()
-        .filter(|host| host.sections.first().is_some_and(|first| first.name.starts_with(['.', '_'])))
-        .map(Ok)
+    let has_section_name = count > 0 && matches!(bytes.u8(table_at), Ok(b'.' | b'_' | b'/'));
+    has_section_name.then(|| {
+        // The string table comes last, and begins with its size.
+        let stated_size =
+            if strings_at == 0 { 0 } else { strings_at + bytes.size32(strings_at).unwrap_or(4) };
+        Ok(Host { stated_size, ..with_sections(bytes, table_at, count, strings_at, None)? })
+    })
 }
 
 fn strings_at(coff: &CoffHeader) -> u64 {
@@ -107,5 +104,5 @@ fn imports(host: &Host, base: u64, table: u32, record_size: u64, name_at: u64) -
         |relative: u64| memory.at(base.wrapping_add(relative), host.bytes).ok().filter(|_| relative != 0);
     let table = at(table.into()).unwrap_or_default();
     let names = (0..4096).map_while(|index| at(table.size32(index * record_size + name_at).ok()?));
-    names.map(|name| name.text().into_owned()).collect()
+    names.map(|name| name.take(256).text().into_owned()).collect()
 }

@@ -43,6 +43,8 @@ pub fn read(host: &Host, listing: &mut Listing) {
             cut.data.len()
         );
         listing.report(cut.data.problem(message));
+    } else {
+        listing.attempt(|_| host.bytes.slice(0, host.stated_size, "the file"));
     }
     if let Some(section) = host.section(".rocm_kpack_ref").or(host.section(".kpackrf")) {
         listing.file.links.kpack_archives = Some(kpack::archives(section.data));

@@ -8,6 +8,7 @@ use crate::{
     formats::{
         bytes::{Bytes, Result},
         elf::Elf,
+        limits,
     },
     inventory::{Arch, Kernel, Kind, Names, Payload, Target},
 };
@@ -32,6 +33,8 @@ pub fn identify(bytes: Bytes, header: &Header) -> Option<Result<Target>> {
         _ => return None,
     };
     Some(Elf::parse(bytes).and_then(|elf| {
+        // The section table may come first, so that it survives a cut.
+        elf.sections.iter().try_for_each(|section| elf.data(section).map(drop))?;
         let arch =
             if kind == Kind::Zebin { zebin_arch(&elf) } else { core_name(device_binary(&elf)?.u32(8)?) };
         let embeds_spirv = elf.section_of_type(SHT_SPIRV).is_some();
@@ -95,20 +98,21 @@ pub fn zebin_payload(bytes: Bytes, names: &Names) -> Result<Payload> {
 /// Picks a few numbers out of `.ze_info`, which the compiler writes with one key on each line.
 fn describe_kernels(info: &str) -> FxHashMap<&[u8], Kernel> {
     let mut kernels = FxHashMap::<&[u8], Kernel>::default();
-    let mut current = "";
+    let mut current = None;
     for (key, value) in info.lines().filter_map(|line| line.split_once(':')) {
         let value = value.trim().trim_matches(['\'', '"']);
-        let field: fn(&mut Kernel) -> &mut Option<u32> = match key.trim() {
-            "- name" => {
-                current = value;
-                continue;
+        match (key.trim(), &mut current) {
+            ("- name", _) => {
+                if kernels.len() == limits::COUNT {
+                    break;
+                }
+                current = Some(kernels.entry(value.as_bytes()).or_default());
             }
-            "grf_count" => |kernel| &mut kernel.registers,
-            "simd_size" => |kernel| &mut kernel.lanes,
-            "slm_size" => |kernel| &mut kernel.shared,
-            _ => continue,
-        };
-        *field(kernels.entry(current.as_bytes()).or_default()) = value.parse().ok();
+            ("grf_count", Some(kernel)) => kernel.registers = value.parse().ok(),
+            ("simd_size", Some(kernel)) => kernel.lanes = value.parse().ok(),
+            ("slm_size", Some(kernel)) => kernel.shared = value.parse().ok(),
+            _ => {}
+        }
     }
     kernels
 }
@@ -127,6 +131,7 @@ pub fn patch_token_payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     let mut rest = program.skip(PROGRAM_HEADER + program.size32(24)?);
     let mut kernels = Vec::new();
     for _ in 0..program.u32(16)? {
+        limits::check_count(kernels.len(), "kernels", rest)?;
         // The sizes of the name, the patch list, the code and three more heaps.
         let sizes = rest
             .table(12, 6, 4, "a kernel header")?

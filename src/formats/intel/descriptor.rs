@@ -7,6 +7,7 @@ use super::sycl::{self, SyclImage};
 use crate::formats::{
     bytes::{Bytes, Result, Strings},
     host::{Host, Memory},
+    limits,
     listing::Listing,
 };
 
@@ -19,6 +20,7 @@ pub fn read(host: &Host, table: Bytes, listing: &mut Listing) -> Result<Vec<std:
     let memory = Memory::new(host);
     let mut wanted = FxHashMap::default();
     for record in table.table(0, table.len() / 16, 16, "the SYCL image table")? {
+        limits::check_count(wanted.len(), "images", record)?;
         wanted.insert(memory.pointer(record, 0)?, record);
     }
     let mut reader =
@@ -39,10 +41,11 @@ pub fn read(host: &Host, table: Bytes, listing: &mut Listing) -> Result<Vec<std:
     // Without a descriptor the image is still there, though we cannot tell what it is for.
     let mut undescribed: Vec<_> = wanted.into_iter().collect();
     undescribed.sort_by_key(|(address, _)| *address);
+    let expects_descriptors = images_are_described(host);
     for (address, record) in undescribed {
         images.extend(listing.attempt(|listing| {
             let stored = memory.at(address, record)?.slice(0, record.u64(8)?, "a SYCL image")?;
-            if images_are_described(host) {
+            if expects_descriptors {
                 listing.report(stored.problem("a SYCL image has no readable descriptor"));
             }
             Ok(SyclImage { stored, ..SyclImage::default() })
@@ -79,7 +82,7 @@ struct Reader<'m, 'a> {
 impl<'a> Reader<'_, 'a> {
     fn text(&self, holder: Bytes, at: u64) -> Result<String> {
         let text = self.memory.follow(holder, at)?;
-        let name = if text.len() == 0 { &[] } else { self.names.get(text.start)? };
+        let name = if text.len() == 0 { &[] } else { self.names.at(text)? };
         Ok(String::from_utf8_lossy(name).into_owned())
     }
 
@@ -100,7 +103,7 @@ impl<'a> Reader<'_, 'a> {
         let mut image = SyclImage {
             stored: self.span(pointers, 0, "a SYCL image")?,
             triple: self.text(header, 8)?,
-            options: self.text(header, 16)?,
+            options: self.memory.follow(header, 16)?.text().into_owned(),
             ..SyclImage::default()
         };
         let entries = self.span(pointers, 16, "a SYCL kernel list")?;

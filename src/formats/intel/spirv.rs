@@ -10,7 +10,10 @@ use rspirv::{
 };
 
 use crate::{
-    formats::bytes::{Bytes, Result},
+    formats::{
+        bytes::{Bytes, Result},
+        limits,
+    },
     inventory::{Feature, Kernel, Kind, Names, Payload, Target, Version},
 };
 
@@ -88,9 +91,11 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     let (mut capabilities, mut extensions) = (Vec::new(), Vec::new());
     // Entry points by function ID, and those of them whose function has not ended yet.
     let mut kernels = std::collections::BTreeMap::<u32, Vec<Kernel>>::new();
-    let (mut function, mut has_memory_model) = (None, false);
+    let (mut function, mut has_memory_model, mut declarations) = (None, false, 0);
     for instruction in instructions(module) {
         let (opcode, operands) = instruction?;
+        declarations += usize::from(matches!(opcode, CAPABILITY | EXTENSION | ENTRY_POINT));
+        limits::check_count(declarations, "kernels, capabilities and extensions", operands)?;
         match opcode {
             CAPABILITY => {
                 let number = operands.u32(0)?;

@@ -14,9 +14,13 @@ use crate::{
         scan, storage,
     },
     inventory::{
-        Arch, Compression, ContainerFormat, Feature, Kind, Placement, Runtime, SyclBackend, SyclLabel, Unit,
+        Arch, Compression, ContainerFormat, Feature, Kind, Placement, Runtime, SyclBackend, SyclLabel,
+        Target, Unit,
     },
 };
+
+/// More than there are aspects.
+const MAX_NEEDS: usize = 128;
 
 /// An image with what the program says about it.
 #[derive(Default)]
@@ -34,7 +38,8 @@ impl SyclImage<'_> {
 
     /// Takes one property of the set [`Self::REQUIREMENTS`]. Numbers are little-endian bytes.
     pub fn require(&mut self, name: &str, value: Bytes) {
-        let numbers = value.data.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).take(256);
+        let numbers = value.data.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
+        let numbers = numbers.take(MAX_NEEDS.saturating_sub(self.needs.len()));
         match name {
             "aspects" => self.needs.extend(numbers.map(aspect)),
             "reqd_sub_group_size" => self.needs.extend(numbers.take(1).map(Feature::SubGroupSize)),
@@ -88,6 +93,11 @@ pub fn list(images: &[SyclImage], listing: &mut Listing) {
             Placement::Registered,
             holders.iter().flat_map(|&index| listed[index].0.clone()),
         );
+        // Each set of kernels lists its images again.
+        let cost = (unit.images.len() * size_of::<Target>()) as u64;
+        if listing.attempt(|listing| listing.spend(0, cost)).is_none() {
+            return;
+        }
         if !unit.images.is_empty() {
             listing.file.units.push(Unit {
                 kernels,
@@ -101,6 +111,8 @@ pub fn list(images: &[SyclImage], listing: &mut Listing) {
 fn list_one(image: &SyclImage, mut part: Listing) -> Listing {
     let stored = image.stored;
     part.attempt(|part| {
+        // Descriptors could all point at one large image.
+        part.spend(stored.start, stored.len())?;
         if !scan::is_zstd(stored) {
             return list_contents(stored, part);
         }
@@ -120,7 +132,7 @@ fn list_one(image: &SyclImage, mut part: Listing) -> Listing {
             target.arch = image.compile_target.clone().or(target.arch.take());
         }
         found.build.options = Some(image.options.clone()).filter(|options| !options.is_empty());
-        if target.kind == Kind::NativeCpu {
+        if target.kind == Kind::NativeCpu && index == 0 {
             found.build.kernels.clone_from(&image.kernels);
         }
     }

@@ -3,8 +3,9 @@
 use crate::{
     formats::{
         bytes::{Bytes, Result},
-        image,
+        elf, image,
         listing::Listing,
+        scan,
     },
     inventory::{Arch, ContainerFormat, Gfx, Kind, Packing, Runtime, Target},
 };
@@ -59,9 +60,12 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let (entries, table_end) = table(bytes)?;
     let mark = listing.mark();
     list(&entries, bytes, bytes.len(), Packing::Single, listing);
-    let ends =
-        entries.iter().map(|entry| entry.offset.saturating_add(entry.size)).filter(|&end| end <= bytes.len());
-    let len = ends.fold(table_end, u64::max);
+    let whole = entries.iter().filter_map(|entry| bytes.slice(entry.offset, entry.size, "").ok());
+    let (used, stated) = whole.fold((table_end, table_end), |(used, stated), image| {
+        let len = elf::header(image).map_or(image.len(), |header| elf::tables_end(&header).min(image.len()));
+        (used.max(image.start - bytes.start + len), stated.max(image.end() - bytes.start))
+    });
+    let len = scan::checked_len(bytes, used, stated, listing);
     listing.close_container(mark, ContainerFormat::Bundle, bytes.take(len));
     listing.close_unit(mark, runtime(&entries), listing.context.placement);
     Ok(len)
@@ -87,6 +91,9 @@ pub fn head_suffices(entries: &[Entry], head: Bytes) -> bool {
 pub fn list(entries: &[Entry], head: Bytes, size: u64, packing: Packing, listing: &mut Listing) {
     let mut model = Target::default();
     for entry in entries {
+        if listing.is_full() {
+            return;
+        }
         if entry.offset.saturating_add(entry.size) > size {
             let message =
                 format!("the bundle's image for {} is cut off: it needs {} bytes", entry.id, entry.size);

@@ -33,17 +33,21 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     if !unpacked.starts_with(bundle::MAGIC) {
         return Err(rest.problem(format!("the {codec} data of a compressed bundle is damaged or cut off")));
     }
-    let stream_len = match total {
-        Some(total) => Some(total.saturating_sub(header_size)),
-        None => storage::stream_len(codec, rest.data, size.min(limits::image_allowance(bytes.len()))),
-    };
-    let Some(packed) =
-        listing.attempt(|_| rest.slice(0, stream_len.unwrap_or(rest.len() + 1), "a compressed bundle"))
-    else {
+    let mark = listing.mark();
+    let stated = total.map(|total| total.saturating_sub(header_size));
+    // A zstd frame's length shows in its block headers; a zlib stream's only by unpacking it.
+    let measured = (codec == Compression::Zstd || stated.is_none())
+        .then(|| storage::stream_len(codec, rest.data, size.min(limits::image_allowance(bytes.len()))))
+        .flatten();
+    if let Some((stated, measured)) = stated.zip(measured).filter(|(stated, measured)| stated != measured) {
+        listing
+            .report(bytes.problem(format!("a compressed bundle states {stated} bytes and has {measured}")));
+    }
+    let stream_len = measured.or(stated).unwrap_or(rest.len() + 1);
+    let Some(packed) = listing.attempt(|_| rest.slice(0, stream_len, "a compressed bundle")) else {
         return Ok(header_size);
     };
 
-    let mark = listing.mark();
     listing.attempt(|listing| {
         let head = Bytes::new(&unpacked);
         if !bundle::table(head).is_ok_and(|(entries, _)| bundle::head_suffices(&entries, head)) {

@@ -1,5 +1,7 @@
 //! LLVM's OffloadBinary: images with a map of strings each. A program's follow one another.
 
+use std::borrow::Cow;
+
 use crate::{
     formats::{
         bytes::{Bytes, Result},
@@ -15,12 +17,15 @@ pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 const HEADER_SIZE: u64 = 32;
 const ENTRY_SIZE: u64 = 40;
 const METADATA_ONLY: u32 = 1;
+/// Longer than any triple or target ID.
+const LABEL_SIZE: u64 = 256;
 
+#[derive(Default)]
 struct Entry<'a> {
     producer: u16,
-    triple: String,
-    arch: String,
-    role: String,
+    triple: Cow<'a, str>,
+    arch: Cow<'a, str>,
+    role: Cow<'a, str>,
     image: Bytes<'a>,
 }
 
@@ -36,7 +41,7 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
             break;
         }
         let len = listing.attempt(|listing| read_one(next, &mut runtime, listing));
-        end += gap + len.unwrap_or(HEADER_SIZE);
+        end += gap + len.unwrap_or(HEADER_SIZE).min(next.len());
     }
     // Containers within have made units of their own images.
     let mut claimed: Vec<_> =
@@ -74,9 +79,18 @@ fn read_one(bytes: Bytes, runtime: &mut Runtime, listing: &mut Listing) -> Resul
     let bytes = bytes.take(size);
     let (mark, containers) = (listing.mark(), listing.file.containers.len());
     let mut sycl_images = Vec::new();
+    let (mut used, mut unclaimed) = (HEADER_SIZE, bytes.len());
     for record in bytes.table(table, count, ENTRY_SIZE, "the entry table of an offload binary")? {
+        if listing.is_full() {
+            break;
+        }
+        let Some(entry) = listing.attempt(|_| entry(bytes, record, version)).flatten() else { continue };
+        let Some(left) = unclaimed.checked_sub(entry.image.len()) else {
+            listing.report(record.problem("the images of an offload binary overlap"));
+            break;
+        };
+        (used, unclaimed) = (used.max(entry.image.end() - bytes.start), left);
         listing.attempt(|listing| {
-            let Some(entry) = entry(bytes, record, version)? else { return Ok(()) };
             *runtime = match entry.producer {
                 2 => Runtime::Cuda,
                 // LLVM 15 numbered HIP 3.
@@ -86,7 +100,7 @@ fn read_one(bytes: Bytes, runtime: &mut Runtime, listing: &mut Listing) -> Resul
             };
             if entry.image.starts_with(syclbin::MAGIC) {
                 sycl_images.extend(syclbin::images(entry.image)?);
-            } else if matches!(entry.role.as_str(), "ir" | "native") {
+            } else if matches!(&*entry.role, "ir" | "native") {
                 sycl_images.push(syclbin::entry_image(entry.image, &entry.triple)?);
             } else if scan::is_container(entry.image) {
                 listing.nested(entry.image, |listing| scan::container(entry.image, listing))?;
@@ -96,6 +110,7 @@ fn read_one(bytes: Bytes, runtime: &mut Runtime, listing: &mut Listing) -> Resul
             Ok(())
         });
     }
+    let bytes = bytes.take(scan::checked_len(bytes, used, bytes.len(), listing));
     if !sycl_images.is_empty() {
         sycl::list(&sycl_images, listing);
     } else if listing.file.containers.len() == containers {
@@ -109,21 +124,15 @@ fn entry<'a>(binary: Bytes<'a>, record: Bytes, version: u32) -> Result<Option<En
         return Ok(None);
     }
     let image = binary.slice(record.u64(24)?, record.u64(32)?, "an offload image")?;
-    let mut entry = Entry {
-        producer: record.u16(2)?,
-        triple: String::new(),
-        arch: String::new(),
-        role: String::new(),
-        image,
-    };
+    let mut entry = Entry { producer: record.u16(2)?, image, ..Entry::default() };
     let pair_size = if version == 1 { 16 } else { 24 };
     for pair in binary.table(record.u64(8)?, record.u64(16)?, pair_size, "an offload string table")?.take(64)
     {
-        let value = binary.skip(pair.u64(8)?).take(pair.u64(16).unwrap_or(u64::MAX));
+        let value = binary.skip(pair.u64(8)?).take(pair.u64(16).unwrap_or(u64::MAX).min(LABEL_SIZE));
         match &*binary.skip(pair.u64(0)?).take(16).text() {
-            "triple" => entry.triple = value.text().into_owned(),
-            "arch" => entry.arch = value.text().into_owned(),
-            "role" => entry.role = value.text().into_owned(),
+            "triple" => entry.triple = value.text(),
+            "arch" => entry.arch = value.text(),
+            "role" => entry.role = value.text(),
             _ => {}
         }
     }
@@ -142,14 +151,11 @@ fn list_image(entry: &Entry, listing: &mut Listing) -> Result<()> {
                 .problem(format!("the offload image for {} is of no known kind", entry.triple)));
         }
     };
-    if target.arch.is_none()
-        && !matches!(entry.arch.as_str(), "" | "generic")
-        && target.kind != Kind::NativeCpu
-    {
+    if target.arch.is_none() && !matches!(&*entry.arch, "" | "generic") && target.kind != Kind::NativeCpu {
         target.arch = entry.arch.parse().ok();
     }
     let mut image = listing.image(entry.image, target);
-    image.build.identifier = Some(entry.triple.clone()).filter(|triple| !triple.is_empty());
+    image.build.identifier = Some(entry.triple.to_string()).filter(|triple| !triple.is_empty());
     listing.push(image);
     Ok(())
 }

@@ -11,6 +11,7 @@ use crate::{
     formats::{
         bytes::{Bytes, Result},
         elf::Elf,
+        limits,
     },
     inventory::{Kernel, Names, Payload},
 };
@@ -53,6 +54,7 @@ pub fn read(elf: &Elf, names: &Names) -> Result<Payload> {
     if let Some(table) = elf.section_of_type(SHT_SYMTAB) {
         let strings = elf.linked_strings(table)?;
         for (index, symbol) in elf.symbols(table)?.iter().enumerate() {
+            limits::check_count(kernels.len() + payload.undefined.len(), "kernels", elf.bytes)?;
             if symbol.st_shndx == 0 && symbol.st_bind() == STB_GLOBAL {
                 let name = strings.get(symbol.st_name as u64)?;
                 if !name.is_empty() && !name.starts_with(b".nv.reservedSmem") {

@@ -39,8 +39,6 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     }
 
     let mut at = HEADER_SIZE;
-    // Where the last entry's payload began, and how many images there were before it.
-    let mut previous = None;
     while !listing.is_full() {
         let rest = bytes.skip(at);
         if at == stated_end && !Entry::is_evident(rest) {
@@ -54,22 +52,15 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
             )));
             break;
         }
-        match Entry::parse(rest) {
-            Ok(entry) => {
-                previous = Some((at + entry.header.len(), listing.mark().images));
+        match listing.attempt(|_| entry_at(bytes, at, stated_end)) {
+            Some(entry) => {
                 listing.attempt(|listing| entry.list(listing));
                 at += entry.len();
             }
-            Err(problem) => {
-                listing.report(problem);
-                // The entry before may have lied about its size, so search from its payload on.
-                let (from, images_before) = previous.take().unwrap_or((at + 8, usize::MAX));
-                let end = if stated_end > at { stated_end.min(bytes.len()) } else { at };
-                let next = next_boundary(bytes, from, end);
-                if next < at {
-                    listing.file.images.truncate(images_before);
-                }
-                at = next;
+            None if at >= stated_end => break,
+            None => {
+                let end = stated_end.min(bytes.len());
+                at = next_boundary(bytes, at, end).unwrap_or(end);
                 if !Entry::is_evident(bytes.skip(at)) {
                     break;
                 }
@@ -81,15 +72,25 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     Ok(at)
 }
 
+/// An entry that leads to no other may have lied about its size, and then has its successor inside it.
+fn entry_at(bytes: Bytes, at: u64, stated_end: u64) -> Result<Entry> {
+    let entry = Entry::parse(bytes.skip(at))?;
+    let end = at + entry.len();
+    let leads_on = end == stated_end || end < stated_end && Entry::is_evident(bytes.skip(end));
+    if !leads_on && next_boundary(bytes, at, end).is_some() {
+        return Err(bytes.skip(at).problem("a fatbin entry states a size that runs into the next one"));
+    }
+    Ok(entry)
+}
+
 /// Whether a container whose first entry is unreadable has others.
 fn is_followed_by_entries(bytes: Bytes, stated_end: u64) -> bool {
     stated_end <= bytes.len()
-        && Entry::is_evident(bytes.skip(next_boundary(bytes, HEADER_SIZE + 8, stated_end)))
+        && next_boundary(bytes, HEADER_SIZE, stated_end).is_some_and(|at| Entry::is_evident(bytes.skip(at)))
 }
 
-/// The first place in `from..end` where an entry or another container begins, or else `end`.
-fn next_boundary(bytes: Bytes, from: u64, end: u64) -> u64 {
-    (from..end)
+/// The first place before `end` where another container begins, or an entry after the one at `entry`.
+fn next_boundary(bytes: Bytes, entry: u64, end: u64) -> Option<u64> {
+    (entry + Entry::search_start(bytes.skip(entry))..end)
         .find(|&at| bytes.skip(at).starts_with(SIGNATURE) || Entry::is_evident(bytes.skip(at)))
-        .unwrap_or(end)
 }

@@ -28,7 +28,7 @@ const FAMILY: u64 = 1 << 21;
 const DEMOTED: u64 = 1 << 24;
 
 pub struct Entry<'a> {
-    pub header: Bytes<'a>,
+    header: Bytes<'a>,
     payload: Bytes<'a>,
 }
 
@@ -46,6 +46,13 @@ impl<'a> Entry<'a> {
                 && (bytes.u32(0x1c)? >= 10 || bytes.u16(0)? == GROUP || bytes.u16(0)? == TILE_IR))
         };
         bytes.len() >= FIXED_SIZE && check().unwrap_or(false)
+    }
+
+    /// How far into a doubtful entry the search for the next begins. A group's header is passed
+    /// over, since its members' headers look like entries.
+    pub fn search_start(bytes: Bytes) -> u64 {
+        let is_group = Self::is_evident(bytes) && bytes.u16(0) == Ok(GROUP);
+        bytes.size32(4).ok().filter(|_| is_group).unwrap_or(8)
     }
 
     pub fn parse(bytes: Bytes<'a>) -> Result<Self> {

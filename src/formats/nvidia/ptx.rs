@@ -8,7 +8,10 @@ use memchr::{memchr, memchr2, memmem, memrchr};
 
 use super::toolkit_in;
 use crate::{
-    formats::bytes::{Bytes, Result},
+    formats::{
+        bytes::{Bytes, Result},
+        limits,
+    },
     inventory::{Arch, Kernel, Kind, Names, Payload, Target},
 };
 
@@ -90,6 +93,7 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
             if let Some(kernel) = kernel {
                 let body = body_len(tokens.0)
                     .ok_or_else(|| bytes.skip(at as u64).problem("the text ends inside a kernel"))?;
+                limits::check_count(kernels.len(), "kernels", bytes.skip(at as u64))?;
                 at += body;
                 kernels.push(Kernel {
                     code_offset: line_start as u64,

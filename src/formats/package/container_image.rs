@@ -3,19 +3,22 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::{Contents, tar::Member};
+use super::{Contents, Unpacker, tar::Member};
 use crate::formats::limits;
 
 const WHITEOUT: &str = ".wh.";
 /// Deletes all that earlier layers put in its folder.
 const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
 
+const MAX_FOLDER_DEPTH: usize = 128;
+const MAX_MANIFESTS: usize = 256;
+
 pub fn may_be_manifest(name: &str, size: u64) -> bool {
     size < 1 << 20 && (matches!(name, "manifest.json" | "index.json") || name.starts_with("blobs/"))
 }
 
 /// The files that a container would see, or `None` if the archive is not an image.
-pub fn flatten(members: &[Member]) -> Option<Contents> {
+pub fn flatten(unpacker: &Unpacker, members: &[Member]) -> Option<Contents> {
     let by_name: FxHashMap<_, _> = members.iter().map(|member| (member.name.as_str(), member)).collect();
     let json = |name: &str| serde_json::from_slice::<Value>(by_name.get(name)?.manifest.as_ref()?).ok();
     let mut images = json("manifest.json").map(|manifest| docker_images(&manifest)).unwrap_or_default();
@@ -24,26 +27,28 @@ pub fn flatten(members: &[Member]) -> Option<Contents> {
     }
     images.retain(|layers| layers.iter().any(|layer| by_name.contains_key(layer.as_str())));
     images.dedup();
-    if images.iter().map(Vec::len).sum::<usize>() > MAX_LAYERS {
-        return Some(Contents::unreadable(format!(
-            "the image has more than the limit of {MAX_LAYERS} layers"
-        )));
+    if images.iter().map(Vec::len).sum::<usize>() > limits::LAYERS {
+        let message = format!("the image has more than the limit of {} layers", limits::LAYERS);
+        return Some(Contents::unreadable(message));
     }
     let mut all = Contents::default();
     for (index, layers) in images.iter().enumerate() {
         let mut image = Contents::default();
-        for (name, layer) in
-            layers.iter().filter_map(|name| Some((name, &by_name.get(name.as_str())?.contents)))
+        for (name, layer) in layers
+            .iter()
+            .filter_map(|name| Some((name, &by_name.get(name.as_str())?.contents)))
+            .take_while(|_| !unpacker.has_stopped())
         {
-            apply(name, layer, &mut image);
+            // A manifest may name one layer many times.
+            let paths = layer.entries.iter().chain(image.files.iter().map(|file| &file.path));
+            if unpacker.remember(layer.weight() + paths.map(String::len).sum::<usize>()) {
+                apply(name, layer, &mut image);
+            }
         }
         all.absorb(if images.len() == 1 { image } else { image.under(&format!("image {}", index + 1)) });
     }
     (!images.is_empty()).then_some(all)
 }
-
-/// Docker itself allows 127 in one image.
-const MAX_LAYERS: usize = 4096;
 
 fn list<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
     value[key].as_array().into_iter().flatten()
@@ -66,7 +71,8 @@ fn oci_images(
     let is_files = |layer: &&Value| layer["mediaType"].as_str().is_none_or(|kind| kind.contains("tar"));
     images.push(list(index, "layers").filter(is_files).filter_map(blob).collect());
     for name in list(index, "manifests").filter_map(blob) {
-        if let Some(manifest) = json(&name).filter(|_| seen.len() < 16 * limits::NESTING && seen.insert(name))
+        if let Some(manifest) =
+            (seen.len() < MAX_MANIFESTS && seen.insert(name.clone())).then(|| json(&name)).flatten()
         {
             oci_images(&manifest, json, seen, images);
         }
@@ -86,7 +92,7 @@ fn apply(name: &str, layer: &Contents, image: &mut Contents) {
     }
     image.files.retain(|file| {
         let path = file.path.as_str();
-        let mut folders = path.match_indices('/').map(|(slash, _)| slash);
+        let mut folders = path.match_indices('/').map(|(slash, _)| slash).take(MAX_FOLDER_DEPTH);
         let is_gone = |slash| removed.contains(&path[..slash]) || emptied.contains(&path[..=slash]);
         !(removed.contains(path) || emptied.contains("") || folders.any(is_gone))
     });

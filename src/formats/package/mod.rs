@@ -15,7 +15,7 @@ use std::{
 
 use super::{Members, bytes::Bytes, host::archive, limits, scan, storage::Spool};
 use crate::{
-    inventory::{Blob, File, Links, Problem, Source},
+    inventory::{Blob, Container, File, Image, Links, Problem, Source, Unit},
     progress::Progress,
 };
 
@@ -37,7 +37,7 @@ impl Contents {
     }
 
     fn unreadable(error: impl ToString) -> Self {
-        Self::damaged(Problem { offset: None, message: error.to_string() })
+        Self::damaged(Problem::at(0, error.to_string()))
     }
 
     /// Puts `name` before each path.
@@ -51,6 +51,21 @@ impl Contents {
     fn absorb(&mut self, other: Self) {
         self.files.extend(other.files);
         self.without_gpu_code += other.without_gpu_code;
+    }
+
+    /// Roughly the memory that it takes.
+    fn weight(&self) -> usize {
+        let image = |image: &Image| {
+            let texts = [&image.build.identifier, &image.build.options].into_iter().flatten();
+            size_of::<(Image, Container, Unit)>() + texts.map(String::len).sum::<usize>()
+        };
+        let file = |file: &File| {
+            let problems = file.problems.iter().map(|problem| size_of::<Problem>() + problem.message.len());
+            let names = file.units.iter().flat_map(|unit| &unit.kernels).map(String::len);
+            let parts = itertools::chain!(file.images.iter().map(image), problems, names);
+            size_of::<File>() + file.path.len() + size_of_val(&file.containers[..]) + parts.sum::<usize>()
+        };
+        self.files.iter().map(file).sum()
     }
 
     /// Notes that the thing itself ended early.
@@ -69,6 +84,7 @@ pub struct Unpacker<'a> {
     progress: &'a Progress,
     limit: u64,
     unpacked: AtomicU64,
+    remembered: AtomicU64,
     /// The part of the input's size that has not been reported as progress.
     unreported: AtomicU64,
 }
@@ -82,6 +98,7 @@ impl<'a> Unpacker<'a> {
             progress,
             limit,
             unpacked: AtomicU64::new(0),
+            remembered: AtomicU64::new(0),
             unreported: AtomicU64::new(size),
         }
     }
@@ -95,7 +112,36 @@ impl<'a> Unpacker<'a> {
         self.progress.advance(before.min(amount));
     }
 
-    pub fn read(&self, data: &[u8], source: Source, depth: usize) -> Contents {
+    pub fn read_input(&self, data: &[u8], source: Source) -> Contents {
+        let mut contents = self.read(data, source, 0);
+        if !self.remember(0) {
+            let excess = limits::more_than(limits::LISTING_BYTES);
+            contents.add_problem(Problem::at(0, format!("listing it takes {excess}; the rest was not read")));
+        }
+        contents
+    }
+
+    /// Counts memory that the listing keeps, and tells whether that is still within the limit.
+    fn remember(&self, bytes: usize) -> bool {
+        self.remembered.fetch_add(bytes as u64, Relaxed) + bytes as u64 <= limits::LISTING_BYTES
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.progress.is_cancelled() || !self.remember(0)
+    }
+
+    /// Puts a member's name before its paths.
+    fn named(&self, member: Contents, name: &str) -> Contents {
+        // One file's path has been counted as the member's name; the copies for the others have not.
+        let copies = member.files.len().saturating_sub(1);
+        if copies == 0 || self.remember(name.len() * copies) {
+            member.under(name)
+        } else {
+            Contents::default()
+        }
+    }
+
+    fn read(&self, data: &[u8], source: Source, depth: usize) -> Contents {
         let bytes = Bytes::new(data);
         let is_deb = || {
             archive::members(bytes)
@@ -109,10 +155,12 @@ impl<'a> Unpacker<'a> {
             () if is_deb() => read_deb,
             () => {
                 let file = scan::file(data, source);
-                return match file.is_worth_listing() {
-                    true => Contents { files: vec![file], ..Contents::default() },
-                    false => Contents { without_gpu_code: 1, links: file.links, ..Contents::default() },
-                };
+                if !file.is_worth_listing() {
+                    return Contents { without_gpu_code: 1, links: file.links, ..Contents::default() };
+                }
+                let contents = Contents { files: vec![file], ..Contents::default() };
+                self.remember(if depth > 0 { contents.weight() } else { 0 });
+                return contents;
             }
         };
         if depth >= limits::NESTING {
@@ -174,19 +222,20 @@ impl<R: Read, F: FnMut(usize) -> io::Result<()>> Read for Metered<R, F> {
 }
 
 fn read_deb(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> Contents {
-    let mut contents = Contents::default();
+    let (mut contents, mut has_files) = (Contents::default(), false);
     for member in archive::members(Bytes::new(data)) {
         match member {
-            Ok(member) if member.name.starts_with("data.tar") => {
-                contents.absorb(unpacker.read(
-                    member.data.data,
-                    source.slice(member.data.start, member.data.len()),
-                    depth,
-                ));
+            Ok(member) if member.name.starts_with("data.tar") && !has_files => {
+                let stored = member.data;
+                contents = unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth);
+                has_files = true;
             }
             Ok(_) => {}
             Err(problem) => contents.add_problem(problem),
         }
+    }
+    if !has_files && contents.files.is_empty() {
+        contents.add_problem(Problem::at(data.len() as u64, "the Debian package ends before its files"));
     }
     contents
 }

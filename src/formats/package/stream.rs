@@ -1,27 +1,35 @@
 //! A file compressed whole: a tar archive, or anything else.
 
-use std::io::{self, BufReader, Read};
+use std::{
+    cell::Cell,
+    io::{self, BufRead, Read},
+};
 
-use super::{Contents, Metered, Unpacker, tar};
-use crate::inventory::Source;
+use super::{Contents, Unpacker, tar};
+use crate::{formats::storage, inventory::Source};
 
-type Decoder = for<'a> fn(Box<dyn io::BufRead + 'a>) -> io::Result<Box<dyn Read + 'a>>;
+/// Opens one part of a stream.
+type Decoder = for<'a> fn(Packed<'a>) -> io::Result<Box<dyn Read + 'a>>;
 
 /// The window that `xz -9` and `zstd --long=30` need, with room to spare.
 const MAX_WINDOW_LOG: u32 = 30;
 
-const CODECS: [(&[u8], Decoder); 4] = [
-    (b"\x1f\x8b\x08", |packed| Ok(Box::new(flate2::bufread::MultiGzDecoder::new(packed)))),
-    (b"BZh", |packed| Ok(Box::new(bzip2::bufread::MultiBzDecoder::new(packed)))),
+const CODECS: [(&[u8], Decoder); 5] = [
+    (b"\x1f\x8b\x08", |packed| Ok(Box::new(flate2::bufread::GzDecoder::new(packed)))),
+    (b"BZh", |packed| Ok(Box::new(bzip2::bufread::BzDecoder::new(packed)))),
     (b"\xfd7zXZ\0", |packed| {
         Ok(Box::new(lzma_rust2::XzReader::new_mem_limit(packed, true, 1 << (MAX_WINDOW_LOG - 10))))
     }),
-    (b"\x28\xb5\x2f\xfd", |packed| {
-        let mut decoder = zstd::Decoder::with_buffer(packed)?;
-        decoder.window_log_max(MAX_WINDOW_LOG)?;
-        Ok(Box::new(decoder))
-    }),
+    (b"\x28\xb5\x2f\xfd", zstd_frame),
+    // pzstd begins with a skippable frame.
+    (b"\x50\x2a\x4d\x18", zstd_frame),
 ];
+
+fn zstd_frame<'a>(packed: Packed<'a>) -> io::Result<Box<dyn Read + 'a>> {
+    let mut decoder = zstd::Decoder::with_buffer(packed)?.single_frame();
+    decoder.window_log_max(MAX_WINDOW_LOG)?;
+    Ok(Box::new(decoder))
+}
 
 fn decoder_for(data: &[u8]) -> Option<Decoder> {
     // Text can begin with `BZh` too; the block's own magic number settles it.
@@ -34,25 +42,74 @@ pub fn is_compressed(data: &[u8]) -> bool {
 }
 
 pub fn read(unpacker: &Unpacker, data: &[u8], _: &Source, depth: usize) -> Contents {
-    let packed = Metered(data, |len: usize| {
-        unpacker.advance(len as u64);
-        Ok(())
-    });
-    let decoder =
-        match decoder_for(data).map(|open| open(Box::new(BufReader::with_capacity(64 << 10, packed)))) {
-            Some(Ok(decoder)) => decoder,
-            Some(Err(error)) => return Contents::unreadable(error),
-            None => return Contents::default(),
-        };
-    let mut unpacked = unpacker.meter(decoder, 0.0);
+    let Some(open) = decoder_for(data) else { return Contents::default() };
+    if let Err(error) = unpacker.reserve(storage::zstd_content_size(data).unwrap_or(0)) {
+        return Contents::unreadable(error);
+    }
+    let packed = Packed { data, taken: &Cell::new(0), advance: &|len| unpacker.advance(len) };
+    let mut unpacked = unpacker.meter(Parts { packed, open, current: None }, 0.0);
     let mut head = Vec::new();
     if let Err(error) = unpacked.by_ref().take(512).read_to_end(&mut head) {
-        return Contents::unreadable(format!("the compressed data is damaged: {error}"));
+        return Contents::unreadable(format!("it cannot be unpacked: {error}"));
     }
     let mut whole = head.as_slice().chain(unpacked);
     if tar::is_tar(&head) {
         tar::read_stream(unpacker, &mut whole, depth)
     } else {
         unpacker.read_stream(&mut whole, 0, depth)
+    }
+}
+
+/// The stored bytes. Each decoder goes on where the last one stopped.
+#[derive(Clone, Copy)]
+struct Packed<'a> {
+    data: &'a [u8],
+    taken: &'a Cell<usize>,
+    advance: &'a dyn Fn(u64),
+}
+
+impl<'a> Packed<'a> {
+    fn rest(self) -> &'a [u8] {
+        self.data.get(self.taken.get()..).unwrap_or_default()
+    }
+}
+
+impl BufRead for Packed<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        Ok(self.rest())
+    }
+
+    fn consume(&mut self, len: usize) {
+        self.taken.update(|taken| taken + len);
+        (self.advance)(len as u64);
+    }
+}
+
+impl Read for Packed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.rest().read(buffer).inspect(|&len| self.consume(len))
+    }
+}
+
+/// Parallel compressors write many parts, and tar may pad the last with zeros, which the
+/// decoders' own modes for several parts take for damage.
+struct Parts<'a> {
+    packed: Packed<'a>,
+    open: Decoder,
+    current: Option<Box<dyn Read + 'a>>,
+}
+
+impl Read for Parts<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match &mut self.current {
+                Some(part) => match part.read(buffer)? {
+                    0 if !buffer.is_empty() => self.current = None,
+                    len => return Ok(len),
+                },
+                None if self.packed.rest().iter().all(|&byte| byte == 0) => return Ok(0),
+                None => self.current = Some((self.open)(self.packed)?),
+            }
+        }
     }
 }

@@ -1,6 +1,9 @@
 //! tar archives. Links are passed over, so that a linked file is read once.
 
-use std::io::{self, Cursor, Read};
+use std::{
+    cell::Cell,
+    io::{self, Cursor, Read, Seek, SeekFrom},
+};
 
 use rayon::prelude::*;
 
@@ -9,6 +12,8 @@ use crate::{
     formats::{bytes::Bytes, limits},
     inventory::{Problem, Source},
 };
+
+const BLOCK: u64 = 512;
 
 pub struct Member {
     pub name: String,
@@ -23,101 +28,168 @@ pub fn is_tar(data: &[u8]) -> bool {
 
 /// Reads an archive that is in memory: in place, and its members in parallel.
 pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> Contents {
-    let mut archive = tar::Archive::new(Cursor::new(data));
-    let (mut places, mut unpacked) = (Vec::new(), Vec::new());
-    let mut index = walk(archive.entries_with_seek(), |name, entry| {
-        if entry.header().entry_type().is_gnu_sparse() {
-            unpacked.push(read_member(unpacker, name, entry.size(), &mut unpacker.meter(entry, 0.0), depth));
-        } else {
-            places.push((
-                name,
-                Bytes::new(data).skip(entry.raw_file_position()).take(entry.size()),
-                entry.size(),
-            ));
-        }
-        true
-    });
-    if let Some((name, stored, size)) = places.last().filter(|(_, stored, size)| stored.len() < *size) {
-        let message = format!("{name} is cut off: it needs {size} bytes and {} are there", stored.len());
-        index.add_problem(stored.problem(message));
+    let bytes = Bytes::new(data);
+    let (mut index, mut places, mut unpacked) = (Contents::default(), Vec::new(), Vec::new());
+    let mut start = Some(0);
+    for _ in 0..limits::PROBLEMS {
+        let Some(from) = start.take() else { break };
+        let fence = Cell::default();
+        let mut archive = tar::Archive::new(Fenced::new(Cursor::new(bytes.skip(from).data), &fence));
+        let walk = Walk { unpacker, fence: &fence, from, paths: &mut index.entries };
+        let end = walk.over(archive.entries_with_seek(), |name, entry| {
+            if entry.header().entry_type().is_gnu_sparse() {
+                unpacked.push(read_member(unpacker, name, entry, depth));
+            } else {
+                places.push((name, bytes.skip(from + entry.raw_file_position()).take(entry.size())));
+            }
+            Ok(())
+        });
+        // An archive ends with a block of zeros, which is all that shows a cut between members.
+        let problem = match end {
+            Ok(end) if end.saturating_add(BLOCK) <= bytes.len() => break,
+            Ok(_) => Problem::at(bytes.len(), "the tar archive is cut off"),
+            Err(problem) => problem,
+        };
+        let mut blocks = (problem.offset.unwrap_or(from)..bytes.len()).step_by(BLOCK as usize).skip(1);
+        start = blocks.find(|&at| is_tar(bytes.skip(at).data) && index.entries.len() < limits::COUNT);
+        index.add_problem(problem);
     }
-    let members = places.into_par_iter().with_max_len(1).filter(|_| !unpacker.progress.is_cancelled()).map(
-        |(name, stored, _)| Member {
-            contents: unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth),
-            manifest: container_image::may_be_manifest(&name, stored.len()).then(|| stored.data.to_vec()),
-            name,
-        },
-    );
-    assemble(index, members.chain(unpacked).collect())
+    let members =
+        places.into_par_iter().with_max_len(1).filter(|_| !unpacker.has_stopped()).map(|(name, stored)| {
+            let is_manifest =
+                container_image::may_be_manifest(&name, stored.len()) && unpacker.remember(stored.data.len());
+            Member {
+                contents: unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth),
+                manifest: is_manifest.then(|| stored.data.to_vec()),
+                name,
+            }
+        });
+    assemble(unpacker, index, members.chain(unpacked).collect())
 }
 
 /// Reads an archive as it comes out of a decoder.
 pub fn read_stream(unpacker: &Unpacker, stream: &mut dyn Read, depth: usize) -> Contents {
-    let mut archive = tar::Archive::new(stream);
-    let mut members = Vec::new();
-    let mut refused = None;
-    let entries = archive.entries();
-    let mut index = walk(entries, |name, entry| {
+    let (mut index, mut members, fence) = (Contents::default(), Vec::new(), Cell::default());
+    let mut archive = tar::Archive::new(Fenced::new(stream, &fence));
+    let walk = Walk { unpacker, fence: &fence, from: 0, paths: &mut index.entries };
+    let end = walk.over(archive.entries(), |name, entry| {
         // Even passing over a member means unpacking it.
-        refused = unpacker.reserve(entry.size()).err();
-        if refused.is_none() {
-            members.push(read_member(unpacker, name, entry.size(), entry, depth));
-        }
-        refused.is_none()
+        unpacker.reserve(entry.size())?;
+        members.push(read_member(unpacker, name, entry, depth));
+        Ok(())
     });
     // Reading on to the end has the decoder verify its checksum.
-    let error = refused
-        .or_else(|| index.files.is_empty().then(|| io::copy(archive.into_inner(), &mut io::sink()).err())?);
-    if let Some(error) = error {
-        index.add_problem(Problem { offset: None, message: error.to_string() });
+    let verified = end.and_then(|end| {
+        io::copy(archive.into_inner().inner, &mut io::sink())
+            .map_err(|error| Problem::at(end, format!("unpacking stopped here: {error}")))
+    });
+    if let Err(problem) = verified {
+        index.add_problem(problem);
     }
-    assemble(index, members)
+    assemble(unpacker, index, members)
 }
 
-fn read_member(unpacker: &Unpacker, name: String, size: u64, entry: &mut dyn Read, depth: usize) -> Member {
+fn read_member<R: Read>(
+    unpacker: &Unpacker,
+    name: String,
+    entry: &mut tar::Entry<R>,
+    depth: usize,
+) -> Member {
+    let size = entry.size();
+    // The holes of a sparse file come out of no decoder, so nothing has counted them yet.
+    let mut entry: Box<dyn Read> = match entry.header().entry_type().is_gnu_sparse() {
+        true => Box::new(unpacker.meter(entry, 0.0)),
+        false => Box::new(entry),
+    };
     let mut text = Vec::new();
-    let is_manifest = container_image::may_be_manifest(&name, size) && entry.read_to_end(&mut text).is_ok();
+    let is_manifest = container_image::may_be_manifest(&name, size)
+        && unpacker.remember(size as usize)
+        && entry.read_to_end(&mut text).is_ok();
     let contents = unpacker.read_stream(&mut text.as_slice().chain(entry), size, depth);
     Member { name, contents, manifest: is_manifest.then_some(text) }
 }
 
-/// Hands each file to `visit` while it returns true. The result has every entry's path, and any damage.
-fn walk<R: Read>(
-    entries: io::Result<tar::Entries<R>>,
-    mut visit: impl FnMut(String, &mut tar::Entry<R>) -> bool,
-) -> Contents {
-    let mut index = Contents::default();
-    let mut offset = 0;
-    let result = entries.and_then(|entries| {
-        for entry in entries {
-            let mut entry = entry?;
-            if index.entries.len() == limits::COUNT {
-                return Err(io::Error::other(limits::too_many("members")));
-            }
-            offset = entry.raw_file_position().saturating_add(entry.size());
-            let name = String::from_utf8_lossy(&entry.path_bytes())
-                .trim_start_matches("./")
-                .trim_matches('/')
-                .to_owned();
-            let kind = entry.header().entry_type();
-            index.entries.push(if kind.is_dir() { format!("{name}/") } else { name.clone() });
-            if (kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse()) && !visit(name, &mut entry) {
-                break;
-            }
-        }
-        Ok(())
-    });
-    if let Err(error) = result {
-        index
-            .add_problem(Problem::at(offset, format!("the tar archive cannot be read any further: {error}")));
-    }
-    index
+/// One pass over the entries of an archive, from the offset `from`.
+struct Walk<'a> {
+    unpacker: &'a Unpacker<'a>,
+    fence: &'a Cell<u64>,
+    from: u64,
+    /// Takes every entry's path.
+    paths: &'a mut Vec<String>,
 }
 
-fn assemble(mut index: Contents, members: Vec<Member>) -> Contents {
-    match container_image::flatten(&members) {
+impl Walk<'_> {
+    /// Hands each file to `visit`, and returns where the last entry ends.
+    fn over<R: Read>(
+        self,
+        entries: io::Result<tar::Entries<R>>,
+        mut visit: impl FnMut(String, &mut tar::Entry<R>) -> io::Result<()>,
+    ) -> Result<u64, Problem> {
+        let result = entries.and_then(|entries| {
+            for entry in entries.take_while(|_| !self.unpacker.has_stopped()) {
+                let mut entry = entry?;
+                let kind = entry.header().entry_type();
+                let stored = if kind.is_gnu_sparse() { entry.header().entry_size()? } else { entry.size() };
+                self.fence.set(
+                    entry.raw_file_position().saturating_add(stored.div_ceil(BLOCK).saturating_mul(BLOCK)),
+                );
+                if self.paths.len() == limits::COUNT {
+                    return Err(io::Error::other(limits::too_many("members")));
+                }
+                let name = String::from_utf8_lossy(&entry.path_bytes())
+                    .trim_start_matches("./")
+                    .trim_matches('/')
+                    .to_owned();
+                self.unpacker.remember(size_of::<Member>() + 2 * name.len());
+                self.paths.push(if kind.is_dir() { format!("{name}/") } else { name.clone() });
+                if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
+                    visit(name, &mut entry)?;
+                }
+            }
+            Ok(())
+        });
+        let end = self.from.saturating_add(self.fence.get());
+        result
+            .map(|()| end)
+            .map_err(|error| Problem::at(end, format!("the tar archive cannot be read from here: {error}")))
+    }
+}
+
+/// Reads only a little past `fence`, where the next header begins: the tar crate takes a long
+/// name into memory, however long it says it is.
+struct Fenced<'a, R> {
+    inner: R,
+    position: u64,
+    fence: &'a Cell<u64>,
+}
+
+impl<'a, R> Fenced<'a, R> {
+    fn new(inner: R, fence: &'a Cell<u64>) -> Self {
+        Self { inner, position: 0, fence }
+    }
+}
+
+impl<R: Read> Read for Fenced<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.position.saturating_sub(self.fence.get()) > limits::TAR_HEADER_BYTES {
+            return Err(io::Error::other(limits::too_large("a header", limits::TAR_HEADER_BYTES)));
+        }
+        self.inner.read(buffer).inspect(|&len| self.position += len as u64)
+    }
+}
+
+impl<R: Seek> Seek for Fenced<'_, R> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.inner.seek(to).inspect(|&position| self.position = position)
+    }
+}
+
+fn assemble(unpacker: &Unpacker, mut index: Contents, members: Vec<Member>) -> Contents {
+    match container_image::flatten(unpacker, &members) {
         Some(image) => index.absorb(image),
-        None => members.into_iter().for_each(|member| index.absorb(member.contents.under(&member.name))),
+        None => {
+            members.into_iter().for_each(|member| index.absorb(unpacker.named(member.contents, &member.name)))
+        }
     }
     index
 }

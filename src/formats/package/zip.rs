@@ -2,27 +2,33 @@
 
 use std::{cmp::Reverse, io::Cursor};
 
+use flate2::bufread::DeflateDecoder;
+use memchr::memmem;
 use rayon::prelude::*;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::{Contents, Unpacker};
 use crate::{
     formats::{bytes::Bytes, limits},
-    inventory::{Problem, Source},
+    inventory::{File, Problem, Source},
 };
+
+const MEMBER_MAGIC: &[u8] = b"PK\x03\x04";
+const STORED: u16 = 0;
+const DEFLATED: u16 = 8;
 
 type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
 pub fn is_zip(data: &[u8]) -> bool {
-    data.starts_with(b"PK\x03\x04")
+    data.starts_with(MEMBER_MAGIC)
 }
 
 pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> Contents {
     let archive = match ZipArchive::new(Cursor::new(data)) {
         // A cut archive can end in a stored one, whose directory is then found in its place.
         Ok(archive) if archive.offset() == 0 => archive,
-        Ok(_) => return read_without_directory(unpacker, data, "it is missing", depth),
-        Err(error) => return read_without_directory(unpacker, data, &error.to_string(), depth),
+        Ok(_) => return read_without_directory(unpacker, data, source, "it is missing", depth),
+        Err(error) => return read_without_directory(unpacker, data, source, &error.to_string(), depth),
     };
     if archive.len() > limits::COUNT {
         return Contents::unreadable(limits::too_many("members"));
@@ -35,7 +41,7 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         return Contents::unreadable(error);
     }
     if total(|(stored, _)| stored) > data.len() as u64 {
-        return read_without_directory(unpacker, data, "its members overlap", depth);
+        return read_without_directory(unpacker, data, source, "its members overlap", depth);
     }
     // The largest member sets the pace, so it starts first.
     let mut order: Vec<_> = (0..archive.len()).collect();
@@ -58,9 +64,12 @@ fn read_member(
     depth: usize,
 ) -> Contents {
     let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or("?".into()).into_owned();
+    if unpacker.has_stopped() {
+        return Contents::default();
+    }
     let contents = match archive.by_index(index) {
         Err(error) => Contents::unreadable(error),
-        Ok(member) if !member.is_file() || unpacker.progress.is_cancelled() => Contents::default(),
+        Ok(member) if !member.is_file() => Contents::default(),
         Ok(member) => match member.data_start().filter(|_| member.compression() == CompressionMethod::Stored)
         {
             Some(start) => {
@@ -74,20 +83,58 @@ fn read_member(
             }
         },
     };
-    contents.under(&name)
+    named(unpacker, contents, &name)
+}
+
+fn named(unpacker: &Unpacker, member: Contents, name: &str) -> Contents {
+    unpacker.remember(
+        size_of::<Contents>() + if member.files.is_empty() { 0 } else { size_of::<File>() + name.len() },
+    );
+    unpacker.named(member, name)
 }
 
 /// A download that broke off has lost its directory, but each member has a header of its own.
-fn read_without_directory(unpacker: &Unpacker, mut data: &[u8], cause: &str, depth: usize) -> Contents {
+/// The zip crate would stop at the first that is damaged or that states no size.
+fn read_without_directory(
+    unpacker: &Unpacker,
+    data: &[u8],
+    source: &Source,
+    cause: &str,
+    depth: usize,
+) -> Contents {
     let message = format!("the zip archive is cut off or its directory is damaged ({cause})");
     let mut contents = Contents::damaged(Problem::at(data.len() as u64, message));
+    let mut rest = Bytes::new(data);
     for _ in 0..limits::COUNT {
-        let Ok(Some(member)) = zip::read::read_zipfile_from_stream(&mut data) else { break };
-        let (name, size) = (String::from_utf8_lossy(member.name_raw()).into_owned(), member.size());
-        if unpacker.reserve(size).is_err() {
+        let Some(at) = memmem::find(rest.data, MEMBER_MAGIC) else { break };
+        let header = rest.skip(at as u64);
+        let (Ok(method), Ok(stored_size), Ok(name_size), Ok(extra_size)) =
+            (header.u16(8), header.size32(18), header.u16(26), header.u16(28))
+        else {
+            break;
+        };
+        if unpacker.has_stopped() || unpacker.reserve(0).is_err() {
             break;
         }
-        contents.absorb(unpacker.read_stream(&mut unpacker.meter(member, 0.0), size, depth).under(&name));
+        let name = header.skip(30).take(name_size.into()).text();
+        let extra = header.skip(30 + u64::from(name_size));
+        rest = extra.skip(extra_size.into());
+        let (member, len) = match method {
+            _ if name.ends_with('/') => continue,
+            STORED => {
+                let is_zip64 = stored_size == u64::from(u32::MAX) && extra.u16(0) == Ok(1);
+                let stored = rest.take(extra.u64(12).ok().filter(|_| is_zip64).unwrap_or(stored_size));
+                (unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth), stored.len())
+            }
+            DEFLATED => {
+                let mut decoder = DeflateDecoder::new(rest.data);
+                let member = unpacker.read_stream(&mut unpacker.meter(&mut decoder, 0.0), 0, depth);
+                (member, decoder.total_in())
+            }
+            _ => continue,
+        };
+        contents.absorb(named(unpacker, member, &name));
+        rest = rest.skip(len);
     }
     contents
 }

@@ -59,6 +59,8 @@ pub fn decode(codec: Compression, packed: &[u8], size: u64, out: &mut Vec<u8>) -
 /// Up to `len` bytes from the start of a stream, at a fraction of the cost of the whole.
 /// The result is short or empty if the stream is damaged; for LZ4 it may end in zeros.
 pub fn decode_head(codec: Compression, packed: &[u8], len: usize) -> Vec<u8> {
+    // Blocks that put out nothing must not keep us reading.
+    let packed = &packed[..packed.len().min(2 * len + (256 << 10))];
     let mut head = Vec::with_capacity(len);
     // Each of these stops with an error once the buffer is full, and leaves what it has written.
     match codec {

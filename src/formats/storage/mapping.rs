@@ -2,7 +2,7 @@
 
 use std::{fs, io, ops::Deref, path::Path};
 
-use crate::inventory::Stamp;
+use crate::inventory::{Place, Stamp};
 
 pub const CHANGED: &str = "the file changed while it was being read; open it again";
 
@@ -51,6 +51,15 @@ impl Mapping {
             guard: super::truncation::Guard::new(&map)?,
             map,
         })
+    }
+
+    /// Fails if what was read from this map of `place` may not be what the file held.
+    pub fn verify(&self, place: Option<&Place>) -> Result<(), String> {
+        let was_rewritten = matches!(
+            (self, place),
+            (Self::Mapped { .. }, Some(Place::Disk { path, stamp })) if !stamp.is_current(path)
+        );
+        if self.was_cut() || was_rewritten { Err(CHANGED.to_owned()) } else { Ok(()) }
     }
 
     /// Whether part of what was read were zeros in place of a file that had been cut.

@@ -37,11 +37,9 @@ impl SourceReader {
         }
     }
 
-    /// Fails if the file was cut under bytes that have been handed out.
+    /// Fails if the file changed under bytes that have been handed out.
     pub fn verify(&self) -> Result<(), String> {
-        if self.file.as_ref().is_some_and(|(_, mapping)| mapping.was_cut()) {
-            return Err(CHANGED.to_owned());
-        }
+        self.file.as_ref().map_or(Ok(()), |(blob, mapping)| mapping.verify(blob.get()))?;
         self.outer.as_ref().map_or(Ok(()), |outer| outer.verify())
     }
 

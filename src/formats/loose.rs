@@ -1,0 +1,71 @@
+//! Cubins and code objects outside any container, among other data.
+
+use goblin::elf::{
+    header::{EM_AMDGPU, EM_CUDA},
+    section_header::SHT_SYMTAB,
+};
+
+use super::{
+    bytes::{Bytes, Result},
+    elf, image,
+    listing::Listing,
+    storage,
+};
+use crate::inventory::{Compression, Placement, Problem, Target};
+
+/// An image's length is wherever its last part ends.
+pub fn elf_image(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
+    let tables_end = elf::tables_end(&elf::header(bytes)?);
+    let whole = bytes.slice(0, tables_end, "the image")?;
+    if !has_gpu_header(whole) {
+        return Err(other(bytes));
+    }
+    // Many headers could share one section table.
+    let target =
+        listing.attempt(|listing| listing.spend(bytes.start, tables_end)).and_then(|()| identify(whole));
+    let (target, parsed) = (target.ok_or_else(|| other(bytes))?, elf::Elf::parse(bytes)?);
+    if parsed.section_of_type(SHT_SYMTAB).is_none() && parsed.section(".note").is_none() {
+        // A header that some compiler keeps as a template.
+        return Err(other(bytes));
+    }
+    let stored = parsed
+        .sections
+        .iter()
+        .filter(|section| !section.name.starts_with(b".nv.shared") && section.name != b".nv.global");
+    let ends = stored.filter_map(|section| parsed.data(section).ok()).map(|data| data.end() - bytes.start);
+    let len = ends.fold(tables_end, u64::max);
+    listing.push_alone(listing.image(bytes.take(len), target), Placement::Loose);
+    Ok(len)
+}
+
+pub fn zstd_frame(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
+    let size = storage::zstd_content_size(bytes.data).ok_or_else(|| other(bytes))?;
+    let head = storage::decode_head(Compression::Zstd, bytes.data, 128 << 10);
+    let target = identify(Bytes::new(&head)).ok_or_else(|| other(bytes))?;
+    let len = listing.attempt(|listing| {
+        let len = storage::stream_len(Compression::Zstd, bytes.data, size);
+        let frame = bytes.take(len.ok_or_else(|| bytes.problem("a compressed image is damaged or cut off"))?);
+        listing.in_stream(frame, Compression::Zstd, size, |listing| {
+            listing.push_alone(listing.image_at(0, size, target), Placement::Loose);
+            Ok(())
+        })?;
+        Ok(frame.len())
+    });
+    len.ok_or_else(|| other(bytes))
+}
+
+fn other(bytes: Bytes) -> Problem {
+    bytes.problem("not GPU code")
+}
+
+fn has_gpu_header(bytes: Bytes) -> bool {
+    elf::header(bytes).is_ok_and(|header| {
+        let has_sections = header.e_shnum > 0 && header.e_shoff > 0 && matches!(header.e_shentsize, 40 | 64);
+        has_sections && matches!(header.e_machine, EM_CUDA | EM_AMDGPU)
+    })
+}
+
+/// These bytes were found by chance, so only a sound header with a known target counts.
+fn identify(bytes: Bytes) -> Option<Target> {
+    has_gpu_header(bytes).then(|| image::identify(bytes))??.ok().filter(|target| target.arch.is_some())
+}
