@@ -1,4 +1,5 @@
 //! Turns the tables in `assets` into Rust constants, so that a bad row fails the build.
+//! On Windows, also embeds the manifest.
 
 use std::{env, error::Error, fs, path::Path};
 
@@ -63,6 +64,18 @@ fn main() -> Result<(), Box<dyn Error>> {
             code += " },\n";
         }
         fs::write(Path::new(&out).join(format!("{name}.rs")), code + "]")?;
+    }
+    embed_windows_manifest()
+}
+
+/// Microsoft's linker does this itself, so no resource compiler is needed.
+fn embed_windows_manifest() -> Result<(), Box<dyn Error>> {
+    if env::var("TARGET")?.ends_with("-msvc") {
+        let manifest =
+            std::path::absolute(Path::new(file!()).with_file_name("assets/packaging/windows.manifest"))?;
+        println!("cargo::rerun-if-changed={}", manifest.display());
+        println!("cargo::rustc-link-arg-bins=/MANIFEST:EMBED");
+        println!("cargo::rustc-link-arg-bins=/MANIFESTINPUT:{}", manifest.display());
     }
     Ok(())
 }

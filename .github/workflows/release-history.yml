@@ -39,7 +39,7 @@ jobs:
         run: |
           title="Update the CUDA release history"
           body="$RUNNER_TEMP/changes.md"
-          printf '\nA new target also needs rows in `assets/nvidia-archs.toml` and `assets/products.toml`.\n' >> "$body"
+          printf '\nA new target also needs rows in assets/nvidia-archs.toml and assets/products.toml.\n' >> "$body"
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
           git switch --create "$BRANCH"

@@ -1,18 +1,39 @@
 //! Maintainers' tasks, run from the repository's root as `cargo xtask <task>`.
 
+mod bench;
+mod cache;
+mod compare;
+mod deb;
+mod fatscope;
+mod generated;
+mod packages;
+mod peers;
 mod releases;
+mod verify;
 
 use clap::Parser;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
 enum Task {
+    /// Time fatscope beside other tools, on real packages that it downloads (about 20 GB unpacked)
+    Bench(bench::Args),
+    /// Check counts and verdicts on the real packages of xtask/packages.toml
+    Verify(verify::Args),
+    /// Check that kernels, resources and extracted bytes equal cuobjdump's
+    Compare(compare::Args),
+    /// Build the Debian package
+    Deb(deb::Args),
     /// Update the table of CUDA releases from NVIDIA's documentation
     Releases(releases::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(args) => bench::run(args),
+        Task::Verify(args) => verify::run(args),
+        Task::Compare(args) => compare::run(args),
+        Task::Deb(args) => deb::run(args),
         Task::Releases(args) => releases::run(&args),
     }
 }
