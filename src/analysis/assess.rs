@@ -107,7 +107,7 @@ impl Analysis {
             let mut wants = Vec::new();
             let mut files = Vec::with_capacity(self.groups.len());
             for (index, (file, groups)) in self.files().iter().zip(&self.groups).enumerate() {
-                let facts = Facts::new(file, &self.caches[index]);
+                let facts = Facts::new(file, &self.caches[index], self.files().len() > 1);
                 files.push(verdict::judge_file(file, groups, setting, &facts, strict, depth));
                 wants.extend(facts.into_wants().into_iter().map(|want| (index, want)));
             }

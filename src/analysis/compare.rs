@@ -77,7 +77,7 @@ pub fn compare(old: &Analysis, new: &Analysis, progress: &Progress) -> Result<Co
         .collect();
 
     // Mangled names of one kernel differ between builds, by the hash in an anonymous namespace.
-    let (old_kernels, new_kernels) = (old.kernel_index(), new.kernel_index());
+    let (old_kernels, new_kernels) = (old.kernel_index(old.images()), new.kernel_index(new.images()));
     let same_name = |a: &KernelEntry, b: &KernelEntry| a.name.demangled() == b.name.demangled();
     for pair in old_kernels.chunk_by(same_name).merge_join_by(new_kernels.chunk_by(same_name), |a, b| {
         a[0].name.demangled().cmp(b[0].name.demangled())

@@ -19,11 +19,10 @@ impl Analysis {
         self.sound_payload(at).and_then(|payload| payload.kernels.as_deref()).unwrap_or_default()
     }
 
-    /// The kernels of the payloads read so far, sorted by demangled name.
-    pub fn kernel_index(&self) -> Vec<KernelEntry> {
-        self.demangle_names();
+    /// The kernels of these images, as far as they have been read, sorted by demangled name.
+    pub fn kernel_index(&self, images: impl Iterator<Item = ImageRef>) -> Vec<KernelEntry> {
         let mut entries = FxHashMap::<usize, KernelEntry>::default();
-        for at in self.images() {
+        for at in images {
             for (index, Kernel { name, .. }) in self.kernels(at).iter().enumerate() {
                 let entry = entries
                     .entry(name.identity())
@@ -32,6 +31,7 @@ impl Analysis {
             }
         }
         let mut entries: Vec<_> = entries.into_values().collect();
+        entries.par_iter().with_min_len(64).for_each(|entry| _ = entry.name.demangled());
         entries.par_sort_unstable_by(|a, b| {
             (a.name.demangled(), a.name.mangled()).cmp(&(b.name.demangled(), b.name.mangled()))
         });

@@ -53,14 +53,23 @@ impl Column {
 
     fn with(self, gpu: Gpu) -> Machine {
         let mut machine = Machine { gpus: vec![gpu], ..Machine::default() };
+        self.apply(&mut machine);
+        machine
+    }
+
+    /// Gives the machine this driver.
+    pub fn apply(self, machine: &mut Machine) {
         match self {
             Self::Cuda(release) => {
-                (machine.driver, machine.driver_cuda) = (Some(release.safe_driver()), Some(release.cuda))
+                machine.forget_driver();
+                (machine.driver, machine.driver_cuda) = (Some(release.safe_driver()), Some(release.cuda));
             }
             Self::Rocm(rocm) => machine.rocm = Some(rocm),
-            Self::Newest => {}
+            Self::Newest => {
+                machine.forget_driver();
+                machine.rocm = None;
+            }
         }
-        machine
     }
 
     fn supports(self, arch: &Arch) -> bool {

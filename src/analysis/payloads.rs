@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::{Analysis, ImageRef};
 use crate::{
     formats::{self, SourceReader},
-    inventory::{Compression, File, Payload, Problem, Version},
+    inventory::{File, Payload, Problem, Version},
     progress::{Cancelled, Progress},
     verdict::{Known, Want},
 };
@@ -47,8 +47,9 @@ impl Known for Cache {
     }
 
     fn toolkit(&self, image: usize) -> Option<Option<Version>> {
-        let from_head = self.slots[image].toolkit.get().map(|toolkit| Some(*toolkit));
-        from_head.or_else(|| Some(self.payload(image)?.as_ref().ok().and_then(|payload| payload.toolkit)))
+        let from_payload =
+            self.payload(image).map(|payload| payload.as_ref().ok().and_then(|payload| payload.toolkit));
+        from_payload.or_else(|| self.slots[image].toolkit.get().map(|toolkit| Some(*toolkit)))
     }
 
     fn has_damage(&self) -> bool {
@@ -67,7 +68,7 @@ impl Analysis {
     }
 
     pub fn toolkit(&self, at: ImageRef) -> Option<Version> {
-        self.caches[at.file].toolkit(at.image).flatten()
+        self.sound_payload(at)?.toolkit
     }
 
     pub fn sha256(&self, at: ImageRef) -> Option<String> {
@@ -130,11 +131,8 @@ impl Analysis {
         self.read_payloads_of(&payloads, progress)?;
         self.for_each_image(&toolkits, progress, |at, reader| {
             let image = self.image(at);
-            // The older ABI has the toolkit in its header, the newer in a note near the start.
-            let is_in_header = image.target.abi < Some(8) && image.target.compression != Compression::Zstd;
-            let head = reader.head(&image.source, if is_in_header { 2 << 10 } else { 128 << 10 });
-            match head.ok().filter(|_| image.is_readable()).and_then(|head| formats::toolkit_from_head(&head))
-            {
+            let mut from_head = |len| formats::toolkit_from_head(&reader.head(&image.source, len).ok()?);
+            match from_head(2 << 10).or_else(|| from_head(128 << 10)).filter(|_| image.is_readable()) {
                 Some(toolkit) => _ = self.slot(at).toolkit.set(toolkit),
                 None => self.read_payload(at, false, reader),
             }

@@ -223,13 +223,7 @@ fn diff(old: PathBuf, new: PathBuf, format: Format) -> Result<Exit, Error> {
 }
 
 fn report(inputs: &Inputs, machine: &Machine, out: &Path) -> Result<Exit, Error> {
-    let render = document::renderer_for(out)?;
-    if out
-        .canonicalize()
-        .is_ok_and(|out| inputs.paths.iter().any(|path| path.canonicalize().is_ok_and(|path| path == out)))
-    {
-        return Err(format!("{} is an input, and is never written to", out.display()).into());
-    }
+    let render = document::renderer_for(out, &inputs.paths)?;
     let analysis = open(&inputs.paths, Members::Keep, &inputs.exclude)?;
     warn_of_problems(&analysis);
     if is_unreadable(&analysis) && analysis.images().next().is_none() {

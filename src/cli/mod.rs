@@ -11,7 +11,7 @@ use std::{io, process::ExitCode};
 use clap::Parser;
 
 use self::arguments::Arguments;
-use crate::{progress::Cancelled, report::printable, ui, verdict::Verdict};
+use crate::{machine::saved::Store, progress::Cancelled, report::printable, ui, verdict::Verdict};
 
 /// Scripts depend on these numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,7 +70,12 @@ fn open_window(window: arguments::Window) -> Result<Exit, Error> {
         );
     }
     let machine = window.machine.is_given().then(|| window.machine.resolve()).transpose()?;
-    ui::run(ui::Start { paths: window.paths, machine, renderer: window.renderer })?;
+    ui::run(ui::Start {
+        paths: window.paths,
+        machine,
+        store: Store::in_config_dir(),
+        renderer: window.renderer,
+    })?;
     Ok(Exit::Success)
 }
 

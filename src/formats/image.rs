@@ -81,7 +81,8 @@ pub fn read_payload(image: &Image, content: &[u8], names: &Names) -> std::result
     Ok(payload)
 }
 
-/// The toolkit that built a cubin, if its first bytes tell.
+/// The toolkit that built a cubin, if its first bytes tell. For the newer ABI only the major
+/// version is sure, which is all that a driver looks at.
 pub fn toolkit_from_head(head: &[u8]) -> Option<Version> {
     cubin::toolkit_from_head(Bytes::new(head))
 }

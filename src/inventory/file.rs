@@ -164,6 +164,19 @@ impl File {
         }
     }
 
+    /// The name of the unit's one container, or else a number of its own.
+    pub fn unit_name(&self, index: usize) -> String {
+        let unit = &self.units[index];
+        let container = self.images[unit.images[0]].container;
+        match container {
+            _ if unit.images.iter().any(|&image| self.images[image].container != container) => {
+                format!("{} {}", unit.runtime.unit_noun(), index + 1)
+            }
+            Some(container) => self.container_name(container),
+            None => format!("image {}", self.image_number(unit.images[0])),
+        }
+    }
+
     pub fn container_name(&self, index: usize) -> String {
         format!("{} {}", self.containers[index].format, index + 1)
     }

@@ -9,6 +9,9 @@ pub struct Advice {
     #[serde(flatten)]
     pub fix: Fix,
     pub text: String,
+    /// The text without its command, for a view that shows the commands beside it.
+    #[serde(skip)]
+    pub lead: String,
     /// What to copy. These are made from our own tables, never from a file's text.
     pub commands: Vec<String>,
 }
@@ -80,6 +83,12 @@ impl From<&Fix> for Advice {
             Fix::ReplaceFile => "Get an undamaged copy of the file".to_owned(),
             Fix::TrialLoad => "Settle it with `fatscope load` on that machine".to_owned(),
         };
-        Self { fix: fix.clone(), text, commands }
+        let lead = match (fix, commands.first()) {
+            (Fix::Rebuild { .. }, Some(flags)) => text.replace(&format!("{flags} ("), "").replace(')', ""),
+            (Fix::RebuildOffload { .. }, _) => "Rebuild with".to_owned(),
+            (Fix::IdentifyGpu, _) => "Choose the GPU above, or ask for the output of".to_owned(),
+            _ => text.clone(),
+        };
+        Self { fix: fix.clone(), text, lead, commands }
     }
 }

@@ -1,11 +1,13 @@
 //! Single facts in words: a GPU, a driver, an image, a trial.
 
+use std::fmt::Display;
+
 use itertools::Itertools;
 
 use super::words::{and_list, count, size};
 use crate::{
     analysis::{Analysis, Column, Comparison, GpuChange, ImageRef, Row, Subject, TrialRecord},
-    inventory::{Kind, Packing, Placement, Target, Vendor},
+    inventory::{Kernel, Kind, Packing, Placement, Target, Vendor},
     machine::{Gpu, Machine},
     verdict::Outcome,
 };
@@ -154,11 +156,9 @@ pub fn subject_name(analysis: &Analysis, subject: Subject) -> String {
         Subject::Image(at) => return analysis.image_id(at),
         Subject::Unit { file, unit } => (&analysis.files()[file], unit),
     };
-    let images = &file.units[unit].images;
-    let name = match images.iter().map(|&image| file.images[image].container).all_equal_value() {
-        Ok(Some(container)) => file.container_name(container),
-        Ok(None) => return file.image_id(images[0]),
-        Err(_) => format!("{} {}", file.units[unit].runtime.unit_noun(), unit + 1),
+    let name = match file.units[unit].images[..] {
+        [only] if file.images[only].container.is_none() => return file.image_id(only),
+        _ => file.unit_name(unit),
     };
     if file.short_path.is_empty() { name } else { format!("{}:{name}", file.short_path) }
 }
@@ -200,4 +200,25 @@ pub fn comparison_line(comparison: &Comparison) -> String {
     } else {
         format!("The new build {changes}{caveat}")
     }
+}
+
+/// What a kernel uses, as far as its image records it. Sizes are in bytes.
+pub fn kernel_facts(kernel: &Kernel) -> impl Iterator<Item = (&'static str, impl Display)> {
+    let one = |value: Option<u32>| value.map(|value| ([value, 0, 0], 1));
+    let three = |shape: Option<[u32; 3]>| shape.map(|shape| (shape, 3));
+    let facts = [
+        ("registers", one(kernel.registers)),
+        ("scalar-registers", one(kernel.scalar_registers)),
+        ("shared", one(kernel.shared)),
+        ("local", one(kernel.local)),
+        ("constant", one(kernel.constant)),
+        ("stack", one(kernel.stack)),
+        ("parameters", one(kernel.parameter_bytes)),
+        ("lanes", one(kernel.lanes)),
+        ("max-threads", three(kernel.max_threads)),
+        ("required-threads", three(kernel.required_threads)),
+    ];
+    facts.into_iter().filter_map(|(label, value)| {
+        value.map(|(numbers, len)| (label, numbers.into_iter().take(len).format(",")))
+    })
 }

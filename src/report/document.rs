@@ -1,5 +1,7 @@
 //! Reports to pass on: Markdown for a ticket, and one self-contained HTML page.
 
+use std::path::{Path, PathBuf};
+
 use askama::Template;
 use itertools::Itertools;
 
@@ -118,8 +120,14 @@ impl Grid {
 
 pub type Renderer = fn(&Analysis, &Assessment, &[Grid]) -> String;
 
-/// Goes by the ending of the file to be written.
-pub fn renderer_for(path: &std::path::Path) -> Result<Renderer, String> {
+/// Goes by the ending of the file to be written, which must not be one of the inputs.
+pub fn renderer_for(path: &Path, inputs: &[PathBuf]) -> Result<Renderer, String> {
+    if path
+        .canonicalize()
+        .is_ok_and(|path| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == path)))
+    {
+        return Err(format!("{} is an input, and is never written to", path.display()));
+    }
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("html" | "htm") => Ok(html),
         Some("md" | "markdown") => Ok(markdown),

@@ -95,6 +95,7 @@ fn file_finding(analysis: &Analysis, result: &GpuResult, index: usize, file: &Fi
             "inferred: the library picks among single architectures, so one that fits is enough"
         }
         Basis::EveryUnitButSpecific => "inferred: the others look meant for other GPUs",
+        _ if !file.has_kernels => "the file has no kernels",
         _ if file.parts.iter().any(|part| part.role == Role::NoKernels && !part.choice.outcome.loads()) => {
             "by the rules; those without kernels do not count"
         }
@@ -183,6 +184,16 @@ fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<Stri
             size(jit_bytes)
         ));
     }
+    let trifles =
+        result.files.iter().enumerate().filter(|(index, file)| {
+            !result.counted[*index] && file.verdict == Verdict::Jit && file.has_kernels
+        });
+    notes.extend(trifles.map(|(index, _)| {
+        format!(
+            "{} compiles a few kilobytes at first use, too little to count",
+            analysis.files()[index].name()
+        )
+    }));
     match result.visibility {
         Visibility::Hidden => notes.push(
             "A *_VISIBLE_DEVICES variable hides this GPU, so it does not count for the machine".to_owned(),

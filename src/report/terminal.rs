@@ -149,25 +149,7 @@ impl Terminal<'_> {
 
     fn kernel(&mut self, kernel: &Kernel) -> io::Result<()> {
         write!(self.out, "      {}", printable(kernel.name.demangled()))?;
-        let numbers = [
-            ("registers", kernel.registers),
-            ("scalar", kernel.scalar_registers),
-            ("shared", kernel.shared),
-            ("local", kernel.local),
-            ("constant", kernel.constant),
-            ("stack", kernel.stack),
-            ("parameters", kernel.parameter_bytes),
-        ];
-        for (label, value) in numbers.iter().filter_map(|(label, value)| Some((label, (*value)?))) {
-            write!(self.out, "  {label}={value}")?;
-        }
-        for (label, shape) in
-            [("max-threads", kernel.max_threads), ("required-threads", kernel.required_threads)]
-        {
-            if let Some([x, y, z]) = shape {
-                write!(self.out, "  {label}={x},{y},{z}")?;
-            }
-        }
+        super::kernel_facts(kernel).try_for_each(|(label, value)| write!(self.out, "  {label}={value}"))?;
         writeln!(self.out)
     }
 

@@ -1,12 +1,27 @@
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-pub enum Renderer {
-    Wgpu,
-}
-pub struct Start {
-    pub paths: Vec<std::path::PathBuf>,
-    pub machine: Option<crate::machine::Machine>,
-    pub renderer: Option<Renderer>,
-}
-pub fn run(_: Start) -> Result<(), String> {
-    Err("the window is not built yet".into())
-}
+//! The window. It never parses, unpacks or calls a driver: jobs do, and views return actions.
+
+mod action;
+mod app;
+mod banner;
+mod compare;
+mod compatibility;
+mod detail;
+mod dialog;
+mod document;
+mod intake;
+mod job;
+mod judged;
+mod machine;
+mod menu;
+mod settings;
+mod size;
+mod start;
+mod table;
+mod theme;
+mod tree;
+mod watcher;
+mod welcome;
+mod widgets;
+
+pub use app::App;
+pub use start::{Renderer, Start, run};

@@ -22,12 +22,13 @@ pub enum Want {
 pub struct Facts<'a> {
     file: &'a File,
     known: &'a dyn Known,
+    has_siblings: bool,
     wants: RefCell<Vec<Want>>,
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(file: &'a File, known: &'a dyn Known) -> Self {
-        Self { file, known, wants: RefCell::default() }
+    pub fn new(file: &'a File, known: &'a dyn Known, has_siblings: bool) -> Self {
+        Self { file, known, has_siblings, wants: RefCell::default() }
     }
 
     pub fn into_wants(self) -> Vec<Want> {
@@ -41,6 +42,11 @@ impl<'a> Facts<'a> {
     fn want<T>(&self, want: Want) -> Option<T> {
         self.wants.borrow_mut().push(want);
         None
+    }
+
+    /// Whether the file is judged together with others.
+    pub(super) fn has_siblings(&self) -> bool {
+        self.has_siblings
     }
 
     pub(super) fn has_damage(&self) -> bool {

@@ -17,6 +17,8 @@ pub struct FileVerdict {
     pub verdict: Verdict,
     pub basis: Basis,
     pub parts: Vec<Part>,
+    /// False only where the file was found to have none; one that runs is not opened to see.
+    pub has_kernels: bool,
 }
 
 /// The units of one group that fare alike. Payload facts can split a group.
@@ -126,6 +128,9 @@ pub fn judge_file(
     {
         (result.verdict, result.basis) = (Verdict::Unknown, Basis::Unreadable);
     }
+    if facts.has_siblings() && result.verdict < Verdict::Runs && result.basis == Basis::EveryUnit {
+        result.has_kernels = facts.any_has_kernels(result.pool().flat_map(|part| part.units.iter().copied()));
+    }
     if depth == Depth::Explained {
         for part in &mut result.parts {
             if part.is_missing()
@@ -185,7 +190,12 @@ impl Judge<'_> {
         if let (Pattern::Widest(main), Depth::VerdictOnly) = (pattern, self.depth) {
             let verdict = verdict_of(&self.parts(main, Role::Counted));
             if verdict != Verdict::Fails {
-                return FileVerdict { verdict, basis: Basis::WidestList, parts: Vec::new() };
+                return FileVerdict {
+                    verdict,
+                    basis: Basis::WidestList,
+                    parts: Vec::new(),
+                    has_kernels: true,
+                };
             }
         }
 
@@ -237,7 +247,7 @@ impl Judge<'_> {
                 )
             }
         };
-        FileVerdict { verdict, basis, parts }
+        FileVerdict { verdict, basis, parts, has_kernels: true }
     }
 
     fn choose(&self, group: &Group) -> Choice {

@@ -47,6 +47,17 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Fails => "fails",
+            Self::Partial => "partial",
+            Self::Unknown => "unknown",
+            Self::Jit => "jit",
+            Self::Runs => "runs",
+            Self::None => "none",
+        }
+    }
+
     pub fn works(self) -> bool {
         matches!(self, Self::Runs | Self::Jit)
     }
@@ -69,7 +80,7 @@ impl From<Outcome> for Verdict {
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(f)
+        f.pad(self.word())
     }
 }
 

@@ -2,8 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{Basis, FileVerdict, Groups, Verdict, Visibility, pattern};
+use super::{Basis, FileVerdict, Groups, Outcome, Verdict, Visibility, pattern};
 use crate::inventory::{Arch, File};
+
+/// PTX that is this many times smaller than the files that run costs no time that anyone would
+/// notice: cuFile's 10 kB should not make a whole PyTorch environment `jit`.
+const TRIFLE: u64 = 200_000;
 
 /// The verdict for one GPU, and for each file whether it counts towards that.
 pub fn judge_files(files: &[(&File, &Groups, &FileVerdict)], strict: bool) -> (Verdict, Vec<bool>) {
@@ -13,12 +17,23 @@ pub fn judge_files(files: &[(&File, &Groups, &FileVerdict)], strict: bool) -> (V
     });
     let any_works = files.iter().any(|(_, _, result)| result.verdict.works());
     let variant_works = files.iter().any(|(file, _, result)| result.verdict.works() && is_variant(file));
+    let any_has_kernels = files
+        .iter()
+        .any(|(_, _, result)| has_code(result) && result.has_kernels && result.basis != Basis::OtherVendor);
+    let running = files.iter().filter(|(_, _, result)| result.verdict == Verdict::Runs);
+    let ready_made: u64 = running.map(|(file, ..)| file.size()).sum();
     let is_optional = |file: &File, groups: &Groups, result: &FileVerdict| {
         let nothing_fits =
             result.verdict == Verdict::Fails && result.pool().all(|part| part.choice.nothing_fits());
         let is_specific =
             || any_works && groups.pool.iter().all(|&index| pattern::is_arch_specific(&groups.all[index]));
-        !strict && nothing_fits && (is_specific() || variant_works && is_variant(file))
+        let is_trifle = || {
+            result.verdict == Verdict::Jit
+                && jit_bytes(file, result).is_some_and(|bytes| bytes < ready_made / TRIFLE)
+        };
+        any_has_kernels && !result.has_kernels
+            || !strict
+                && (is_trifle() || nothing_fits && (is_specific() || variant_works && is_variant(file)))
     };
     let counts = |(file, groups, result): &(&File, &Groups, &FileVerdict)| {
         has_code(result)
@@ -34,6 +49,15 @@ pub fn judge_files(files: &[(&File, &Groups, &FileVerdict)], strict: bool) -> (V
         None => Verdict::None,
     };
     (verdict, counted)
+}
+
+/// How much the driver compiles, where the rules looked at every unit.
+fn jit_bytes(file: &File, result: &FileVerdict) -> Option<u64> {
+    let compiled = result.pool().filter(|part| part.choice.outcome == Outcome::Jit);
+    let sizes = compiled.flat_map(|part| {
+        part.units.iter().map(|&unit| Some(file.images[file.units[unit].images[part.choice.winner?]].size()))
+    });
+    sizes.sum::<Option<u64>>().filter(|_| result.basis == Basis::EveryUnit)
 }
 
 /// ROCm libraries ship a file of kernels for each processor, named after it, and load only their own.

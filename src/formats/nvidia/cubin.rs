@@ -59,7 +59,9 @@ fn suffix_from_notes(bytes: Bytes, number: u16) -> Suffix {
 pub fn toolkit_from_head(head: Bytes) -> Option<Version> {
     let header = elf::header(head).ok().filter(|header| header.e_machine == EM_CUDA)?;
     if header.e_ident[EI_ABIVERSION] >= NOTES_ABI {
-        return toolkit_in(head.data);
+        // The tool note can be far in. The section names come first, and CUDA 13 renamed this one.
+        let is_from_12 = memmem::find(head.take(512).data, b"\0.note.nv.cuver\0").is_some();
+        return toolkit_in(head.data).or(is_from_12.then_some(Version::new(12, 8)));
     }
     let tenths = u16::try_from(header.e_version).ok().filter(|tenths| (20..1000).contains(tenths))?;
     Some(Version::new(tenths / 10, tenths % 10))

@@ -1,0 +1,347 @@
+//! The application: its state, the events that change it, and the order in which it is drawn.
+
+use std::path::PathBuf;
+
+use eframe::egui::{
+    self, Align, CentralPanel, Context, Event, KeyboardShortcut, Layout, Panel, Ui, ViewportCommand,
+};
+
+use super::{
+    Start,
+    action::{Action, Command, Tab},
+    banner,
+    dialog::{Dialogs, Purpose},
+    document::Document,
+    intake::{self, Input, Received},
+    job::{Job, Jobs},
+    machine::Machines,
+    menu,
+    settings::Settings,
+    theme::{self, Tone},
+    welcome, widgets,
+};
+use crate::{
+    analysis::{self, Analysis, ImageRef},
+    driver::Host,
+    progress::Progress,
+    report::{self, count, document::Renderer},
+};
+
+pub struct App {
+    jobs: Jobs,
+    settings: Settings,
+    machines: Machines,
+    dialogs: Dialogs,
+    document: Option<Document>,
+    opening: Option<Job<Received>>,
+    pasting: Option<Job<Received>>,
+    /// An extraction or a report, which ends in a sentence for the status bar.
+    task: Option<Job<String>>,
+    notice: Option<(Tone, String)>,
+}
+
+impl App {
+    pub fn new(creation: &eframe::CreationContext, host: Host, start: Start) -> Self {
+        theme::install(&creation.egui_ctx);
+        let jobs = Jobs::new(&creation.egui_ctx);
+        let settings = Settings::load(creation.storage);
+        let mut app = Self {
+            notice: settings.as_ref().err().map(|message| (Tone::Warning, message.clone())),
+            settings: settings.unwrap_or_default(),
+            machines: Machines::new(host, &start, &jobs),
+            dialogs: Dialogs::default(),
+            document: None,
+            opening: None,
+            pasting: None,
+            task: None,
+            jobs,
+        };
+        if !start.paths.is_empty() {
+            app.open(Input::Paths(start.paths));
+        }
+        app
+    }
+
+    /// Whether any background work is under way.
+    pub fn is_busy(&self) -> bool {
+        self.jobs.are_running()
+    }
+
+    fn open(&mut self, input: Input) {
+        // A machine may be pasted while a large package is still being read.
+        let slot = if matches!(input, Input::Text(_)) { &mut self.pasting } else { &mut self.opening };
+        *slot = Some(self.jobs.spawn(move |progress| intake::receive(input, progress)));
+        self.notice = None;
+    }
+
+    fn set_document(&mut self, document: Option<Document>) {
+        let title = document.as_ref().map_or("fatscope".to_owned(), |document| {
+            format!("{} - fatscope", report::printable(&document.title()))
+        });
+        self.jobs.context().send_viewport_cmd(ViewportCommand::Title(title));
+        if let Some(old) = std::mem::replace(&mut self.document, document) {
+            self.jobs.discard(old);
+        }
+    }
+
+    fn receive(&mut self, Received { opened, machine }: Received) {
+        match machine {
+            Some((name, Ok(machine))) => self.machines.use_machine(name, machine),
+            Some((_, Err(message))) => self.notice = Some((Tone::Bad, message)),
+            None => {}
+        }
+        if let Some(opened) = opened {
+            self.settings.remember(&opened.paths);
+            let mut document = Document::new(opened, &self.jobs);
+            if let Some(old) = self.document.as_mut().filter(|old| old.paths == document.paths) {
+                document.continue_from(old);
+            }
+            self.set_document(Some(document));
+        }
+    }
+
+    fn poll(&mut self) {
+        self.machines.update();
+        for result in [Job::finish(&mut self.opening), Job::finish(&mut self.pasting)].into_iter().flatten() {
+            match result {
+                Ok(received) => self.receive(received),
+                Err(message) => self.notice = Some((Tone::Bad, report::sentence(&message))),
+            }
+        }
+        if let Some(result) = Job::finish(&mut self.task) {
+            self.notice =
+                Some(result.map_or_else(
+                    |message| (Tone::Bad, report::sentence(&message)),
+                    |done| (Tone::Good, done),
+                ));
+        }
+        if self.opening.is_none()
+            && self.document.as_ref().is_some_and(|document| document.watcher.take_change())
+        {
+            self.run(Command::Reload);
+        }
+        if let Some(document) = &mut self.document {
+            document.update(&self.jobs, self.machines.current());
+        }
+    }
+
+    /// Drops, pastes and shortcuts.
+    fn input(&self, context: &Context) -> Vec<Action> {
+        let is_typing = context.text_edit_focused() || self.dialogs.is_open();
+        context.input_mut(|input| {
+            let dropped: Vec<PathBuf> =
+                input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect();
+            let is_comparing = self.document.as_ref().is_some_and(|document| document.tab == Tab::Compare);
+            let drop = (!dropped.is_empty()).then(|| {
+                if is_comparing { Action::UsePath(Purpose::Compare, dropped) } else { Action::Open(dropped) }
+            });
+            let mut actions = Vec::from_iter(drop);
+            actions.extend(input.events.iter().filter_map(|event| match event {
+                Event::Paste(text) if !is_typing => Some(Action::Paste(text.clone())),
+                _ => None,
+            }));
+            let pressed = Command::KEYS.into_iter().filter(|&(_, modifiers, key)| {
+                input.consume_shortcut(&KeyboardShortcut::new(modifiers, key))
+            });
+            actions.extend(pressed.map(|(command, ..)| Action::Run(command)));
+            actions
+        })
+    }
+
+    fn apply(&mut self, action: Action) {
+        match action {
+            Action::Run(command) => self.run(command),
+            Action::Open(paths) | Action::UsePath(Purpose::OpenFiles | Purpose::OpenFolder, paths) => {
+                self.open(Input::Paths(paths))
+            }
+            Action::Paste(text) => self.open(Input::Text(text)),
+            Action::UseMachine(name, machine) => self.machines.use_machine(name, machine),
+            Action::SaveMachine(name) => {
+                self.notice = self.machines.save(&name).err().map(|message| (Tone::Bad, message))
+            }
+            Action::AskForPath(purpose) => self.dialogs.ask_for_path(purpose, &self.jobs),
+            Action::UsePath(Purpose::Extract(images), mut paths) => self.extract(images, paths.remove(0)),
+            Action::UsePath(Purpose::Report, mut paths) => self.save_report(paths.remove(0)),
+            Action::UsePath(Purpose::Compare, paths) => {
+                self.document.iter_mut().for_each(|document| document.compare.other = Some(paths.clone()))
+            }
+            Action::ShowMissingKernels => self.document.iter_mut().for_each(|document| {
+                document.tab = Tab::Images;
+                document.tree.clear_selection();
+                document.detail.show_missing_kernels();
+            }),
+        }
+    }
+
+    fn run(&mut self, command: Command) {
+        let context = self.jobs.context().clone();
+        match (command, &mut self.document) {
+            (Command::OpenFiles, _) => self.dialogs.ask_for_path(Purpose::OpenFiles, &self.jobs),
+            (Command::OpenFolder, _) => self.dialogs.ask_for_path(Purpose::OpenFolder, &self.jobs),
+            (Command::OpenPath | Command::PasteMachine | Command::Shortcuts | Command::About, _) => {
+                self.dialogs.open(command)
+            }
+            (Command::OpenExample, _) => {
+                self.machines.offer_example();
+                self.open(Input::Example);
+            }
+            (Command::Quit, _) => context.send_viewport_cmd(ViewportCommand::Close),
+            (_, None) => {}
+            (Command::Reload, Some(document)) => {
+                let input = if document.paths.is_empty() {
+                    Input::Example
+                } else {
+                    Input::Paths(document.paths.clone())
+                };
+                self.open(input);
+            }
+            (Command::Close, _) => self.set_document(None),
+            (Command::Show(tab), Some(document)) => document.tab = tab,
+            (Command::Find, Some(document)) => {
+                document.tab = Tab::Images;
+                document.tree.focus_filter();
+            }
+            (Command::SaveReport, _) => self.dialogs.ask_for_path(Purpose::Report, &self.jobs),
+            (Command::ExtractAll, Some(document)) => {
+                self.dialogs.ask_for_path(Purpose::Extract(document.analysis.images().collect()), &self.jobs)
+            }
+            (Command::CopySummary, _) => self.with_report(report::document::markdown, move |text| {
+                context.copy_text(text);
+                Ok("Copied the summary as Markdown".to_owned())
+            }),
+        }
+    }
+
+    fn start_task(
+        &mut self,
+        work: impl FnOnce(&Analysis, &Progress) -> Result<String, String> + Send + 'static,
+    ) {
+        if self.task.is_some() {
+            self.notice = Some((Tone::Warning, "Wait for the running job, or cancel it".to_owned()));
+        } else if let Some(analysis) = self.document.as_ref().map(|document| document.analysis.clone()) {
+            self.task = Some(self.jobs.spawn(move |progress| work(&analysis, progress)));
+        }
+    }
+
+    fn with_report(
+        &mut self,
+        render: Renderer,
+        deliver: impl FnOnce(String) -> Result<String, String> + Send + 'static,
+    ) {
+        let machine = self.machines.current().clone();
+        self.start_task(move |analysis, progress| {
+            deliver(render(
+                analysis,
+                &analysis.assess(&machine, false, progress)?,
+                &analysis.matrix(progress)?,
+            ))
+        });
+    }
+
+    fn save_report(&mut self, path: PathBuf) {
+        let inputs = self.document.as_ref().map_or(&[][..], |document| &document.paths);
+        match report::document::renderer_for(&path, inputs) {
+            Ok(render) => self.with_report(render, move |text| {
+                analysis::replace_file(&path, text.as_bytes())
+                    .map(|()| format!("Saved the report as {}", path.display()))
+            }),
+            Err(message) => self.notice = Some((Tone::Bad, message)),
+        }
+    }
+
+    fn extract(&mut self, images: Vec<ImageRef>, folder: PathBuf) {
+        self.start_task(move |analysis, progress| {
+            let extracted = analysis.extract(&images, &folder, progress)?;
+            let written =
+                format!("Extracted {} to {}", count(extracted.written.len(), "image"), folder.display());
+            match (extracted.failures.first(), extracted.obfuscated) {
+                (Some(first), _) => {
+                    Err(format!("{written}, and {} failed; {first}", extracted.failures.len()))
+                }
+                (None, 0) => Ok(written),
+                (None, obfuscated) => Ok(format!("{written}; {obfuscated} left out as obfuscated")),
+            }
+        });
+    }
+
+    fn status_bar(&mut self, ui: &mut Ui) {
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let (opening, task) =
+                (self.opening.as_ref().map(Job::progress), self.task.as_ref().map(Job::progress));
+            if let Some((progress, label)) =
+                opening.map(|progress| (progress, "Reading…")).or(task.map(|progress| (progress, "Writing…")))
+            {
+                if ui.small_button("Cancel").clicked() {
+                    progress.cancel();
+                }
+                widgets::progress_bar(ui, progress, label);
+            } else if let Some(progress) =
+                self.document.as_ref().and_then(|document| document.kernels.pending())
+            {
+                widgets::progress_bar(ui, progress, egui::RichText::new("Reading kernels…").weak());
+            }
+            if self.notice.is_some() && ui.small_button("Dismiss").clicked() {
+                self.notice = None;
+            }
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| match (&self.notice, &self.document) {
+                (Some((tone, message)), _) => {
+                    ui.label(widgets::icon(tone.icon()).color(tone.colour(ui)));
+                    ui.add(
+                        egui::Label::new(
+                            egui::RichText::new(widgets::shown(message, 600)).color(tone.colour(ui)),
+                        )
+                        .truncate(),
+                    );
+                }
+                (None, Some(document)) => {
+                    _ = ui.add(egui::Label::new(egui::RichText::new(&document.status_line).weak()).truncate())
+                }
+                (None, None) => _ = ui.weak("Files are only read, and nothing leaves this computer"),
+            });
+        });
+    }
+}
+
+impl eframe::App for App {
+    fn logic(&mut self, _: &Context, _: &mut eframe::Frame) {
+        self.poll();
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let mut actions = self.input(ui.ctx());
+        Panel::top("menu")
+            .show(ui, |ui| menu::show(ui, self.document.is_some(), &self.settings.recent, &mut actions));
+        Panel::bottom("status").exact_size(26.0).show(ui, |ui| self.status_bar(ui));
+        Panel::top("machine")
+            .show_separator_line(false)
+            .show(ui, |ui| self.machines.bar(ui, &self.jobs, &mut actions));
+        match &mut self.document {
+            Some(document) => {
+                banner::show(ui, document, &self.machines, &mut actions);
+                if !document.analysis.files().is_empty() {
+                    document.show(ui, &self.jobs, &self.machines, &mut actions);
+                } else {
+                    CentralPanel::default()
+                        .show(ui, |ui| self.dialogs.welcome(ui, &self.settings.recent, &mut actions));
+                }
+            }
+            None => {
+                _ = CentralPanel::default()
+                    .show(ui, |ui| self.dialogs.welcome(ui, &self.settings.recent, &mut actions))
+            }
+        }
+        self.dialogs.show(ui.ctx(), &self.jobs, &mut actions);
+        welcome::drop_overlay(
+            ui,
+            self.document.as_ref().is_some_and(|document| document.tab == Tab::Compare),
+        );
+        if !actions.is_empty() {
+            ui.request_repaint();
+        }
+        actions.into_iter().for_each(|action| self.apply(action));
+    }
+
+    fn save(&mut self, storage: &mut dyn eframe::Storage) {
+        self.settings.save(storage);
+    }
+}

@@ -1,0 +1,191 @@
+//! The verdict, first and in a sentence.
+
+use eframe::egui::{Panel, RichText, ScrollArea, Ui};
+use itertools::Itertools;
+
+use super::{
+    action::{Action, Command, Tab},
+    document::Document,
+    machine::Machines,
+    theme::Tone,
+    widgets::{self, card, icon, remark, shown, value},
+};
+use crate::{
+    analysis::{Analysis, Grid},
+    report::{self, Finding, and_list, count},
+    verdict::Verdict,
+};
+
+pub fn show(ui: &mut Ui, document: &Document, machines: &Machines, actions: &mut Vec<Action>) {
+    let most = ui.available_height() * 0.42;
+    Panel::top("verdict").resizable(false).show(ui, |ui| {
+        ui.set_max_height(most);
+        ScrollArea::vertical().max_height(most).auto_shrink([false, true]).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 4.0;
+            trial_results(ui, document);
+            let Some(judged) = document
+                .judged
+                .latest()
+                .cloned()
+                .or_else(|| widgets::ready(ui, &document.judged, "Judging…"))
+            else {
+                return;
+            };
+            match judged.assessment.verdict {
+                Verdict::None => no_code(ui, &document.analysis, actions),
+                _ if judged.findings.is_empty() => coverage(ui, document, machines, actions),
+                _ => {
+                    let findings = judged
+                        .columns
+                        .iter()
+                        .map(|&gpu| &judged.findings[gpu])
+                        .sorted_by_key(|finding| finding.verdict);
+                    findings.for_each(|finding| verdict(ui, finding, actions));
+                }
+            }
+            judged.reported_errors.iter().for_each(|text| remark(ui, Tone::Warning, text));
+        });
+        ui.add_space(3.0);
+    });
+}
+
+fn headline(ui: &mut Ui, tone: Tone, text: &str, details: impl FnOnce(&mut Ui)) {
+    card(ui, tone, |ui| {
+        ui.horizontal_top(|ui| {
+            ui.label(icon(tone.icon()).size(20.0).color(tone.colour(ui)));
+            ui.vertical(|ui| {
+                value(ui, text, |text| text.size(16.0).strong());
+                details(ui);
+            });
+        });
+    });
+}
+
+fn verdict(ui: &mut Ui, finding: &Finding, actions: &mut Vec<Action>) {
+    headline(ui, finding.verdict.into(), &finding.summary, |ui| {
+        let tally = if let [only] = &finding.files[..] { Some(&only.tally) } else { None };
+        let notes = tally.into_iter().chain(&finding.notes).filter(|note| !note.is_empty()).join(". ");
+        if !notes.is_empty() {
+            value(ui, &format!("{notes}."), RichText::weak);
+        }
+        for advice in &finding.fixes {
+            ui.horizontal_wrapped(|ui| {
+                ui.strong("Fix");
+                ui.label(shown(&advice.lead, 400));
+                advice.commands.iter().for_each(|command| widgets::command(ui, command));
+            });
+        }
+        let missing = finding.files.iter().filter(|file| file.counted).flat_map(|file| &file.groups);
+        if finding.verdict == Verdict::Partial
+            && missing.into_iter().any(|group| !group.is_skipped)
+            && ui.link("Show the missing kernels").clicked()
+        {
+            actions.push(Action::ShowMissingKernels);
+        }
+    });
+}
+
+/// With no GPU to judge for, which is how support staff begin.
+fn coverage(ui: &mut Ui, document: &Document, machines: &Machines, actions: &mut Vec<Action>) {
+    let Some(grids) = document.matrix.latest() else { return };
+    let with = |wanted| {
+        let rows = grids
+            .iter()
+            .filter(|grid| grid.is_relevant)
+            .flat_map(Grid::notable_rows)
+            .filter(|row| row.verdict == wanted && !row.products.is_empty());
+        and_list(rows.map(|row| &row.arch), 14)
+    };
+    let lists = [
+        ("runs on", Verdict::Runs),
+        ("runs after a JIT compile on", Verdict::Jit),
+        ("runs in part on", Verdict::Partial),
+    ];
+    let text = lists
+        .map(|(verb, verdict)| (verb, with(verdict)))
+        .iter()
+        .filter(|(_, list)| !list.is_empty())
+        .map(|(verb, list)| format!("{verb} {list}"))
+        .join("; ");
+    let text = if text.is_empty() { "is not known to run on any GPU".to_owned() } else { text };
+    headline(ui, Tone::Neutral, &format!("{} {text}", document.title()), |ui| {
+        ui.horizontal_wrapped(|ui| {
+            ui.label(if machines.is_detecting() {
+                "Looking for this computer's GPUs…"
+            } else {
+                "For a verdict, choose a GPU above or paste a machine."
+            });
+            for (label, command) in [
+                ("Paste nvidia-smi…", Command::PasteMachine),
+                ("See every GPU and driver", Command::Show(Tab::Compatibility)),
+            ] {
+                if ui.link(label).clicked() {
+                    actions.push(Action::Run(command));
+                }
+            }
+        });
+    });
+}
+
+fn no_code(ui: &mut Ui, analysis: &Analysis, actions: &mut Vec<Action>) {
+    headline(ui, Tone::Neutral, &report::no_code(analysis), |ui| {
+        let libraries = analysis.inventory.programs.iter().flat_map(|program| &program.libraries);
+        let (found, missing): (Vec<_>, Vec<_>) = libraries.partition_map(|(name, path)| {
+            path.clone().map_or(itertools::Either::Right(name), itertools::Either::Left)
+        });
+        if !missing.is_empty() {
+            value(ui, &format!("Not beside it or on its run path: {}", and_list(missing, 8)), RichText::weak);
+        }
+        let label = if found.len() == 1 {
+            "Open the library that was found".to_owned()
+        } else {
+            format!("Open the {} libraries that were found", found.len())
+        };
+        if !found.is_empty() && ui.button(label).clicked() {
+            actions.push(Action::Open(found));
+        }
+    });
+}
+
+/// A result outranks a prediction, so a disagreement stands above the verdict.
+fn trial_results(ui: &mut Ui, document: &Document) {
+    let records = document.trials.records();
+    let disagreeing = records.iter().filter(|record| record.agrees() == Some(false)).collect_vec();
+    let agreeing = records.iter().filter(|record| record.agrees() == Some(true)).count();
+    if let Some(first) = disagreeing.first() {
+        let what = first
+            .subject
+            .map(|subject| report::subject_name(&document.analysis, subject))
+            .unwrap_or_default();
+        let did = if first.loaded() == Some(true) { "loaded" } else { "refused" };
+        headline(
+            ui,
+            Tone::Warning,
+            &format!("The driver disagrees with the prediction: it {did} {what}. Trust the driver"),
+            |ui| {
+                value(
+                    ui,
+                    &format!(
+                        "{} ({} of {} disagree)",
+                        first.trial.message,
+                        disagreeing.len(),
+                        count(records.len(), "trial")
+                    ),
+                    RichText::weak,
+                );
+            },
+        );
+    } else if let Some(device) =
+        records.iter().find_map(|record| record.device.as_ref()).filter(|_| agreeing > 0)
+    {
+        remark(
+            ui,
+            Tone::Good,
+            &format!(
+                "{} on {} confirmed the prediction",
+                count(agreeing, "trial load"),
+                report::gpu_name(&device.gpu)
+            ),
+        );
+    }
+}

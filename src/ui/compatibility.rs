@@ -1,0 +1,137 @@
+//! GPU generations against driver versions, as a grid. A click on a cell selects that machine.
+
+use eframe::egui::{
+    Align2, FontId, Label, Rect, RichText, Role, ScrollArea, Sense, StrokeKind, Ui, WidgetInfo, vec2,
+};
+use itertools::Itertools;
+
+use super::{
+    action::Action,
+    job::Derived,
+    theme::Tone,
+    widgets::{self, status},
+};
+use crate::{
+    analysis::{Column, Grid, Row},
+    inventory::{Arch, Vendor},
+    machine::Machine,
+    report::{column_name, oldest_driver},
+    verdict::Verdict,
+};
+
+const ROW_HEIGHT: f32 = 20.0;
+/// The architecture, its products and the oldest driver.
+const LABEL_WIDTHS: [f32; 3] = [136.0, 214.0, 150.0];
+
+pub fn show(ui: &mut Ui, matrix: &Derived<bool, Vec<Grid>>, machine: &Machine, actions: &mut Vec<Action>) {
+    let Some(grids) = widgets::ready(ui, matrix, "Judging every GPU…") else { return };
+    ui.horizontal(|ui| {
+        for verdict in [Verdict::Runs, Verdict::Jit, Verdict::Partial, Verdict::Fails, Verdict::Unknown] {
+            status(ui, verdict.into(), verdict.word());
+        }
+        ui.weak("A blank cell: the driver does not support the GPU. Click a cell to judge for that machine.");
+    });
+    let width = ui.available_width() - 16.0;
+    ScrollArea::both().auto_shrink(false).show(ui, |ui| {
+        ui.spacing_mut().item_spacing = vec2(1.0, 1.0);
+        ui.spacing_mut().interact_size.y = ROW_HEIGHT;
+        let relevant = grids.iter().filter(|grid| grid.is_relevant).collect_vec();
+        if relevant.is_empty() {
+            ui.weak("There is no loadable GPU code");
+        }
+        relevant.into_iter().for_each(|grid| vendor(ui, grid, width, machine, actions));
+    });
+}
+
+fn labels(ui: &mut Ui, texts: [RichText; 3]) {
+    for (text, width) in texts.into_iter().zip(LABEL_WIDTHS) {
+        ui.allocate_ui(vec2(width, ROW_HEIGHT), |ui| {
+            ui.set_min_width(width);
+            ui.set_max_width(width - 8.0);
+            ui.add(Label::new(text).truncate());
+        });
+    }
+}
+
+fn vendor(ui: &mut Ui, grid: &Grid, width: f32, machine: &Machine, actions: &mut Vec<Action>) {
+    let columns = grid.notable_columns().collect_vec();
+    let cell_width =
+        ((width - LABEL_WIDTHS.iter().sum::<f32>()) / columns.len() as f32 - 1.0).clamp(24.0, 64.0);
+    let oldest = match grid.vendor {
+        Vendor::Nvidia => "Oldest driver",
+        Vendor::Amd => "Oldest ROCm",
+        Vendor::Intel => "Driver",
+    };
+    ui.horizontal(|ui| {
+        labels(ui, [&grid.vendor.to_string(), "Products", oldest].map(|text| RichText::new(text).strong()));
+        for (index, heading) in &columns {
+            ui.add_sized(
+                [cell_width, ROW_HEIGHT],
+                Label::new(RichText::new(heading).small().strong()).extend(),
+            )
+            .on_hover_text(column_name(grid.columns[*index]));
+        }
+    });
+    // Newest first, and without GPUs that no shown driver supports.
+    let rows = grid
+        .notable_rows()
+        .filter(|row| columns.iter().any(|(index, _)| row.cells[*index].is_some()))
+        .collect_vec();
+    for row in rows.into_iter().rev() {
+        ui.horizontal(|ui| {
+            labels(
+                ui,
+                [
+                    RichText::new(format!("{} · {}", row.arch, row.generation)),
+                    RichText::new(row.products.join(", ")).weak(),
+                    RichText::new(oldest_driver(row)),
+                ],
+            );
+            for &(index, _) in &columns {
+                let (rect, _) = ui.allocate_exact_size(vec2(cell_width, ROW_HEIGHT), Sense::hover());
+                if row.cells[index]
+                    .is_some_and(|verdict| cell(ui, rect, row, grid.columns[index], verdict, machine))
+                {
+                    let mut machine = grid.columns[index].machine(&row.arch);
+                    machine.gpus[0].name =
+                        row.products.first().map_or(row.arch.to_string(), |name| (*name).to_owned());
+                    actions.push(Action::UseMachine("From the grid".to_owned(), machine));
+                }
+            }
+        });
+    }
+    ui.add_space(12.0);
+}
+
+/// Returns whether it was clicked.
+fn cell(ui: &mut Ui, rect: Rect, row: &Row, column: Column, verdict: Verdict, machine: &Machine) -> bool {
+    if !ui.is_rect_visible(rect) {
+        return false;
+    }
+    let text = || format!("{} with driver {}: {verdict}", row.arch, column_name(column));
+    let response =
+        ui.interact(rect, ui.auto_id_with("cell"), Sense::click()).on_hover_ui(|ui| _ = ui.label(text()));
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, text()));
+    let tone = Tone::from(verdict);
+    ui.painter().rect_filled(rect, 2, tone.tint(ui, if response.hovered() { 0.45 } else { 0.2 }));
+    ui.painter().text(
+        rect.center(),
+        Align2::CENTER_CENTER,
+        tone.icon().unicode(),
+        FontId::proportional(12.0),
+        tone.colour(ui),
+    );
+    let processor = |arch: &Arch| arch.to_string().split(':').next().map(str::to_owned);
+    let is_driver = match column {
+        Column::Cuda(release) => machine.driver_cuda == Some(release.cuda),
+        Column::Rocm(rocm) => machine.rocm == Some(rocm),
+        Column::Newest => machine.rocm.is_none(),
+    };
+    if response.has_focus()
+        || is_driver
+            && machine.gpus.iter().any(|gpu| gpu.arch.as_ref().and_then(processor) == processor(&row.arch))
+    {
+        ui.painter().rect_stroke(rect, 2, (2.0, ui.visuals().strong_text_color()), StrokeKind::Inside);
+    }
+    response.clicked()
+}

@@ -1,0 +1,226 @@
+//! Asking the real driver, and what it answered.
+
+use eframe::egui::{Button, CollapsingHeader, ComboBox, Grid, Label, RichText, ScrollArea, Ui};
+use itertools::Itertools;
+
+use super::trials::{Trials, status};
+use crate::{
+    analysis::{ImageRef, TrialRecord, TrialScope},
+    driver::{self, Api, CompileCheck, Device, Launch},
+    inventory::{Arch, Kind, Sm},
+    report::{self, gpu_name, sentence},
+    ui::{
+        document::Scene,
+        job::Derived,
+        theme::Tone,
+        tree::Key,
+        widgets::{self, card, field, remark, shown, value},
+    },
+};
+
+const MOST_RESULTS: usize = 100;
+
+#[derive(Default)]
+pub struct TrialTab {
+    all: bool,
+    /// The kernel, grid, block and arguments, as typed.
+    launch: [String; 4],
+    asked_to_compile: Option<(ImageRef, Sm)>,
+    compiled: Derived<(ImageRef, Sm), CompileCheck>,
+}
+
+impl TrialTab {
+    pub fn show(&mut self, ui: &mut Ui, scene: Scene, key: Option<Key>, trials: &mut Trials) {
+        let scope = Trials::scope(key, scene.analysis, self.all);
+        let devices = scene.analysis.devices_for(&scope, &scene.machines.detection);
+        ScrollArea::vertical().id_salt("trial").auto_shrink(false).show(ui, |ui| {
+            ui.label(match scope {
+                TrialScope::One(subject) => format!(
+                    "Gives {} to this computer's driver. No kernel runs.",
+                    shown(&report::subject_name(scene.analysis, subject), 100)
+                ),
+                TrialScope::Library { .. } => {
+                    "Gives one container from each group to this computer's driver. No kernel runs."
+                        .to_owned()
+                }
+            });
+            self.controls(ui, scene, &scope, &devices, trials);
+            if let Some(at) = key
+                .filter(|key| matches!(key, Key::Image(..) | Key::File(_)))
+                .and_then(|key| key.sample(scene.analysis))
+            {
+                self.compile_check(ui, scene, at);
+            }
+            if devices.get(trials.device).is_some_and(|device| device.api == Api::Cuda) {
+                CollapsingHeader::new("Launch a kernel").show(ui, |ui| {
+                    if let Some(launch) = self.launch_form(ui, scene, key) {
+                        trials.start(scene, scope.clone(), Some(launch));
+                    }
+                });
+            }
+            let records =
+                trials.records().iter().rev().sorted_by_key(|record| record.agrees() != Some(false));
+            records
+                .take(MOST_RESULTS)
+                .enumerate()
+                .for_each(|(index, record)| _ = ui.push_id(index, |ui| result(ui, scene, record)));
+        });
+    }
+
+    fn controls(
+        &mut self,
+        ui: &mut Ui,
+        scene: Scene,
+        scope: &TrialScope,
+        devices: &[&Device],
+        trials: &mut Trials,
+    ) {
+        let name = |index: usize| {
+            shown(&format!("{} through {}", gpu_name(&devices[index].gpu), devices[index].api), 70)
+        };
+        trials.device = trials.device.min(devices.len().saturating_sub(1));
+        match devices.len() {
+            0 if scene.machines.is_detecting() => _ = ui.weak("Looking for devices…"),
+            0 => remark(
+                ui,
+                Tone::Neutral,
+                "No device on this computer takes this code, so the verdict stays a prediction.",
+            ),
+            count => {
+                _ = ComboBox::from_id_salt("device")
+                    .width(280.0)
+                    .show_index(ui, &mut trials.device, count, name)
+                    .accessible_name("Device")
+            }
+        }
+        ui.horizontal_wrapped(|ui| {
+            if let Some(progress) = trials.progress() {
+                widgets::progress_bar(ui, progress, "Loading…");
+                if ui.button("Stop").clicked() {
+                    progress.cancel();
+                }
+                return;
+            }
+            if ui.button("Load").clicked() {
+                trials.start(scene, scope.clone(), None);
+            }
+            ui.checkbox(&mut trials.force_jit, "Force JIT")
+                .on_hover_text("Ignore ready-made code and compile the PTX, as a future GPU would");
+            if matches!(scope, TrialScope::Library { .. }) {
+                ui.checkbox(&mut self.all, "Every container");
+            }
+            let hint =
+                "Launch a built-in kernel and check its result, to tell a broken machine from a wrong binary";
+            if devices.iter().any(|device| device.api == Api::Cuda)
+                && ui.button("Self-test").on_hover_text(hint).clicked()
+            {
+                trials.start_self_test(scene);
+            }
+        });
+    }
+
+    fn compile_check(&mut self, ui: &mut Ui, scene: Scene, at: ImageRef) {
+        let gpu = scene.machines.current().gpus.iter().find_map(|gpu| gpu.arch.as_ref().and_then(Arch::sm));
+        let Some(gpu) = gpu.filter(|_| scene.analysis.image(at).target.kind == Kind::Ptx) else { return };
+        if ui
+            .button(format!("Compile check for {gpu}"))
+            .on_hover_text("Ask an installed ptxas whether this PTX compiles. It needs no GPU")
+            .clicked()
+        {
+            (self.asked_to_compile, self.compiled) = (Some((at, gpu)), Derived::default());
+        }
+        if self.asked_to_compile != Some((at, gpu)) {
+            return;
+        }
+        self.compiled.update(scene.jobs, (at, gpu), |_| {
+            let analysis = scene.analysis.clone();
+            move |progress| analysis.compile_check(at, gpu, progress)
+        });
+        if let Some(check) = widgets::ready(ui, &self.compiled, "Compiling…") {
+            let (tone, verb) =
+                if check.passed { (Tone::Good, "compiles") } else { (Tone::Bad, "does not compile") };
+            card(ui, tone, |ui| {
+                remark(
+                    ui,
+                    tone,
+                    &format!(
+                        "Compile check, not a load: this PTX {verb} for {gpu} with {}",
+                        check.ptxas.display()
+                    ),
+                );
+                log(ui, &check.log, !check.passed);
+            });
+        }
+    }
+
+    fn launch_form(&mut self, ui: &mut Ui, scene: Scene, key: Option<Key>) -> Option<Launch> {
+        remark(ui, Tone::Warning, "This executes the file's code on your GPU.");
+        let [kernel, grid, block, arguments] = &mut self.launch;
+        Grid::new("launch").show(ui, |ui| {
+            let known = key
+                .and_then(|key| key.sample(scene.analysis))
+                .map_or(&[][..], |at| scene.analysis.kernels(at));
+            let menu =
+                ComboBox::from_id_salt("kernel").selected_text("Kernel").width(70.0).show_ui(ui, |ui| {
+                    for name in known.iter().take(500).map(|known| &known.name) {
+                        ui.selectable_value(kernel, name.mangled().to_owned(), shown(name.demangled(), 90));
+                    }
+                });
+            menu.response.accessible_name("Choose a kernel");
+            ui.add(field(kernel, "Mangled name", 220.0));
+            ui.end_row();
+            for (label, text, hint) in [
+                ("Grid", &mut *grid, "Blocks, such as 4,4"),
+                ("Block", block, "Threads, such as 128"),
+                ("Arguments", arguments, "Such as buf:4096 i32:5 f32:1.5"),
+            ] {
+                ui.label(label);
+                ui.add(field(text, hint, 220.0));
+                ui.end_row();
+            }
+        });
+        let shape = |text: &str| driver::parse_shape(if text.trim().is_empty() { "1" } else { text });
+        let launch = (|| {
+            let arguments = arguments.split_whitespace().map(str::parse).try_collect()?;
+            Ok::<_, String>(Launch {
+                kernel: kernel.trim().to_owned(),
+                grid: shape(grid)?,
+                block: shape(block)?,
+                shared_bytes: 0,
+                arguments,
+            })
+        })();
+        let launch = launch
+            .inspect_err(|message| remark(ui, Tone::Bad, &sentence(message)))
+            .ok()
+            .filter(|launch| !launch.kernel.is_empty());
+        ui.add_enabled(launch.is_some(), Button::new("Launch")).clicked().then_some(launch)?
+    }
+}
+
+fn result(ui: &mut Ui, scene: Scene, record: &TrialRecord) {
+    let status = status(record);
+    card(ui, status.tone, |ui| {
+        ui.horizontal(|ui| {
+            widgets::status(ui, status.tone, status.word);
+            let subject = record.subject.map(|subject| report::subject_name(scene.analysis, subject));
+            let device = record.device.as_ref().map(|device| format!("on {}", gpu_name(&device.gpu)));
+            let what = [subject, device, record.forced_jit.then(|| "with JIT forced".to_owned())]
+                .into_iter()
+                .flatten()
+                .join(" ");
+            ui.add(Label::new(RichText::new(shown(&what, 200)).weak()).truncate());
+        });
+        value(ui, &record.trial.message, |text| text);
+        report::trial_line(record).iter().for_each(|line| value(ui, line, RichText::weak));
+        log(ui, &record.trial.log, false);
+    });
+}
+
+fn log(ui: &mut Ui, text: &str, is_open: bool) {
+    if !text.is_empty() {
+        CollapsingHeader::new("Log")
+            .default_open(is_open)
+            .show(ui, |ui| text.lines().take(200).for_each(|line| value(ui, line, RichText::monospace)));
+    }
+}

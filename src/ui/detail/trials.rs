@@ -1,0 +1,109 @@
+//! The trial loads of one document: the one under way, and the results so far.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::{
+    analysis::{self, Analysis, Subject, TrialRecord, TrialRequest, TrialScope},
+    driver::{Launch, Options, Stage, Status as TrialStatus, Trial},
+    progress::Progress,
+    ui::{document::Scene, job::Job, judged::Status, theme::Tone, tree::Key},
+};
+
+#[derive(Default)]
+pub struct Trials {
+    pub device: usize,
+    pub force_jit: bool,
+    job: Option<Job<()>>,
+    arriving: Arc<Mutex<Vec<TrialRecord>>>,
+    records: Vec<TrialRecord>,
+}
+
+pub fn status(record: &TrialRecord) -> Status {
+    let (tone, word) = match (record.trial.status, record.agrees()) {
+        (TrialStatus::Loaded, Some(false)) => (Tone::Warning, "loaded after all"),
+        (TrialStatus::Loaded, _) if record.trial.launched => (Tone::Good, "launched"),
+        (TrialStatus::Loaded, _) => (Tone::Good, "loaded"),
+        (TrialStatus::Refused, Some(true)) if !record.is_needed => (Tone::Neutral, "refused"),
+        (TrialStatus::Refused, _) => (Tone::Bad, "refused"),
+        (TrialStatus::Crashed, _) => (Tone::Bad, "crashed"),
+        (TrialStatus::TimedOut, _) => (Tone::Bad, "timed out"),
+        (TrialStatus::Unavailable, _) => (Tone::Doubt, "not tried"),
+    };
+    Status { tone, word }
+}
+
+impl Trials {
+    pub fn scope(key: Option<Key>, analysis: &Analysis, all: bool) -> TrialScope {
+        key.and_then(|key| key.subject(analysis))
+            .map_or(TrialScope::Library { file: key.map(Key::file), all }, TrialScope::One)
+    }
+
+    /// Oldest first.
+    pub fn records(&self) -> &[TrialRecord] {
+        &self.records
+    }
+
+    pub fn progress(&self) -> Option<&Progress> {
+        self.job.as_ref().map(Job::progress)
+    }
+
+    /// A forced JIT says nothing of how the code loads by itself, so the tree leaves it out.
+    pub fn worst(&self, is_wanted: impl Fn(Subject) -> bool) -> Option<Status> {
+        self.records
+            .iter()
+            .filter(|record| !record.forced_jit && record.subject.is_some_and(&is_wanted))
+            .map(status)
+            .min()
+    }
+
+    pub fn update(&mut self) {
+        let ended = Job::finish(&mut self.job);
+        let mut arrived = std::mem::take(&mut *self.arriving.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(Err(message)) = ended {
+            arrived.push(TrialRecord::without_subject(
+                None,
+                Trial::new(TrialStatus::Unavailable, Stage::StartProcess, crate::report::sentence(&message)),
+            ));
+        }
+        for record in arrived {
+            self.records.retain(|old| {
+                (old.subject, &old.device, old.forced_jit)
+                    != (record.subject, &record.device, record.forced_jit)
+            });
+            self.records.push(record);
+        }
+    }
+
+    pub fn start(&mut self, scene: Scene, scope: TrialScope, launch: Option<Launch>) {
+        let (analysis, host, detection) =
+            (scene.analysis.clone(), scene.machines.host.clone(), scene.machines.detection.clone());
+        let device =
+            Some(self.device).filter(|&device| device < analysis.devices_for(&scope, &detection).len());
+        let request = TrialRequest {
+            scope,
+            device,
+            timeout: Options::default().timeout,
+            force_jit: self.force_jit,
+            launch,
+        };
+        let (records, is_early) = (self.arriving.clone(), scene.machines.is_detecting());
+        self.job = Some(scene.jobs.spawn(move |progress| {
+            let detection = if is_early {
+                Arc::new(host.detect(&analysis.apis_for(&request.scope), crate::driver::DETECTION_TIMEOUT))
+            } else {
+                detection
+            };
+            Ok(analysis.trial(&host, &detection, &request, &records, progress)?)
+        }));
+    }
+
+    pub fn start_self_test(&mut self, scene: Scene) {
+        let (host, detection, records) =
+            (scene.machines.host.clone(), scene.machines.detection.clone(), self.arriving.clone());
+        self.job = Some(scene.jobs.spawn(move |progress| {
+            let results = analysis::self_test(&host, &detection, Options::default().timeout, progress)?;
+            records.lock().unwrap_or_else(PoisonError::into_inner).extend(results);
+            Ok(())
+        }));
+    }
+}

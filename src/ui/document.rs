@@ -1,0 +1,163 @@
+//! What is open, and all that has been worked out about it.
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use eframe::egui::{CentralPanel, Frame, Panel, Ui};
+
+use super::{
+    action::{Action, Tab},
+    compare::CompareTab,
+    compatibility,
+    detail::{Detail, Trials},
+    intake::Opened,
+    job::{Derived, Jobs},
+    judged::Judged,
+    machine::Machines,
+    size::SizeTab,
+    tree::{KernelSearch, Tree},
+    watcher::Watcher,
+    widgets,
+};
+use crate::{
+    analysis::{Analysis, Grid},
+    machine::Machine,
+    report,
+};
+
+pub struct Document {
+    /// Empty for the example.
+    pub paths: Vec<PathBuf>,
+    pub analysis: Arc<Analysis>,
+    pub status_line: String,
+    pub watcher: Watcher,
+    pub tab: Tab,
+    /// The second key is whether damage has come to light, which can change the verdict.
+    pub judged: Derived<(Machine, bool), Judged>,
+    pub kernels: Derived<(), KernelSearch>,
+    pub matrix: Derived<bool, Vec<Grid>>,
+    pub tree: Tree,
+    pub detail: Detail,
+    pub trials: Trials,
+    pub compare: CompareTab,
+    size: SizeTab,
+}
+
+/// What a view may look at.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub jobs: &'a Jobs,
+    pub analysis: &'a Arc<Analysis>,
+    pub judged: Option<&'a Arc<Judged>>,
+    /// `None` until every payload has been read.
+    pub kernels: Option<&'a Arc<KernelSearch>>,
+    pub machines: &'a Machines,
+    /// Changes whenever `judged` or `kernels` does.
+    pub revision: u64,
+}
+
+impl Document {
+    pub fn new(Opened { paths, analysis, watched, took }: Opened, jobs: &Jobs) -> Self {
+        let took = if took < Duration::from_secs(1) {
+            format!("{} ms", took.as_millis().max(1))
+        } else {
+            format!("{:.1} s", took.as_secs_f32())
+        };
+        Self {
+            paths,
+            status_line: format!("{} · read in {took}", report::inventory_line(&analysis)),
+            watcher: Watcher::start(watched, jobs.context().clone()),
+            tab: Tab::default(),
+            judged: Derived::default(),
+            kernels: Derived::default(),
+            matrix: Derived::default(),
+            tree: Tree::new(&analysis),
+            detail: Detail::default(),
+            trials: Trials::default(),
+            compare: CompareTab::default(),
+            size: SizeTab::default(),
+            analysis: Arc::new(analysis),
+        }
+    }
+
+    /// After a reload, the user is where they were.
+    pub fn continue_from(&mut self, old: &mut Self) {
+        self.tab = old.tab;
+        self.tree.continue_from(&mut old.tree);
+        self.detail.tab = old.detail.tab;
+        self.compare.other = old.compare.other.take();
+    }
+
+    pub fn title(&self) -> String {
+        match &self.paths[..] {
+            [] => "Example".to_owned(),
+            [only] => only.file_name().unwrap_or(only.as_os_str()).to_string_lossy().into_owned(),
+            all => report::count(all.len(), "input"),
+        }
+    }
+
+    pub fn update(&mut self, jobs: &Jobs, machine: &Machine) {
+        let (analysis, is_damaged) = (&self.analysis, self.analysis.has_problems());
+        self.judged.update(
+            jobs,
+            (machine.clone(), is_damaged && self.kernels.pending().is_none()),
+            |(machine, _)| {
+                let (analysis, machine) = (analysis.clone(), machine.clone());
+                move |progress| Ok(Judged::new(&analysis, &machine, progress)?)
+            },
+        );
+        // The verdict and the tree come first.
+        if self.tree.is_built() {
+            self.kernels.update(jobs, (), |()| {
+                let analysis = analysis.clone();
+                move |progress| Ok(KernelSearch::new(&analysis, progress)?)
+            });
+        }
+        if self.tab == Tab::Compatibility || machine.gpus.is_empty() {
+            self.matrix.update(jobs, is_damaged, |_| {
+                let analysis = analysis.clone();
+                move |progress| Ok(analysis.matrix(progress)?)
+            });
+        }
+        self.trials.update();
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, jobs: &Jobs, machines: &Machines, actions: &mut Vec<Action>) {
+        let revision = self.judged.revision() + self.kernels.revision();
+        let scene = Scene {
+            jobs,
+            analysis: &self.analysis,
+            judged: self.judged.latest(),
+            kernels: self.kernels.latest(),
+            machines,
+            revision,
+        };
+        self.tree.update(scene);
+        let title = self.title();
+        Panel::top("tabs").show(ui, |ui| {
+            ui.horizontal(|ui| {
+                widgets::choices(ui, &mut self.tab, &Tab::ALL);
+                if self.tab == Tab::Images {
+                    ui.separator();
+                    self.tree.toolbar(ui);
+                }
+            });
+        });
+        if self.tab == Tab::Images {
+            let width = ui.available_width();
+            Panel::right("detail")
+                .default_size(width * 0.4)
+                .size_range(340.0..=(width - 360.0).max(340.0))
+                .show(ui, |ui| {
+                    self.detail.show(ui, scene, &self.tree, &mut self.trials, actions);
+                });
+        }
+        CentralPanel::default().frame(Frame::central_panel(ui.style()).inner_margin(6)).show(ui, |ui| {
+            match self.tab {
+                Tab::Images => self.tree.show(ui, scene, &mut self.trials, &mut self.detail.tab, actions),
+                Tab::Compatibility => compatibility::show(ui, &self.matrix, machines.current(), actions),
+                Tab::Size => self.size.show(ui, scene),
+                Tab::Compare => self.compare.show(ui, scene, &title, actions),
+            }
+        });
+    }
+}

@@ -1,0 +1,93 @@
+//! Sorts what was dropped or pasted into binaries and machines, and reads both.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use super::watcher::{self, Watched};
+use crate::{
+    analysis::{Analysis, Members},
+    machine::{DescriptionError, Machine, read_description},
+    progress::Progress,
+};
+
+/// A larger dropped file is taken for a binary without a look at its text.
+const LARGEST_DROPPED_TEXT: u64 = 2 << 20;
+
+pub enum Input {
+    Paths(Vec<PathBuf>),
+    Text(String),
+    Example,
+}
+
+#[derive(Default)]
+pub struct Received {
+    pub opened: Option<Opened>,
+    /// What to call the machine, and the machine or why it cannot be read.
+    pub machine: Option<(String, Result<Machine, String>)>,
+}
+
+pub struct Opened {
+    /// Empty for the example.
+    pub paths: Vec<PathBuf>,
+    pub analysis: Analysis,
+    pub watched: Vec<Watched>,
+    pub took: Duration,
+}
+
+/// A path as people type or copy it: perhaps in quotes, or from their home folder.
+pub fn typed_path(text: &str) -> PathBuf {
+    let text = text.trim().trim_matches(['"', '\'']);
+    let text = text.strip_prefix("file://").unwrap_or(text);
+    text.strip_prefix("~/").zip(dirs::home_dir()).map_or(text.into(), |(rest, home)| home.join(rest))
+}
+
+pub fn receive(input: Input, progress: &Progress) -> Result<Received, String> {
+    let start = Instant::now();
+    let mut received = Received::default();
+    let (paths, analysis, mut watched) = match input {
+        Input::Example => (Vec::new(), Analysis::example(progress)?, Vec::new()),
+        Input::Text(text) if typed_path(&text).is_absolute() && typed_path(&text).exists() => {
+            return receive(Input::Paths(vec![typed_path(&text)]), progress);
+        }
+        Input::Text(text) => {
+            let machine = read_description(text.as_bytes()).map_err(|error| error.to_string());
+            return Ok(Received { machine: Some(("Pasted".to_owned(), machine)), ..received });
+        }
+        Input::Paths(mut paths) => {
+            paths.retain(|path| {
+                let Some(machine) = description_in(path) else { return true };
+                received.machine =
+                    Some((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), machine));
+                false
+            });
+            if paths.is_empty() {
+                return Ok(received);
+            }
+            let watched = paths.iter().map(|path| (path.clone(), watcher::stamp(path))).collect();
+            let analysis = Analysis::open(&paths, Members::Keep, &[], progress)?;
+            (paths, analysis, watched)
+        }
+    };
+    watched.extend(analysis.inventory.stamps.iter().map(|(path, stamp)| (path.clone(), Some(*stamp))));
+    Ok(Received { opened: Some(Opened { paths, analysis, watched, took: start.elapsed() }), ..received })
+}
+
+/// `None` unless the file is text that describes a machine. Programs quote driver errors too.
+fn description_in(path: &Path) -> Option<Result<Machine, String>> {
+    path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_DROPPED_TEXT)?;
+    let bytes = fs::read(path)
+        .ok()
+        .filter(|bytes| !bytes.contains(&0) || encoding_rs::Encoding::for_bom(bytes).is_some())?;
+    let has_code = || {
+        Analysis::open(&[path.to_owned()], Members::Drop, &[], &Progress::default())
+            .is_ok_and(|found| !found.files().is_empty())
+    };
+    match read_description(&bytes) {
+        Err(DescriptionError::Unrecognised | DescriptionError::Empty) => None,
+        _ if has_code() => None,
+        result => Some(result.map_err(|error| error.to_string())),
+    }
+}

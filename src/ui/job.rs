@@ -1,0 +1,153 @@
+//! Work off the UI thread. A job reports progress, is cancelled when dropped, and survives a panic.
+
+use std::{
+    panic::{self, AssertUnwindSafe},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
+    thread,
+};
+
+use eframe::egui::Context;
+use poll_promise::Promise;
+
+use crate::progress::{Cancelled, Progress};
+
+/// Starts jobs for one window, and wakes it when one ends.
+#[derive(Clone)]
+pub struct Jobs {
+    context: Context,
+    running: Arc<AtomicUsize>,
+}
+
+pub struct Job<T: Send + 'static> {
+    promise: Option<Promise<Result<T, String>>>,
+    progress: Arc<Progress>,
+}
+
+/// A value that is worked out again whenever its key changes.
+pub struct Derived<K, T: Send + 'static> {
+    key: Option<K>,
+    job: Option<Job<T>>,
+    value: Option<Result<Arc<T>, String>>,
+    revision: u64,
+}
+
+impl From<Cancelled> for String {
+    fn from(cancelled: Cancelled) -> Self {
+        cancelled.to_string()
+    }
+}
+
+impl Jobs {
+    pub fn new(context: &Context) -> Self {
+        Self { context: context.clone(), running: Arc::default() }
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    pub fn are_running(&self) -> bool {
+        self.running.load(SeqCst) > 0
+    }
+
+    pub fn spawn<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Progress) -> Result<T, String> + Send + 'static,
+    ) -> Job<T> {
+        let (sender, promise) = Promise::new();
+        let (jobs, progress) = (self.clone(), Arc::new(Progress::default()));
+        let job = Job { promise: Some(promise), progress: progress.clone() };
+        self.running.fetch_add(1, SeqCst);
+        let run = move || {
+            let result = panic::catch_unwind(AssertUnwindSafe(|| work(&progress)));
+            sender.send(
+                result.unwrap_or_else(|_| Err("fatscope hit an internal error; please report it".to_owned())),
+            );
+            jobs.running.fetch_sub(1, SeqCst);
+            jobs.context.request_repaint();
+        };
+        match thread::Builder::new().name("job".into()).spawn(run) {
+            Ok(_) => job,
+            Err(error) => {
+                self.running.fetch_sub(1, SeqCst);
+                Job {
+                    promise: Some(Promise::from_ready(Err(format!("cannot start a thread: {error}")))),
+                    progress: Arc::default(),
+                }
+            }
+        }
+    }
+
+    /// Freeing a large library takes long enough to be seen.
+    pub fn discard<T: Send + 'static>(&self, value: T) {
+        self.spawn(move |_| Ok(drop(value)));
+    }
+}
+
+impl<T: Send + 'static> Job<T> {
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    /// Empties the slot once its job has ended.
+    pub fn finish(slot: &mut Option<Self>) -> Option<Result<T, String>> {
+        let mut job =
+            slot.take_if(|job| job.promise.as_ref().is_some_and(|promise| promise.ready().is_some()))?;
+        job.promise.take()?.try_take().ok()
+    }
+}
+
+impl<T: Send + 'static> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
+}
+
+impl<K, T: Send + 'static> Default for Derived<K, T> {
+    fn default() -> Self {
+        Self { key: None, job: None, value: None, revision: 0 }
+    }
+}
+
+impl<K: PartialEq, T: Send + Sync + 'static> Derived<K, T> {
+    /// Starts the work that `prepare` returns if the key is new, and takes in any result.
+    /// The value for the last key stays until then, so that a view does not flicker.
+    pub fn update<W>(&mut self, jobs: &Jobs, key: K, prepare: impl FnOnce(&K) -> W)
+    where
+        W: FnOnce(&Progress) -> Result<T, String> + Send + 'static,
+    {
+        if self.key.as_ref() != Some(&key) {
+            self.job = Some(jobs.spawn(prepare(&key)));
+            self.key = Some(key);
+        }
+        if let Some(result) = Job::finish(&mut self.job) {
+            if let Some(old) = self.value.replace(result.map(Arc::new)) {
+                jobs.discard(old);
+            }
+            self.revision += 1;
+            jobs.context.request_repaint();
+        }
+    }
+
+    /// Perhaps for an earlier key.
+    pub fn latest(&self) -> Option<&Arc<T>> {
+        self.value.as_ref()?.as_ref().ok()
+    }
+
+    /// The result for the current key, or the progress towards it.
+    pub fn current(&self) -> Result<&Result<Arc<T>, String>, Option<&Progress>> {
+        self.value.as_ref().filter(|_| self.job.is_none()).ok_or(self.pending())
+    }
+
+    pub fn pending(&self) -> Option<&Progress> {
+        self.job.as_ref().map(Job::progress)
+    }
+
+    /// Counts the results so far, for use in other keys.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+}

@@ -1,0 +1,108 @@
+//! Which machine the window judges for.
+
+mod bar;
+mod picker;
+
+use std::sync::Arc;
+
+use super::{
+    Start,
+    job::{Job, Jobs},
+};
+use crate::{
+    driver::{Api, DETECTION_TIMEOUT, Detection, Host},
+    machine::{Gpu, Machine, saved::Store},
+};
+
+const THIS_COMPUTER: &str = "This computer";
+const CHOSEN: &str = "Chosen by hand";
+
+pub struct Machines {
+    pub host: Host,
+    pub detection: Arc<Detection>,
+    detecting: Option<Job<Detection>>,
+    /// The name and the machine, unless it is this computer.
+    chosen: Option<(String, Machine)>,
+    store: Option<Store>,
+    /// Read when the list is opened.
+    saved_names: Option<Vec<String>>,
+    error: Option<String>,
+    search: String,
+    new_name: String,
+}
+
+impl Machines {
+    pub fn new(host: Host, start: &Start, jobs: &Jobs) -> Self {
+        let mut machines = Self {
+            store: start.store.clone(),
+            host,
+            detection: Arc::default(),
+            detecting: None,
+            chosen: start.machine.clone().map(|machine| (CHOSEN.to_owned(), machine)),
+            saved_names: None,
+            error: None,
+            search: String::new(),
+            new_name: String::new(),
+        };
+        machines.detect(jobs);
+        machines
+    }
+
+    fn detect(&mut self, jobs: &Jobs) {
+        let host = self.host.clone();
+        self.detecting = Some(jobs.spawn(move |_| Ok(host.detect(Api::ALL, DETECTION_TIMEOUT))));
+    }
+
+    pub fn update(&mut self) {
+        match Job::finish(&mut self.detecting) {
+            Some(Ok(detection)) => self.detection = Arc::new(detection),
+            Some(Err(message)) => self.error = Some(message),
+            None => {}
+        }
+    }
+
+    pub fn is_detecting(&self) -> bool {
+        self.detecting.is_some()
+    }
+
+    pub fn current(&self) -> &Machine {
+        self.chosen.as_ref().map_or(&self.detection.machine, |(_, machine)| machine)
+    }
+
+    /// A text with an error and no GPU adds that error to the machine at hand.
+    pub fn use_machine(&mut self, name: String, machine: Machine) {
+        let is_only_an_error =
+            machine.gpus.is_empty() && machine.problems.is_empty() && machine.driver_cuda.is_none();
+        let machine = if is_only_an_error {
+            Machine { reported_errors: machine.reported_errors, ..self.current().clone() }
+        } else {
+            machine
+        };
+        (self.chosen, self.error) = (Some((name, machine)), None);
+    }
+
+    /// The example is there to show a verdict, so it brings a GPU if there is none.
+    pub fn offer_example(&mut self) {
+        if let Some(gpu) = Gpu::parse("H100").ok().filter(|_| self.current().gpus.is_empty()) {
+            self.use_machine("Example".to_owned(), Machine { gpus: vec![gpu], ..Machine::default() });
+        }
+    }
+
+    /// Changes a copy, so that this computer and the saved machines stay as they are.
+    fn edit(&mut self, change: impl FnOnce(&mut Machine)) {
+        let mut machine = self.current().clone();
+        if self.chosen.is_none() {
+            machine.problems.clear();
+            machine.libraries.clear();
+        }
+        change(&mut machine);
+        (self.chosen, self.error) = (Some((CHOSEN.to_owned(), machine)), None);
+    }
+
+    pub fn save(&mut self, name: &str) -> Result<(), String> {
+        let store = self.store.as_ref().ok_or("There is no folder for settings; set FATSCOPE_CONFIG_DIR")?;
+        store.save(name, self.current()).map_err(|error| error.to_string())?;
+        self.chosen = Some((name.to_owned(), self.current().clone()));
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! The menu bar.
+
+use std::path::PathBuf;
+
+use eframe::egui::{self, Align, Button, Layout, MenuBar, ThemePreference, Ui};
+
+use super::{
+    action::{Action, Command, Tab},
+    widgets::shown,
+};
+
+pub fn show(ui: &mut Ui, has_document: bool, recent: &[PathBuf], actions: &mut Vec<Action>) {
+    let items = |ui: &mut Ui, commands: &[Command], actions: &mut Vec<Action>| {
+        for &command in commands {
+            let keys =
+                command.shortcut().map(|shortcut| ui.ctx().format_shortcut(&shortcut)).unwrap_or_default();
+            if ui
+                .add_enabled(
+                    has_document || !command.needs_document(),
+                    Button::new(command.label()).shortcut_text(keys),
+                )
+                .clicked()
+            {
+                actions.push(Action::Run(command));
+            }
+        }
+    };
+    MenuBar::new().ui(ui, |ui| {
+        ui.menu_button("File", |ui| {
+            items(ui, &[Command::OpenFiles, Command::OpenFolder, Command::OpenPath], actions);
+            ui.add_enabled_ui(!recent.is_empty(), |ui| {
+                ui.menu_button("Open recent", |ui| {
+                    let chosen =
+                        recent.iter().filter(|path| ui.button(shown(&path.to_string_lossy(), 200)).clicked());
+                    actions.extend(chosen.map(|path| Action::Open(vec![path.clone()])));
+                });
+            });
+            items(ui, &[Command::Reload], actions);
+            ui.separator();
+            items(
+                ui,
+                &[Command::PasteMachine, Command::CopySummary, Command::SaveReport, Command::ExtractAll],
+                actions,
+            );
+            ui.separator();
+            items(ui, &[Command::Close, Command::Quit], actions);
+        });
+        ui.menu_button("View", |ui| {
+            items(ui, &Tab::ALL.map(|(tab, _)| Command::Show(tab)), actions);
+            items(ui, &[Command::Find], actions);
+            ui.separator();
+            egui::gui_zoom::zoom_menu_buttons(ui);
+            ui.separator();
+            let current = ui.options(|options| options.theme_preference);
+            for (theme, label) in [
+                (ThemePreference::System, "Follow the system"),
+                (ThemePreference::Light, "Light"),
+                (ThemePreference::Dark, "Dark"),
+            ] {
+                if ui.radio(current == theme, label).clicked() {
+                    ui.ctx().set_theme(theme);
+                }
+            }
+        });
+        ui.menu_button("Help", |ui| {
+            items(ui, &[Command::OpenExample, Command::Shortcuts, Command::About], actions)
+        });
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let wanted = [Command::SaveReport, Command::CopySummary]
+                .into_iter()
+                .filter(|command| has_document && ui.button(command.label()).clicked());
+            actions.extend(wanted.map(Action::Run));
+        });
+    });
+}

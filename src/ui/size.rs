@@ -1,0 +1,206 @@
+//! Where the bytes go: a treemap and bars.
+
+use eframe::egui::{Color32, FontId, Panel, Rect, Sense, Ui, pos2, vec2};
+
+use super::{
+    document::Scene,
+    job::Derived,
+    table::{Heading, Table, cell},
+    theme::{SERIES, Tone},
+    widgets::{self, copy_item, shown},
+};
+use crate::{
+    analysis::{Dimension, Slice},
+    report::size,
+};
+
+/// Smaller slices share one tile.
+const MOST_TILES: usize = 150;
+
+pub struct SizeTab {
+    dimension: Dimension,
+    unpacked: bool,
+    breakdown: Derived<(Dimension, bool), Breakdown>,
+    /// The stored bytes of GPU code, and those of them that the machine never loads.
+    unused: Derived<u64, (u64, u64)>,
+}
+
+struct Breakdown {
+    /// Largest first, each with the bytes that count.
+    slices: Vec<(Slice, u64)>,
+    total: u64,
+}
+
+impl Default for SizeTab {
+    fn default() -> Self {
+        Self {
+            dimension: Dimension::Architecture,
+            unpacked: false,
+            breakdown: Derived::default(),
+            unused: Derived::default(),
+        }
+    }
+}
+
+fn percent(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+fn colour(ui: &Ui, index: usize, slice: &Slice) -> Color32 {
+    if slice.is_gpu_code { SERIES[index % SERIES.len()].colour(ui) } else { Tone::Neutral.colour(ui) }
+}
+
+impl SizeTab {
+    pub fn show(&mut self, ui: &mut Ui, scene: Scene) {
+        ui.horizontal(|ui| {
+            use Dimension::{Architecture, File, Kernel, Kind};
+            widgets::choices(
+                ui,
+                &mut self.dimension,
+                &[
+                    (Architecture, "By architecture"),
+                    (Kind, "By kind"),
+                    (Kernel, "By kernel"),
+                    (File, "By file"),
+                ],
+            );
+            ui.separator();
+            widgets::choices(ui, &mut self.unpacked, &[(false, "As stored"), (true, "As unpacked")]);
+        });
+        self.totals(ui, scene);
+        self.breakdown.update(scene.jobs, (self.dimension, self.unpacked), |&(dimension, unpacked)| {
+            let analysis = scene.analysis.clone();
+            move |progress| {
+                if dimension == Dimension::Kernel {
+                    analysis.read_payloads(false, progress)?;
+                }
+                let counted =
+                    |slice: Slice| (slice.clone(), if unpacked { slice.unpacked } else { slice.stored });
+                let mut slices: Vec<_> = analysis.sizes(dimension).into_iter().map(counted).collect();
+                slices.sort_by_key(|(_, bytes)| std::cmp::Reverse(*bytes));
+                Ok(Breakdown { total: slices.iter().map(|(_, bytes)| bytes).sum(), slices })
+            }
+        });
+        let Some(breakdown) = widgets::ready(ui, &self.breakdown, "Reading kernels…") else { return };
+        Panel::right("bars")
+            .default_size(ui.available_width() * 0.5)
+            .min_size(440.0)
+            .show(ui, |ui| bars(ui, &breakdown));
+        treemap(ui, &breakdown);
+    }
+
+    fn totals(&mut self, ui: &mut Ui, scene: Scene) {
+        let Some(judged) = scene.judged else { return };
+        self.unused.update(scene.jobs, scene.revision, |_| {
+            let (analysis, judged) = (scene.analysis.clone(), judged.clone());
+            move |_| {
+                Ok((
+                    analysis.images().map(|at| analysis.image(at).stored_size).sum(),
+                    analysis.unused_bytes(&judged.assessment),
+                ))
+            }
+        });
+        let (total, (code, unused)) =
+            (scene.analysis.total_size(), self.unused.latest().map_or((0, 0), |sizes| **sizes));
+        let machine = match judged.columns.is_empty() {
+            true => "Choose a GPU to see how much of it that machine never uses.".to_owned(),
+            false => format!(
+                "This machine never uses {} of it, {} of the whole.",
+                size(unused),
+                percent(unused, total)
+            ),
+        };
+        ui.label(format!("{} in all, of which {} is GPU code. {machine}", size(total), size(code)));
+    }
+}
+
+fn bars(ui: &mut Ui, breakdown: &Breakdown) {
+    let headings = vec![
+        Heading::wide("Part"),
+        Heading::text("Share", 90.0),
+        Heading::number("", 44.0),
+        Heading::number("Stored", 66.0),
+        Heading::number("Unpacked", 70.0),
+    ];
+    let largest = breakdown.slices.first().map_or(1, |(_, bytes)| *bytes).max(1);
+    let draw = |ui: &mut Ui, row: usize, column| {
+        let (slice, bytes) = &breakdown.slices[row];
+        match column {
+            0 => cell(ui, &slice.label),
+            1 => {
+                let width = (ui.available_width() * *bytes as f32 / largest as f32).max(1.0);
+                let (rect, _) = ui.allocate_exact_size(vec2(width, 11.0), Sense::hover());
+                ui.painter().rect_filled(rect, 2, colour(ui, row, slice));
+            }
+            2 => cell(ui, &percent(*bytes, breakdown.total)),
+            _ => cell(ui, &size(if column == 3 { slice.stored } else { slice.unpacked })),
+        }
+    };
+    let menu = |ui: &mut Ui, row: usize| {
+        let slice = &breakdown.slices[row].0;
+        copy_item(ui, "Copy row", || {
+            format!("{}\t{}\t{}", crate::report::printable(&slice.label), slice.stored, slice.unpacked)
+        });
+    };
+    Table { headings, rows: breakdown.slices.len(), ..Table::default() }.show(ui, "sizes", draw, menu);
+}
+
+fn treemap(ui: &mut Ui, breakdown: &Breakdown) {
+    let (area, response) = ui.allocate_exact_size(ui.available_size() - vec2(6.0, 0.0), Sense::hover());
+    let (large, small) = breakdown.slices.split_at(breakdown.slices.len().min(MOST_TILES));
+    let rest = (
+        format!("{} smaller parts", small.len()),
+        small.iter().map(|(_, bytes)| bytes).sum(),
+        Tone::Neutral.colour(ui),
+    );
+    let tiles = large
+        .iter()
+        .enumerate()
+        .map(|(index, (slice, bytes))| (shown(&slice.label, 300), *bytes, colour(ui, index, slice)));
+    let mut tiles: Vec<_> =
+        tiles.chain([rest]).filter(|(_, bytes, _)| *bytes > 0).map(|tile| (tile, Rect::NOTHING)).collect();
+    tiles.sort_by_key(|((_, bytes, _), _)| std::cmp::Reverse(*bytes));
+    let bounds =
+        streemap::Rect { x: area.left(), y: area.top(), w: area.width().max(1.0), h: area.height().max(1.0) };
+    streemap::squarify(
+        bounds,
+        &mut tiles,
+        |((_, bytes, _), _)| *bytes as f32,
+        |(_, rect), at| *rect = Rect::from_min_size(pos2(at.x, at.y), vec2(at.w, at.h)),
+    );
+
+    for ((label, bytes, colour), rect) in
+        tiles.iter().filter(|(_, rect)| rect.is_finite() && rect.width() > 1.0 && rect.height() > 1.0)
+    {
+        let is_hovered = response.hover_pos().is_some_and(|pointer| rect.contains(pointer));
+        ui.painter().rect_filled(
+            rect.shrink(0.75),
+            3,
+            ui.visuals().panel_fill.lerp_to_gamma(*colour, if is_hovered { 0.65 } else { 0.45 }),
+        );
+        if rect.width() > 58.0 && rect.height() > 38.0 {
+            let mut job = eframe::egui::text::LayoutJob::simple_singleline(
+                label.clone(),
+                FontId::proportional(13.0),
+                ui.visuals().strong_text_color(),
+            );
+            job.wrap = eframe::egui::text::TextWrapping::truncate_at_width(rect.width() - 10.0);
+            let painter = ui.painter().with_clip_rect(rect.shrink(2.0));
+            painter.galley(rect.min + vec2(5.0, 4.0), painter.layout_job(job), Color32::PLACEHOLDER);
+            painter.text(
+                rect.min + vec2(5.0, 20.0),
+                eframe::egui::Align2::LEFT_TOP,
+                size(*bytes),
+                FontId::proportional(11.5),
+                ui.visuals().text_color(),
+            );
+        }
+        if is_hovered {
+            response.clone().on_hover_text_at_pointer(format!(
+                "{label}\n{} · {}",
+                size(*bytes),
+                percent(*bytes, breakdown.total)
+            ));
+        }
+    }
+}

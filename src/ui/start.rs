@@ -1,0 +1,116 @@
+//! Opens the window on whatever display and renderer there is.
+
+use std::{env, panic, path::PathBuf};
+
+use eframe::{NativeOptions, egui::ViewportBuilder, egui_wgpu::WgpuSetup, wgpu};
+
+use super::App;
+use crate::{
+    driver::Host,
+    machine::{Machine, saved::Store},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Renderer {
+    /// Vulkan, Metal or Direct3D
+    Wgpu,
+    /// OpenGL
+    Glow,
+    /// The processor alone, through lavapipe or WARP
+    Software,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Start {
+    pub paths: Vec<PathBuf>,
+    /// In place of this computer.
+    pub machine: Option<Machine>,
+    /// Where machines are saved.
+    pub store: Option<Store>,
+    pub renderer: Option<Renderer>,
+}
+
+const WITHOUT_WINDOW: &str = "The command line needs none: try `fatscope check FILE --gpu NAME`, or `fatscope report FILE --out report.html`";
+
+pub fn run(start: Start) -> Result<(), String> {
+    if cfg!(all(unix, not(target_os = "macos"))) && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
+        return Err(format!("there is no display for the window. {WITHOUT_WINDOW}"));
+    }
+    leave_own_console();
+    let mut first_error = None;
+    for renderer in start.renderer.map_or(vec![Renderer::Wgpu, Renderer::Glow], |renderer| vec![renderer]) {
+        let start = start.clone();
+        // winit panics where a desktop library is missing.
+        let result = panic::catch_unwind(panic::AssertUnwindSafe(|| {
+            eframe::run_native(
+                "fatscope",
+                options(renderer),
+                Box::new(|creation| Ok(Box::new(App::new(creation, Host::current(), start)))),
+            )
+        }));
+        match result {
+            Ok(Ok(())) => return Ok(()),
+            // A later error only says that the event loop cannot be made twice.
+            Ok(Err(error)) => _ = first_error.get_or_insert(error.to_string()),
+            Err(_) => {
+                first_error.get_or_insert("see the message above".to_owned());
+                break;
+            }
+        }
+    }
+    Err(format!("cannot open the window ({}). {WITHOUT_WINDOW}", first_error.unwrap_or_default()))
+}
+
+fn is_set(variable: &str) -> bool {
+    env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
+/// winit has no file drop on Wayland, so X11 is preferred where there is one.
+pub(super) fn takes_drops() -> bool {
+    !cfg!(target_os = "linux")
+        || !is_set("WAYLAND_DISPLAY")
+        || is_set("DISPLAY") && !is_set("FATSCOPE_WAYLAND")
+}
+
+fn options(renderer: Renderer) -> NativeOptions {
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/packaging/fatscope.png"))
+        .unwrap_or_default();
+    let viewport =
+        ViewportBuilder::default().with_inner_size([1280.0, 760.0]).with_min_inner_size([860.0, 520.0]);
+    let mut options = NativeOptions {
+        viewport: viewport.with_icon(icon).with_app_id("fatscope").with_drag_and_drop(true),
+        renderer: if renderer == Renderer::Glow { eframe::Renderer::Glow } else { eframe::Renderer::Wgpu },
+        persistence_path: env::var_os("FATSCOPE_CONFIG_DIR")
+            .map(|folder| PathBuf::from(folder).join("window.ron")),
+        ..NativeOptions::default()
+    };
+    if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
+        // The fastest GPU is the very one whose driver is in doubt.
+        setup.power_preference = wgpu::PowerPreference::LowPower;
+        if renderer == Renderer::Software {
+            setup.native_adapter_selector = Some(std::sync::Arc::new(|adapters, _| {
+                let software =
+                    adapters.iter().find(|adapter| adapter.get_info().device_type == wgpu::DeviceType::Cpu);
+                software.cloned().ok_or_else(|| "no software renderer is installed".to_owned())
+            }));
+        }
+    }
+    #[cfg(target_os = "linux")]
+    if takes_drops() {
+        options.event_loop_builder =
+            Some(Box::new(|builder| _ = winit::platform::x11::EventLoopBuilderExtX11::with_x11(builder)));
+    }
+    options
+}
+
+/// Before Windows 11 24H2, a double click gives a console program a console of its own.
+fn leave_own_console() {
+    #[cfg(windows)]
+    // SAFETY: the list has room for the one process that is asked for.
+    unsafe {
+        use windows_sys::Win32::System::Console::{FreeConsole, GetConsoleProcessList};
+        if GetConsoleProcessList(&mut 0, 1) == 1 {
+            FreeConsole();
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Draws the tree, and moves in it by keyboard.
+
+use eframe::egui::{self, Button, Event, Modifiers, Ui};
+use itertools::Itertools;
+use lucide_icons::Icon;
+
+use super::{
+    Key, Tree,
+    build::{ARCH, FIRST_GPU, Grouping, ISA, KIND, NAME, Node, Nodes, SIZE},
+};
+use crate::{
+    analysis::{Analysis, Subject},
+    report,
+    ui::{
+        action::Action,
+        detail::{DetailTab, Trials},
+        dialog::Purpose,
+        document::Scene,
+        judged::Status,
+        table::{Click, Heading, Table, cell},
+        theme::Tone,
+        widgets::{self, copy_item, field, icon},
+    },
+};
+
+const INDENT: f32 = 14.0;
+const PAGE: usize = 20;
+
+impl Tree {
+    pub fn toolbar(&mut self, ui: &mut Ui) {
+        let response = ui.add(field(&mut self.query.filter, "Filter files, architectures, kernels", 230.0));
+        if std::mem::take(&mut self.wants_focus) {
+            response.request_focus();
+        }
+        ui.checkbox(&mut self.query.problems_only, "Problems only");
+        ui.separator();
+        ui.weak("Group by");
+        let groupings = [
+            (Grouping::Container, "Container"),
+            (Grouping::TargetSet, "Target set"),
+            (Grouping::Architecture, "Architecture"),
+        ];
+        widgets::choices(ui, &mut self.query.grouping, &groupings);
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        scene: Scene,
+        trials: &mut Trials,
+        tab: &mut DetailTab,
+        actions: &mut Vec<Action>,
+    ) {
+        let Some(nodes) = self.refresh() else { return };
+        let analysis = &**scene.analysis;
+        if self.rows.is_empty() {
+            let is_early = scene.kernels.is_none() && !self.query.filter.is_empty();
+            ui.weak(if is_early {
+                "Nothing matches yet; kernel names are still being read"
+            } else if self.query.filter.is_empty() {
+                "No problems"
+            } else {
+                "Nothing matches"
+            });
+            return;
+        }
+        let selected =
+            self.selected.and_then(|key| self.rows.iter().position(|&row| nodes.all[row].key == key));
+        let judged = &nodes.judged;
+        let gpus = judged.columns.iter().map(|&gpu| short_name(&judged.assessment.gpus[gpu].gpu.name));
+        let has_trials = !trials.records().is_empty();
+        let spare =
+            ui.available_width() - 420.0 - 112.0 * (judged.columns.len() + usize::from(has_trials)) as f32;
+        let mut headings = vec![
+            Heading::wide("Name"),
+            Heading::text("Kind", 48.0),
+            Heading::text("Architecture", (spare * 0.75).clamp(88.0, 260.0)),
+        ];
+        headings.extend([Heading::text("ISA", 32.0), Heading::number("Size", 66.0)]);
+        headings.extend(gpus.chain(has_trials.then_some("Trial")).map(|name| Heading::text(name, 104.0)));
+
+        let (mut sort, mut toggle, mut to_try) = (self.query.sort, None, None);
+        let table = Table {
+            headings,
+            rows: self.rows.len(),
+            sort: Some(&mut sort),
+            selected,
+            scroll_to: self.scroll_to.take(),
+        };
+        let draw = |ui: &mut Ui, row: usize, column| {
+            let (index, node) = (self.rows[row], &nodes.all[self.rows[row]]);
+            match column {
+                NAME => {
+                    toggle =
+                        toggle.or(name_cell(ui, analysis, node, self.is_open(&nodes, index)).then_some(index))
+                }
+                KIND | ARCH | ISA => cell(ui, &node.key.columns(analysis)[column - KIND]),
+                SIZE if node.size > 0 => cell(ui, &report::size(node.size)),
+                SIZE => {}
+                _ => match node
+                    .statuses
+                    .get(column - FIRST_GPU)
+                    .copied()
+                    .or_else(|| trial_status(node.key, analysis, trials))
+                {
+                    Some(status) if status != Status::BLANK => widgets::status(ui, status.tone, status.word),
+                    _ => {}
+                },
+            }
+        };
+        let menu = |ui: &mut Ui, row: usize| {
+            let node = &nodes.all[self.rows[row]];
+            copy_item(ui, "Copy row", || row_text(node, analysis));
+            copy_item(ui, "Copy path", || analysis.files()[node.key.file()].path.clone());
+            if let Key::Image(file, image) = node.key {
+                copy_item(ui, "Copy image ID", || analysis.files()[file].image_id(image));
+            }
+            if !matches!(node.key, Key::Problem(..)) {
+                ui.separator();
+                if ui.button("Trial load").clicked() {
+                    to_try = Some(node.key);
+                }
+                if ui.button("Extract…").clicked() {
+                    actions.push(Action::AskForPath(Purpose::Extract(node.key.images(analysis))));
+                }
+            }
+        };
+        match table.show(ui, "tree", draw, menu) {
+            Some(Click::Single(row)) => self.selected = Some(nodes.all[self.rows[row]].key),
+            Some(Click::Double(row)) => toggle = Some(self.rows[row]),
+            None => {}
+        }
+        self.query.sort = sort;
+        if let Some(index) = toggle {
+            self.set_open(nodes.all[index].key, !self.is_open(&nodes, index));
+        }
+        if let Some(key) = to_try {
+            *tab = DetailTab::Trial;
+            trials.start(scene, Trials::scope(Some(key), analysis, false), None);
+        }
+        if ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none()) {
+            self.keys(ui, &nodes, selected, analysis);
+        }
+    }
+
+    fn keys(&mut self, ui: &Ui, nodes: &Nodes, selected: Option<usize>, analysis: &Analysis) {
+        use egui::Key::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, End, Enter, Home, PageDown, PageUp};
+        let has_text_selection =
+            ui.ctx().plugin::<egui::text_selection::LabelSelectionState>().lock().has_selection();
+        if let Some(row) =
+            selected.filter(|_| !has_text_selection && ui.input(|input| input.events.contains(&Event::Copy)))
+        {
+            ui.copy_text(row_text(&nodes.all[self.rows[row]], analysis));
+        }
+        let keys = [ArrowDown, ArrowUp, ArrowLeft, ArrowRight, PageDown, PageUp, Home, End, Enter];
+        let Some(key) =
+            keys.into_iter().find(|&key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)))
+        else {
+            return;
+        };
+        let row = selected.unwrap_or(0);
+        let (node, is_open) = (&nodes.all[self.rows[row]], self.is_open(nodes, self.rows[row]));
+        let toggles =
+            node.descendants > 0 && (key == Enter || key == if is_open { ArrowLeft } else { ArrowRight });
+        let target = match key {
+            End => usize::MAX,
+            _ if selected.is_none() || toggles => row,
+            ArrowDown | ArrowRight => row + 1,
+            ArrowUp => row.saturating_sub(1),
+            PageDown => row + PAGE,
+            PageUp => row.saturating_sub(PAGE),
+            Home => 0,
+            ArrowLeft => {
+                self.rows[..row].iter().rposition(|&above| nodes.all[above].depth < node.depth).unwrap_or(row)
+            }
+            _ => row,
+        };
+        let target = target.min(self.rows.len() - 1);
+        (self.selected, self.scroll_to) = (Some(nodes.all[self.rows[target]].key), Some(target));
+        if toggles && selected.is_some() {
+            self.set_open(node.key, !is_open);
+        }
+        ui.request_repaint();
+    }
+}
+
+/// A column is too narrow for the brand.
+fn short_name(gpu: &str) -> &str {
+    ["NVIDIA ", "GeForce ", "AMD ", "Radeon ", "Instinct ", "Intel(R) "]
+        .iter()
+        .fold(gpu, |name, brand| name.strip_prefix(brand).unwrap_or(name))
+}
+
+/// Returns whether the arrow was clicked.
+fn name_cell(ui: &mut Ui, analysis: &Analysis, node: &Node, is_open: bool) -> bool {
+    ui.spacing_mut().item_spacing.x = 3.0;
+    ui.spacing_mut().button_padding = [0.0, 0.0].into();
+    ui.add_space(INDENT * node.depth as f32);
+    let (name, mut is_clicked) = (node.key.name(analysis), false);
+    if node.descendants > 0 {
+        let arrow = Button::new(icon(if is_open { Icon::ChevronDown } else { Icon::ChevronRight }))
+            .frame(false)
+            .sense(egui::Sense::CLICK);
+        is_clicked = ui
+            .add(arrow)
+            .accessible_name(format!("{} {name}", if is_open { "Collapse" } else { "Expand" }))
+            .clicked();
+    } else if matches!(node.key, Key::Problem(..)) {
+        ui.label(icon(Tone::Bad.icon()).color(Tone::Bad.colour(ui)));
+    } else {
+        ui.add_space(INDENT + 2.0);
+    }
+    cell(ui, &name);
+    is_clicked
+}
+
+fn trial_status(key: Key, analysis: &Analysis, trials: &Trials) -> Option<Status> {
+    match key {
+        Key::File(file) => {
+            trials.worst(|subject| matches!(subject, Subject::Unit { file: tried, .. } if tried == file))
+        }
+        Key::Group(file, group) => {
+            let units = &analysis.groups[file].all[group].units;
+            trials.worst(|subject| matches!(subject, Subject::Unit { file: tried, unit } if tried == file && units.binary_search(&unit).is_ok()))
+        }
+        _ => key.subject(analysis).and_then(|own| trials.worst(|subject| subject == own)),
+    }
+}
+
+fn row_text(node: &Node, analysis: &Analysis) -> String {
+    let statuses = node.statuses.iter().map(|status| status.word.to_owned());
+    let cells = itertools::chain!(
+        [node.key.name(analysis)],
+        node.key.columns(analysis),
+        [report::size(node.size)],
+        statuses
+    );
+    cells.map(|text| report::printable(&text).into_owned()).join("\t")
+}
