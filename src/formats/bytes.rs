@@ -102,6 +102,17 @@ impl<'a> Bytes<'a> {
     }
 }
 
+/// Bytes that the parts of a whole may take between them. Parts that overlap could otherwise make
+/// a small file stand for endless work.
+pub struct Room(pub u64);
+
+impl Room {
+    pub fn claim(&mut self, len: u64, at: Bytes, parts: &str) -> Result<()> {
+        self.0 = self.0.checked_sub(len).ok_or_else(|| at.problem(format!("{parts} overlap")))?;
+        Ok(())
+    }
+}
+
 /// A table of NUL-terminated names. Names may overlap, so that a small table could stand for
 /// endless text; only so much is handed out.
 pub struct Strings<'a> {

@@ -6,7 +6,7 @@ use goblin::{
     elf::{Header, SectionHeader, Sym, Symtab, section_header},
 };
 
-use super::bytes::{Bytes, Result, Strings};
+use super::bytes::{Bytes, Result, Room, Strings};
 
 pub const MAGIC: &[u8] = b"\x7fELF";
 
@@ -103,12 +103,10 @@ impl<'a> Elf<'a> {
     pub fn notes(&self) -> impl Iterator<Item = Note<'a>> {
         let sections =
             self.sections.iter().filter(|section| section.header.sh_type == section_header::SHT_NOTE);
-        // Sections may overlap; all of them together get no more bytes than the file has.
-        let disjoint =
-            sections.filter_map(|section| self.data(section).ok()).scan(self.bytes.len(), |left, data| {
-                *left = left.checked_sub(data.len())?;
-                Some(data)
-            });
+        let mut room = Room(self.bytes.len());
+        let disjoint = sections
+            .filter_map(|section| self.data(section).ok())
+            .take_while(move |&data| room.claim(data.len(), data, "the notes").is_ok());
         disjoint.flat_map(|mut rest| {
             std::iter::from_fn(move || {
                 let (owner_size, body_size) = (rest.size32(0).ok()?, rest.size32(4).ok()?);

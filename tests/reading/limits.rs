@@ -88,6 +88,13 @@ fn entries_that_share_their_bytes_do_not_multiply() {
 }
 
 #[test]
+fn bundle_entries_that_share_their_bytes_do_not_multiply() {
+    let image = code_object(&[&[&"k".repeat(10_000)]]);
+    let record = bytes![32usize + 100 * 32, image.len(), 8u64, "a-gfx90a"];
+    assert_refused(&bytes!["__CLANG_OFFLOAD_BUNDLE__", 100u64, record.repeat(100), image], "overlap");
+}
+
+#[test]
 fn sections_that_overlap_are_read_once() {
     let library = library(80);
     let section = &library[library.len() - 128..][..64];

@@ -6,7 +6,7 @@ use super::{Host, Memory, Section};
 use crate::{
     formats::{
         amd::kpack,
-        bytes::Bytes,
+        bytes::{Bytes, Room},
         image,
         intel::descriptor,
         listing::Listing,
@@ -96,9 +96,12 @@ fn search_around(mut rest: Bytes, taken: &[Range<u64>], listing: &mut Listing) {
 fn read_per_target_sections(host: &Host, listing: &mut Listing) {
     let mark = listing.mark();
     let mut span: Option<Range<u64>> = None;
-    let mut runtime = Runtime::Hip;
+    let (mut runtime, mut room) = (Runtime::Hip, Room(host.bytes.len()));
     for (section, id) in host.sections.iter().filter_map(|section| Some((section, bundle_id(section)?))) {
         let data = section.data;
+        if listing.attempt(|_| room.claim(data.len(), data, "the sections")).is_none() {
+            break;
+        }
         let found = if bitcode::is_bitcode(data) {
             Target::new(Kind::Bitcode, None)
         } else {

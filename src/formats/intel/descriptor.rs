@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::sycl::{self, SyclImage};
 use crate::formats::{
-    bytes::{Bytes, Result, Strings},
+    bytes::{Bytes, Result, Room, Strings},
     host::{Host, Memory},
     limits,
     listing::Listing,
@@ -24,7 +24,7 @@ pub fn read(host: &Host, table: Bytes, listing: &mut Listing) -> Result<Vec<std:
         wanted.insert(memory.pointer(record, 0)?, record);
     }
     let mut reader =
-        Reader { memory: &memory, names: Strings::new(host.bytes), entries_left: host.bytes.len() / 32 };
+        Reader { memory: &memory, names: Strings::new(host.bytes), room: Room(2 * host.bytes.len()) };
     let mut images = Vec::new();
     let sections = DESCRIPTOR_SECTIONS.iter().filter_map(|name| host.section(name));
     for data in sections.map(|section| section.data) {
@@ -45,6 +45,7 @@ pub fn read(host: &Host, table: Bytes, listing: &mut Listing) -> Result<Vec<std:
     for (address, record) in undescribed {
         images.extend(listing.attempt(|listing| {
             let stored = memory.at(address, record)?.slice(0, record.u64(8)?, "a SYCL image")?;
+            reader.room.claim(stored.len(), record, "SYCL images")?;
             if expects_descriptors {
                 listing.report(stored.problem("a SYCL image has no readable descriptor"));
             }
@@ -75,8 +76,7 @@ fn descriptor_before(data: Bytes, image_pointer: u64) -> Option<Bytes> {
 struct Reader<'m, 'a> {
     memory: &'m Memory<'m, 'a>,
     names: Strings<'a>,
-    /// Descriptors may all point at one long list; together they get no more than the file holds.
-    entries_left: u64,
+    room: Room,
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -93,10 +93,8 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn records(&mut self, span: Bytes<'a>, size: u64) -> Result<impl Iterator<Item = Bytes<'a>> + use<'a>> {
-        let count = span.len() / size;
-        self.entries_left =
-            self.entries_left.checked_sub(count).ok_or_else(|| span.problem("SYCL tables overlap"))?;
-        span.table(0, count, size, "a SYCL table")
+        self.room.claim(span.len(), span, "SYCL tables")?;
+        span.table(0, span.len() / size, size, "a SYCL table")
     }
 
     fn image(&mut self, header: Bytes, pointers: Bytes) -> Result<SyclImage<'a>> {
@@ -106,6 +104,7 @@ impl<'a> Reader<'_, 'a> {
             options: self.memory.follow(header, 16)?.text().into_owned(),
             ..SyclImage::default()
         };
+        self.room.claim(image.stored.len(), header, "SYCL images")?;
         let entries = self.span(pointers, 16, "a SYCL kernel list")?;
         let is_new_layout = entries.len() % 56 == 0 && entries.u16(8) == Ok(1) && entries.u16(10) == Ok(8);
         let (size, name_at) = if is_new_layout { (56, 24) } else { (32, 8) };

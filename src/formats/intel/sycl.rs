@@ -111,8 +111,6 @@ pub fn list(images: &[SyclImage], listing: &mut Listing) {
 fn list_one(image: &SyclImage, mut part: Listing) -> Listing {
     let stored = image.stored;
     part.attempt(|part| {
-        // Descriptors could all point at one large image.
-        part.spend(stored.start, stored.len())?;
         if !scan::is_zstd(stored) {
             return list_contents(stored, part);
         }

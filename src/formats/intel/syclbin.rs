@@ -1,7 +1,7 @@
 //! SYCLBIN: SYCL images in a file of their own, with their properties as text.
 
 use super::sycl::SyclImage;
-use crate::formats::bytes::{Bytes, Result};
+use crate::formats::bytes::{Bytes, Result, Room};
 
 pub const MAGIC: &[u8] = b"IBYS";
 const HEADER_SIZE: u64 = 56;
@@ -21,7 +21,8 @@ pub fn images(bytes: Bytes) -> Result<Vec<SyclImage>> {
     )?;
     let metadata = bytes.slice(HEADER_SIZE + records.len(), header.u64(24)?, "the SYCLBIN metadata")?;
     let binaries = bytes.skip((HEADER_SIZE + records.len() + metadata.len()).next_multiple_of(8));
-    let mut unread = bytes.len().saturating_mul(64);
+    // A module's metadata is read again for each of its images.
+    let mut room = Room(bytes.len().saturating_mul(64));
 
     let mut images = Vec::new();
     for module in records.table(0, modules, RECORD_SIZE, "a SYCLBIN module")? {
@@ -33,9 +34,7 @@ pub fn images(bytes: Bytes) -> Result<Vec<SyclImage>> {
                 let mut image = SyclImage { stored, triple: triple.to_owned(), ..SyclImage::default() };
                 for holder in [module, record] {
                     let text = metadata.slice(holder.u64(0)?, holder.u64(8)?, "SYCLBIN metadata")?;
-                    unread = unread
-                        .checked_sub(text.len() + 256)
-                        .ok_or_else(|| text.problem("SYCLBIN records overlap"))?;
+                    room.claim(text.len() + stored.len() + 256, text, "SYCLBIN records")?;
                     read_properties(text, &mut image);
                 }
                 images.push(image);

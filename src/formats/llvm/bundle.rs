@@ -2,7 +2,7 @@
 
 use crate::{
     formats::{
-        bytes::{Bytes, Result},
+        bytes::{Bytes, Result, Room},
         elf, image,
         listing::Listing,
         scan,
@@ -90,10 +90,9 @@ pub fn head_suffices(entries: &[Entry], head: Bytes) -> bool {
 /// Lists the entries of a bundle of `size` bytes, of which `head` may be only the beginning.
 pub fn list(entries: &[Entry], head: Bytes, size: u64, packing: Packing, listing: &mut Listing) {
     let mut model = Target::default();
+    // The format lets several targets share one image.
+    let mut room = Room(size.saturating_mul(16));
     for entry in entries {
-        if listing.is_full() {
-            return;
-        }
         if entry.offset.saturating_add(entry.size) > size {
             let message =
                 format!("the bundle's image for {} is cut off: it needs {} bytes", entry.id, entry.size);
@@ -101,6 +100,9 @@ pub fn list(entries: &[Entry], head: Bytes, size: u64, packing: Packing, listing
             continue;
         }
         let at_hand = head.skip(entry.offset).take(entry.size);
+        if listing.attempt(|_| room.claim(entry.size, at_hand, "the images of a bundle")).is_none() {
+            return;
+        }
         let is_spirv = entry.id.contains(Gfx::SPIRV);
         let found = match image::identify(at_hand).and_then(Result::ok) {
             Some(found) => found,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::{
     formats::{
-        bytes::{Bytes, Result},
+        bytes::{Bytes, Result, Room},
         image,
         intel::{sycl, syclbin},
         listing::Listing,
@@ -79,17 +79,19 @@ fn read_one(bytes: Bytes, runtime: &mut Runtime, listing: &mut Listing) -> Resul
     let bytes = bytes.take(size);
     let (mark, containers) = (listing.mark(), listing.file.containers.len());
     let mut sycl_images = Vec::new();
-    let (mut used, mut unclaimed) = (HEADER_SIZE, bytes.len());
+    let (mut used, mut room) = (HEADER_SIZE, Room(bytes.len()));
     for record in bytes.table(table, count, ENTRY_SIZE, "the entry table of an offload binary")? {
         if listing.is_full() {
             break;
         }
         let Some(entry) = listing.attempt(|_| entry(bytes, record, version)).flatten() else { continue };
-        let Some(left) = unclaimed.checked_sub(entry.image.len()) else {
-            listing.report(record.problem("the images of an offload binary overlap"));
+        if listing
+            .attempt(|_| room.claim(entry.image.len(), record, "the images of an offload binary"))
+            .is_none()
+        {
             break;
-        };
-        (used, unclaimed) = (used.max(entry.image.end() - bytes.start), left);
+        }
+        used = used.max(entry.image.end() - bytes.start);
         listing.attempt(|listing| {
             *runtime = match entry.producer {
                 2 => Runtime::Cuda,

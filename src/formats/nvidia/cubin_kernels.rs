@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     formats::{
-        bytes::{Bytes, Result},
+        bytes::{Bytes, Result, Room},
         elf::Elf,
         limits,
     },
@@ -76,7 +76,7 @@ pub fn read(elf: &Elf, names: &Names) -> Result<Payload> {
         }
     }
 
-    let mut unread = elf.bytes.len();
+    let mut room = Room(elf.bytes.len());
     let (mut global, mut constant) = (0u64, 0u64);
     for section in &elf.sections {
         let header = &section.header;
@@ -93,7 +93,7 @@ pub fn read(elf: &Elf, names: &Names) -> Result<Payload> {
             kernels[index].constant = Some(size(header));
         } else if let Some(index) = owner(".nv.info.") {
             let data = elf.data(section)?;
-            unread = unread.checked_sub(data.len()).ok_or_else(|| data.problem("the sections overlap"))?;
+            room.claim(data.len(), data, "the sections")?;
             read_attributes(data, &mut kernels[index]);
         } else if matches!(section.name, b".nv.global" | b".nv.global.init") {
             global += u64::from(size(header));
