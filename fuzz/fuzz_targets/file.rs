@@ -6,6 +6,7 @@ use std::{fs, sync::LazyLock};
 
 use fatscope_fuzz::{
     analysis::{Analysis, Members},
+    formats::disassemble_spirv,
     machine::{Gpu, Machine},
     progress::Progress,
 };
@@ -22,6 +23,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let analysis = Analysis::open(&[file.path().into()], Members::Keep, &[], &progress).expect("no cancel");
     analysis.assess(&MACHINE, false, &progress).expect("no cancel");
     analysis.read_payloads(false, &progress).expect("no cancel");
+    disassemble_spirv(data);
     for at in analysis.images() {
         analysis.image_id(at);
         analysis.kernels(at).iter().for_each(|kernel| _ = kernel.name.demangled());

@@ -11,7 +11,7 @@ use super::{
     llvm, loose,
     nvidia::fatbin,
 };
-use crate::inventory::{File, Placement, Source};
+use crate::inventory::{File, Kind, Placement, Source};
 
 /// Reads what begins at the first byte, and returns its length. It fails only if it is not sure
 /// that the magic number is more than chance; after that it reports damage and goes on.
@@ -36,6 +36,9 @@ static MAGICS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 pub fn file(data: &[u8], source: Source) -> File {
     let (bytes, mut listing) = (Bytes::new(data), Listing::new(source));
     listing.file.format = match image::identify(bytes) {
+        Some(Ok(target)) if target.kind == Kind::Bitcode && !llvm::bitcode::is_for_gpu(bytes) => {
+            host::read(bytes, &mut listing)
+        }
         Some(Ok(target)) => {
             let kind = target.kind;
             if let Ok(header) = elf::header(bytes) {

@@ -82,6 +82,20 @@ fn a_cut_at_any_byte_loses_no_image_before_it() {
 }
 
 #[test]
+fn a_fatbin_that_was_cut_before_it_was_linked_in_is_reported() {
+    let fatbin = three_entries();
+    let host =
+        |fatbin: &[u8]| elf(X86_64, &[(".nv_fatbin", PROGBITS, fatbin), (".data", PROGBITS, &[1; 512])]);
+    let extents = extents(&host(&fatbin));
+    for cut in 1..fatbin.len() {
+        let (damaged, case) = (open_in_memory(host(&fatbin[..cut]).leak()), format!("a cut at {cut}"));
+        let whole = extents.iter().filter(|extent| extent.end <= (FIRST_SECTION + cut) as u64);
+        assert_eq!(damaged.labels().len(), whole.count(), "{case}");
+        assert_reported(&damaged, &case);
+    }
+}
+
+#[test]
 fn a_cut_sample_keeps_its_whole_images_and_never_passes() {
     // These state no length, so a cut between two of their parts leaves a sound file.
     let is_open_ended = |name: &str| [".ptx", ".bc", "ir", ".tilebc"].iter().any(|end| name.ends_with(end));

@@ -36,6 +36,13 @@ fn a_name_does_not_make_gpu_code() {
 }
 
 #[test]
+fn bitcode_for_a_host_is_not_gpu_code() {
+    for strings in ["spiral x86_64-pc-linux-gnu", "riscv64-unknown-elf", "an index with no target"] {
+        assert!(open(&bytes![b"BC\xc0\xde", strings]).files().is_empty(), "{strings}");
+    }
+}
+
+#[test]
 fn host_formats_are_told_apart() {
     for (name, format) in [
         ("cu118_host.o", "ELF"),

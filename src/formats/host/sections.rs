@@ -10,10 +10,10 @@ use crate::{
         image,
         intel::descriptor,
         listing::Listing,
-        llvm::{bitcode, bundle},
+        llvm::bundle,
         scan,
     },
-    inventory::{ContainerFormat, Kind, Placement, Runtime, Target},
+    inventory::{ContainerFormat, Placement, Runtime, Target},
 };
 
 /// The sections that hold nothing but containers. PE cuts names to eight bytes.
@@ -102,11 +102,7 @@ fn read_per_target_sections(host: &Host, listing: &mut Listing) {
         if listing.attempt(|_| room.claim(data.len(), data, "the sections")).is_none() {
             break;
         }
-        let found = if bitcode::is_bitcode(data) {
-            Target::new(Kind::Bitcode, None)
-        } else {
-            image::identify(data).and_then(Result::ok).unwrap_or_default()
-        };
+        let found = image::identify(data).and_then(Result::ok).unwrap_or_default();
         let mut image =
             listing.image(data, Target { arch: bundle::arch_in(id).or(found.arch.clone()), ..found });
         image.build.identifier = Some(id.to_owned());

@@ -7,15 +7,14 @@ use crate::{
     inventory::{Kind, Target},
 };
 
-pub fn is_bitcode(bytes: Bytes) -> bool {
-    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
+    let is_bitcode = bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b");
+    is_bitcode.then(|| Ok(Target::new(Kind::Bitcode, None)))
 }
 
-/// The string table spells out the target triple, which tells a host's LTO object from GPU code.
-pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
-    let mentions =
-        |triples: &[&str]| triples.iter().any(|triple| memmem::find(bytes.data, triple.as_bytes()).is_some());
-    let is_for_host =
-        || !mentions(&["amdgcn", "amdgpu", "nvptx", "spir"]) && mentions(&["x86_64-", "aarch64-", "arm64-"]);
-    (is_bitcode(bytes) && !is_for_host()).then(|| Ok(Target::new(Kind::Bitcode, None)))
+/// The string table spells out the target and its intrinsics, which tell GPU code from a host's
+/// LTO object.
+pub fn is_for_gpu(bytes: Bytes) -> bool {
+    let signs = ["amdgcn", "amdgpu", "nvptx", "llvm.nvvm.", "spir64", "spirv", "spir-"];
+    signs.iter().any(|sign| memmem::find(bytes.data, sign.as_bytes()).is_some())
 }

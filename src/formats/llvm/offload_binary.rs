@@ -145,7 +145,6 @@ fn entry<'a>(binary: Bytes<'a>, record: Bytes, version: u32) -> Result<Option<En
 fn list_image(entry: &Entry, listing: &mut Listing) -> Result<()> {
     let mut target = match image::identify(entry.image) {
         Some(target) => target?,
-        None if super::bitcode::is_bitcode(entry.image) => Target::new(Kind::Bitcode, None),
         None if entry.image.starts_with(crate::formats::elf::MAGIC) => Target::new(Kind::NativeCpu, None),
         None => {
             return Err(entry

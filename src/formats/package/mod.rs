@@ -196,7 +196,10 @@ impl<'a> Unpacker<'a> {
     fn reserve(&self, size: u64) -> io::Result<()> {
         self.progress.check().map_err(io::Error::other)?;
         if self.unpacked.load(Relaxed).saturating_add(size) > self.limit {
-            return Err(io::Error::other(limits::too_large("the package", self.limit)));
+            return Err(io::Error::new(
+                io::ErrorKind::QuotaExceeded,
+                limits::too_large("the package", self.limit),
+            ));
         }
         Ok(())
     }

@@ -143,7 +143,7 @@ impl Walk<'_> {
                 self.unpacker.remember(size_of::<Member>() + 2 * name.len());
                 self.paths.push(if kind.is_dir() { format!("{name}/") } else { name.clone() });
                 if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
-                    visit(name, &mut entry)?;
+                    visit(name, &mut entry).inspect_err(|_| self.fence.set(entry.raw_header_position()))?;
                 }
             }
             Ok(())

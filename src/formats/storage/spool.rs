@@ -32,7 +32,7 @@ pub struct Unpacked {
 }
 
 impl Spool {
-    /// Reads a member to its end, or as far as it goes.
+    /// Reads a member to its end, or as far as it goes. One that passes a limit is given up.
     pub fn unpack(&self, member: &mut dyn Read, size_hint: u64) -> io::Result<Unpacked> {
         let mut chunk = Vec::with_capacity(size_hint.min(IN_MEMORY as u64) as usize);
         let mut error = member.take(IN_MEMORY as u64).read_to_end(&mut chunk).err();
@@ -52,6 +52,9 @@ impl Spool {
             if error.is_none() {
                 error = member.take(1 << 20).read_to_end(&mut chunk).err();
             }
+        }
+        if let Some(refusal) = error.take_if(|error| error.kind() == io::ErrorKind::QuotaExceeded) {
+            return Err(refusal);
         }
         file.set_len(len).map_err(cannot_write)?;
         Ok(Unpacked { data: Mapping::map(&file, 0, len)?, file: Some(file), error })
