@@ -87,6 +87,10 @@ pub fn file_clause(analysis: &Analysis, index: usize, result: &FileVerdict, sett
         Some(explain(cause, part.choice.winner.map(|winner| &targets(part)[winner]), targets(part), setting))
     };
     let has = |outcome| coverage(counted(outcome).flat_map(targets));
+    let all_too_new = |outcome| {
+        let mut reasons = counted(outcome).flat_map(|part| &part.choice.reasons);
+        if reasons.all(|reason| *reason == Reason::NewerGpu) { "; that is all for newer GPUs" } else { "" }
+    };
     match (result.verdict, result.basis) {
         (_, Basis::Unreadable) if file.source.is_none() => {
             format!("{name} cannot be read: {}", file.problems[0].message)
@@ -116,7 +120,7 @@ pub fn file_clause(analysis: &Analysis, index: usize, result: &FileVerdict, sett
         },
         (Verdict::Unknown, _) => format!("for {name}, {}", cause(Outcome::Unknown).unwrap_or_default()),
         (Verdict::Fails, _) => cause(Outcome::Fails).map_or_else(
-            || format!("{name} has {}", has(Outcome::Fails)),
+            || format!("{name} has only {}{}", has(Outcome::Fails), all_too_new(Outcome::Fails)),
             |cause| format!("in {name}, {cause}"),
         ),
         (Verdict::Partial, _) => {
@@ -127,7 +131,11 @@ pub fn file_clause(analysis: &Analysis, index: usize, result: &FileVerdict, sett
             let what = if kernels == 0 { "some of the code".to_owned() } else { count(kernels, "kernel") };
             match cause(Outcome::Fails) {
                 Some(cause) => format!("{what} in {name} will not load: {cause}"),
-                None => format!("for {what}, {name} has only {}", has(Outcome::Fails)),
+                None => format!(
+                    "{name} lacks {what}, for which it has only {}{}",
+                    has(Outcome::Fails),
+                    all_too_new(Outcome::Fails)
+                ),
             }
         }
     }

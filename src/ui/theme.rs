@@ -92,9 +92,10 @@ impl Tone {
 pub fn install(context: &Context) {
     let families = [FontFamily::Proportional, FontFamily::Monospace]
         .map(|family| InsertFontFamily { family, priority: FontPriority::Lowest });
+    let on_baseline = egui::FontTweak { y_offset_factor: 0.13, ..Default::default() };
     context.add_font(FontInsert::new(
         "icons",
-        FontData::from_static(lucide_icons::LUCIDE_FONT_BYTES),
+        FontData::from_static(lucide_icons::LUCIDE_FONT_BYTES).tweak(on_baseline),
         families.into(),
     ));
     context.all_styles_mut(|style| {

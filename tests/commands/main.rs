@@ -1,0 +1,48 @@
+//! The commands that judge and load, run as a script would run them.
+
+#![allow(clippy::unwrap_used)]
+
+#[cfg(target_os = "linux")]
+#[path = "../driver_double/mod.rs"]
+mod driver_double;
+mod judging;
+#[cfg(target_os = "linux")]
+mod loading;
+mod manual;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::process::Command;
+
+use serde_json::Value;
+
+struct Ran {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+/// Runs from the fixtures' folder, on words split at spaces.
+fn fatscope(words: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fatscope"));
+    command.args(words.split_whitespace()).current_dir(support::fixture(""));
+    command.env("FATSCOPE_CONFIG_DIR", std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("no-settings"));
+    command
+}
+
+fn run(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+}
+
+impl Ran {
+    /// Fails unless standard output is one JSON document and nothing else.
+    #[track_caller]
+    fn json(&self) -> Value {
+        let document: Value = serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error}: {}{}", self.out, self.err));
+        assert_eq!(document["schema"], 1);
+        document
+    }
+}

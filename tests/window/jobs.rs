@@ -1,0 +1,51 @@
+//! The five questions that people come with. Each takes at most three actions after the drop.
+
+use crate::{Window, support::fixture};
+
+#[test]
+fn why_it_fails_on_a_new_gpu() {
+    let mut window = Window::with_fixture("nvidia/cu135_sass_only.fatbin");
+    window.expect(&["cu135_sass_only.fatbin runs on sm_80, sm_86"]);
+    window.choose_gpu("5090");
+    window.expect(&["Will not run on GeForce RTX 5090 (sm_120)", "no kernel image is available", "too old"]);
+    window.click("Copy -gencode");
+    assert_eq!(window.clipboard(), "-gencode arch=compute_120,code=sm_120");
+}
+
+#[test]
+fn which_kernels_a_gpu_lacks() {
+    let mut window = Window::with_fixture("nvidia/cu129_partial_coverage.so");
+    window.paste("GPU 0: NVIDIA H100 PCIe (UUID: GPU-0)");
+    window.click("Show the missing kernels");
+    window.click("fill");
+    window.expect(&["1 kernel", "Built for sm_70 and sm_80"]);
+    assert!(!window.shows("scale"));
+}
+
+#[test]
+fn the_oldest_driver() {
+    let mut window = Window::with_fixture("nvidia/cu129_zstd.fatbin");
+    window.click("Compatibility");
+    window.expect(&["550.54.14 (CUDA 12.4)"]);
+    window.click("sm_75 with driver 535.54.03 (CUDA 12.2): fails");
+    window.expect(&["packed with zstd", "Upgrade the driver to 550.54.14"]);
+}
+
+#[test]
+fn what_makes_it_large() {
+    let mut window = Window::with_fixture("nvidia/cu135_templates.so");
+    window.click("Size");
+    window.expect(&["48.8 kB in all", "sm_120", "Host code, data and headers"]);
+    window.click("By kernel");
+    window.expect(&["Symbols, constants and other data in images", "<float"]);
+}
+
+#[test]
+fn what_changed_since_the_last_release() {
+    let mut window = Window::with_fixture("nvidia/cu129_partial_coverage.so");
+    window.click("Compare");
+    window.drop_files(&[fixture("nvidia/cu135_sass_only.fatbin")]);
+    window.expect(&["The new build lost sm_70, sm_75", "gained sm_90", "580.65.06 (CUDA 13.0)"]);
+    window.click("Kernels removed (1)");
+    window.expect(&["fill"]);
+}

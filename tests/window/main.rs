@@ -1,0 +1,25 @@
+//! The window, driven as a user would drive it.
+
+#![allow(clippy::unwrap_used)]
+
+#[cfg(target_os = "linux")]
+#[path = "../driver_double/mod.rs"]
+mod driver_double;
+mod driving;
+mod jobs;
+mod screenshots;
+#[path = "../support/mod.rs"]
+mod support;
+#[cfg(target_os = "linux")]
+mod trials;
+mod using;
+
+use driving::Window;
+
+impl Window {
+    fn with_fixture(path: &str) -> Self {
+        let mut window = Self::new();
+        window.drop_files(&[support::fixture(path)]);
+        window
+    }
+}

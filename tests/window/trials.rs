@@ -1,0 +1,87 @@
+use crate::{
+    Window,
+    driver_double::{Double, opencl_cpu_env},
+    driving::host_without_gpu,
+    support::fixture,
+};
+
+fn with_double(double: &Double, steering: &[(&str, &str)]) -> Window {
+    let mut window =
+        Window::on(steering.iter().fold(double.host(), |host, (name, value)| host.with(name, *value)));
+    window.drop_files(&[fixture("nvidia/cu129_partial_coverage.so")]);
+    window
+}
+
+#[test]
+fn a_result_confirms_or_overrules_the_prediction() {
+    let double = Double::cuda();
+    let mut window = with_double(&double, &[]);
+    window.expect(&["Runs on Test GPU (sm_89)"]);
+    window.click("Trial load");
+    window.expect(&["2 trial loads on Test GPU (sm_89) confirmed the prediction", "Sort by Trial", "loaded"]);
+    window.click("Self-test");
+    window.expect(&["launched"]);
+
+    let mut window = with_double(&double, &[("DOUBLE_GPUS", "9.0")]);
+    window.click("Trial load");
+    window.expect(&["The driver disagrees with the prediction: it loaded fatbin 2", "loaded after all"]);
+}
+
+#[test]
+fn the_window_outlives_a_misbehaving_driver() {
+    for (action, expected) in [("crash", "crashed"), ("print", "loaded"), ("31337", "31337")] {
+        let double = Double::cuda();
+        let mut window = with_double(&double, &[("DOUBLE_AT_LOAD", action)]);
+        window.click("Trial load");
+        window.expect(&[expected]);
+        double.assert_no_process_is_left();
+    }
+    with_double(&Double::cuda(), &[("DOUBLE_AT_INIT", "crash")]).expect(&["crashed", "Choose a GPU"]);
+    with_double(&Double::cuda_without(&["cuInit"]), &[]).expect(&["cuInit"]);
+}
+
+#[test]
+fn a_hanging_load_can_be_stopped() {
+    let double = Double::cuda();
+    let mut window = with_double(&double, &[("DOUBLE_AT_LOAD", "hang")]);
+    window.find("Trial load").click();
+    window.until("the Stop button", |window| window.shows("Stop"));
+    double.wait_until_hanging();
+    window.click("Stop");
+    window.expect(&["Cancelled"]);
+    double.assert_no_process_is_left();
+}
+
+#[test]
+fn a_kernel_is_launched_from_the_form() {
+    let double = Double::cuda();
+    let mut window = with_double(&double, &[]);
+    window.click("Trial");
+    window.click("Launch a kernel");
+    window.type_into("Mangled name", "fill");
+    window.type_into("Such as buf:4096", "buf:64 i32:7");
+    assert!(double.reached("LAUNCH").is_empty());
+    window.click("Launch");
+    window.expect(&["launched"]);
+}
+
+#[test]
+fn opencl_really_loads_and_refuses_on_the_cpu() {
+    let Some(variables) = opencl_cpu_env() else { return };
+    let mut window = Window::on(
+        variables.into_iter().fold(host_without_gpu(), |host, (name, value)| host.with(&name, value)),
+    );
+    let cut = window.folder.path().join("cut.spv");
+    std::fs::write(&cut, &std::fs::read(fixture("sycl-intel/plain.spv")).unwrap()[..600]).unwrap();
+    let sample = |name| fixture("sycl-intel").join(name);
+    for (path, expected) in [
+        (sample("plain.spv"), ["loaded", "2 kernels"]),
+        (sample("unresolved.spv"), ["refused", "missing"]),
+        (sample("inline_asm.spv"), ["refused", "inline"]),
+        (cut, ["refused", "cut off"]),
+    ] {
+        window.drop_files(&[path]);
+        window.click("Trial load");
+        window.expect(&expected);
+    }
+}

@@ -1,0 +1,148 @@
+use std::fs;
+
+use eframe::egui::{Event, Key};
+
+use crate::{Window, support::fixture};
+
+#[test]
+fn the_example_shows_a_verdict_and_why_each_image_fares_as_it_does() {
+    let mut window = Window::new();
+    window.click("Try the example");
+    window.expect(&["Runs only in part on H100", "1 of 2 fatbins load"]);
+    window.click("image 1.2");
+    window.expect(&["Passed over: it is built for major version 8", "CUDA 12.9", ".nv_fatbin"]);
+    window.click("image 1.4");
+    window.expect(&["Chosen: this is the best ready-made code"]);
+}
+
+#[test]
+fn a_typed_path_opens_and_a_wrong_one_says_why() {
+    let mut window = Window::new();
+    window.type_into("Or type a path", &format!("\"{}\"", fixture("llvm-amd/hip-host.o").display()));
+    window.press(Key::Enter);
+    window.expect(&["hip-host.o runs on gfx90a and gfx1100"]);
+    window.shortcut(Key::L);
+    window.type_into("Path", "no/such/file");
+    window.press(Key::Enter);
+    window.expect(&["No such file"]);
+}
+
+#[test]
+fn a_file_without_gpu_code_says_so() {
+    Window::with_fixture("nvidia/src/main.c").expect(&["No GPU code", "Try the example"]);
+}
+
+#[test]
+fn a_binary_and_a_mail_can_be_dropped_together_and_the_machine_saved() {
+    let mut window = Window::new();
+    window.drop_files(&[
+        fixture("nvidia/cu135_sass_only.fatbin"),
+        fixture("cases/pastes/02-smi-r535-multi-gpu.txt"),
+    ]);
+    window.expect(&["2 × NVIDIA A100", "Will not run on NVIDIA L40S", "Upgrade the driver to 580.65.06"]);
+    window.click("Machine: ");
+    window.type_into("Save as", "Ticket 48213");
+    window.press(Key::Enter);
+    window.choose_gpu("T4");
+    window.click("Machine: ");
+    window.click("Ticket 48213");
+    window.expect(&["2 × NVIDIA A100"]);
+}
+
+#[test]
+fn an_ambiguous_name_is_asked_about() {
+    let mut window = Window::with_fixture("nvidia/cu118_default.fatbin");
+    window.paste(&fs::read_to_string(fixture("cases/pastes/01-smi-r470-truncated.txt")).unwrap());
+    window.expect(&["Which GPU is", "Cannot tell whether it runs on NVIDIA GeForce ..."]);
+    window.choose_gpu("RTX 2080 Ti");
+    window.expect(&["Runs on GeForce RTX 2080 Ti", "Runs on Tesla V100"]);
+    window.paste("good morning");
+    window.expect(&["nvidia-smi", "Runs on Tesla V100"]);
+}
+
+#[test]
+fn the_paste_dialog_shows_what_it_read() {
+    let mut window = Window::new();
+    window.click("Paste…");
+    window.paste("GPU 0: Tesla T4 (UUID: GPU-0)");
+    window.click("Use this machine");
+    window.expect(&["GPU: Tesla T4 (sm_75)"]);
+}
+
+#[test]
+fn one_filter_finds_files_architectures_and_kernels() {
+    for (filter, shown, hidden) in [
+        ("FILL", "fatbin 2", "fatbin 1"),
+        ("compute_90", "image 1.3", "image 1.4"),
+        ("coverage sm_70", "image 2.1", "image 2.2"),
+    ] {
+        let mut window = Window::with_fixture("nvidia/cu129_partial_coverage.so");
+        window.type_into("Filter files", filter);
+        assert!(window.shows(shown) && !window.shows(hidden), "{filter}");
+    }
+}
+
+#[test]
+fn rows_are_narrowed_grouped_and_sorted() {
+    let mut window = Window::with_fixture("nvidia/cu129_partial_coverage.so");
+    window.choose_gpu("H100");
+    window.click("Sort by Size");
+    assert!(window.find("image 1.4").rect().top() < window.find("image 1.3").rect().top());
+    window.click("Problems only");
+    assert!(window.shows("image 2.1") && !window.shows("image 1.1"));
+    window.click("Architecture");
+    window.expect(&["Collapse sm_70"]);
+}
+
+#[test]
+fn the_keyboard_moves_closes_and_copies() {
+    let mut window = Window::with_fixture("nvidia/cu129_partial_coverage.so");
+    [Key::ArrowDown, Key::ArrowDown, Key::ArrowLeft].into_iter().for_each(|key| window.press(key));
+    assert!(!window.shows("image 1.1"));
+    window.press(Key::End);
+    window.harness.event(Event::Copy);
+    window.settle();
+    assert!(window.clipboard().starts_with("image 2.2\tcubin\tsm_80"), "{}", window.clipboard());
+    window.press(Key::F1);
+    window.expect(&["Move in the tree"]);
+}
+
+#[test]
+fn code_and_bytes_can_be_looked_into() {
+    let mut window = Window::with_fixture("nvidia/cu129_partial_coverage.so");
+    window.click("image 1.3");
+    window.click("Code");
+    window.expect(&[".target sm_90"]);
+    window.type_into("Find in code", ".ENTRY");
+    window.expect(&["1 of 2"]);
+    window.click("Hex");
+    window.click("Entry header");
+    window.expect(&["architecture", "90 (0x5a)"]);
+    window.drop_files(&[fixture("sycl-intel/inline_asm.spv")]);
+    window.expect(&["Intel GPU inline assembly"]);
+    window.click("Code");
+    window.expect(&["OpCapability AsmINTEL"]);
+}
+
+#[test]
+fn the_summary_is_copied_as_markdown() {
+    let mut window = Window::with_fixture("nvidia/cu135_sass_only.fatbin");
+    window.choose_gpu("T4");
+    window.click("Copy summary");
+    assert!(window.clipboard().contains("**fails**: Will not run on Tesla T4"), "{}", window.clipboard());
+}
+
+#[test]
+fn a_rebuilt_file_is_read_again_and_damage_shows_beside_the_rest() {
+    let mut window = Window::new();
+    let (path, whole) = (
+        window.folder.path().join("lib.fatbin"),
+        fs::read(fixture("nvidia/cu135_sass_only.fatbin")).unwrap(),
+    );
+    fs::write(&path, &whole[..whole.len() - 50]).unwrap();
+    window.drop_files(std::slice::from_ref(&path));
+    window.choose_gpu("A100");
+    window.expect(&["Cannot tell", "is cut off", "image 1.1"]);
+    fs::write(&path, whole).unwrap();
+    window.until("the reload", |window| window.shows("Runs on A100"));
+}
