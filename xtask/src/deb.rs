@@ -65,9 +65,10 @@ fn control(sh: &Shell, fatscope: &Path) -> Result<String> {
     let architecture = cmd!(sh, "dpkg --print-architecture").read()?;
     let usage = cmd!(sh, "du --apparent-size --summarize --block-size=1K root").read()?;
 
-    // dpkg-shlibdeps insists on this file, but needs nothing from it.
+    // dpkg-shlibdeps insists on both of these, but needs nothing from them.
     sh.write_file("debian/control", "")?;
-    let depends = cmd!(sh, "dpkg-shlibdeps -O {fatscope}").read()?;
+    sh.create_dir("root/DEBIAN")?;
+    let depends = cmd!(sh, "dpkg-shlibdeps -O root/usr/bin/fatscope").read()?;
 
     Ok(include_str!("../../assets/packaging/control")
         .replace("@VERSION@", &version.trim_start_matches("fatscope ").replace('-', "~"))

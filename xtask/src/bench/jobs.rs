@@ -63,7 +63,12 @@ const XELF: Peer = Peer("cuobjdump -xelf all", |file| cuobjdump("-xelf all", fil
 const CUBLOATY: Peer = Peer("cubloaty", |file| {
     let (launcher, modules) = peers::cubloaty()?;
     let variable = format!("PYTHONPATH={}", modules.display());
-    Ok(Work::new("env").arg(variable).arg(launcher).words("--format json --top 1000000").arg(file))
+    Ok(Work::new("env")
+        .arg(variable)
+        .arg("python3")
+        .arg(launcher)
+        .words("--format json --top 1000000")
+        .arg(file))
 });
 const UNZIP: Peer = Peer("unzip one member, cuobjdump -lelf -lptx", |wheel| {
     let member = packages::named("torch-2.8")?.member.context("the package names no member")?;
@@ -181,11 +186,12 @@ fn installed(library: &str) -> Result<PathBuf> {
     Ok(packages::environment()?.join(library))
 }
 
-/// None of it loads on an H100, which is the slow case: every fatbin is opened for its kernels' names.
+/// Only the first fatbin loads on an H100. That is the slow case: the others are opened for their kernels' names.
 fn generate(count: u32) -> Result<PathBuf> {
     let cubins = [(52, "cu118_sm52.cubin"), (75, "cu135_sm75.cubin")];
     let folder = cache::folder(&format!("generated-{count}"), |sh| {
-        Ok(sh.write_file("generated.fatbin", generated::fatbins(&cubins, 0..count)?)?)
+        let loading = generated::fatbins(&[(90, "cu121_sm90a.cubin")], 0..1)?;
+        Ok(sh.write_file("generated.fatbin", [loading, generated::fatbins(&cubins, 1..count)?].concat())?)
     })?;
     Ok(folder.join("generated.fatbin"))
 }

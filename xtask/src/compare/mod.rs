@@ -47,9 +47,10 @@ pub fn run(args: Args) -> Result<()> {
 fn compare(fatscope: &Fatscope, file: &Path) -> Result<()> {
     let (sh, cuobjdump, file) = (Shell::new()?, peers::cuobjdump()?, file.canonicalize()?);
     let listed = fatscope.list(&file, &["--kernels"])?.pop().context("no GPU code was found")?;
-    let (all, is_bare, mut images) = (listed.images.len(), listed.format == "fatbin", listed.images);
+    let (all, is_bare, mut images) = (listed.images.len(), listed.format == "bare container", listed.images);
     images.retain(|image| (is_bare || is_in_fatbin_section(image)) && is_readable(image));
     ensure!(!images.is_empty(), "none of its {all} images is one that cuobjdump reads");
+    ensure!(!images.iter().any(|image| image.obfuscated), "obfuscated entries have no bytes to compare");
     if images.len() < all {
         println!("  {} of {all} images are left out: cuobjdump does not read them", all - images.len());
     }
@@ -70,7 +71,7 @@ fn is_in_fatbin_section(image: &Image) -> bool {
 }
 
 fn is_readable(image: &Image) -> bool {
-    image.container.is_some() && matches!(&*image.kind, "cubin" | "ptx") && !image.obfuscated
+    image.container.is_some() && matches!(&*image.kind, "cubin" | "ptx")
 }
 
 /// Runs a command in an empty folder, and hashes what it leaves there.

@@ -21,7 +21,7 @@ pub fn describe(image: &Image) -> impl Iterator<Item = String> {
 pub fn parse(text: &str) -> Vec<String> {
     let (mut lines, mut arch, mut kernels) = (text.lines(), "", Vec::new());
     while let Some(text) = lines.next() {
-        if let Some(named) = text.strip_prefix("arch = ") {
+        if let Some(named) = text.trim_start().strip_prefix("arch = ") {
             arch = named;
         } else if let Some(name) = text.strip_prefix(" Function ") {
             let pairs = lines.next().unwrap_or_default().split(' ').filter_map(|pair| pair.split_once(':'));
