@@ -194,6 +194,11 @@ fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<Stri
             analysis.files()[index].name()
         )
     }));
+    if setting.arch == Some(Arch::Cpu)
+        && result.counted_parts().any(|(_, part)| part.choice.outcome == Outcome::Native)
+    {
+        notes.push("We do not read which instruction set a CPU binary needs; only a trial load shows that this CPU takes it".to_owned());
+    }
     match result.visibility {
         Visibility::Hidden => notes.push(
             "A *_VISIBLE_DEVICES variable hides this GPU, so it does not count for the machine".to_owned(),

@@ -12,12 +12,15 @@ use super::{
 };
 use crate::inventory::{Arch, File, Name, Placement, Runtime};
 
+/// An image without kernels is a few kilobytes.
+const LARGEST_STUB: u64 = 16 << 10;
+
 #[derive(Debug, Clone)]
 pub struct FileVerdict {
     pub verdict: Verdict,
     pub basis: Basis,
     pub parts: Vec<Part>,
-    /// False only where the file was found to have none; one that runs is not opened to see.
+    /// False only where the file was found to have none; a large one that runs is not opened to see.
     pub has_kernels: bool,
 }
 
@@ -128,7 +131,9 @@ pub fn judge_file(
     {
         (result.verdict, result.basis) = (Verdict::Unknown, Basis::Unreadable);
     }
-    if facts.has_siblings() && result.verdict < Verdict::Runs && result.basis == Basis::EveryUnit {
+    let may_be_stub =
+        result.verdict < Verdict::Runs || file.images.iter().all(|image| image.size() < LARGEST_STUB);
+    if facts.has_siblings() && may_be_stub && result.basis == Basis::EveryUnit {
         result.has_kernels = facts.any_has_kernels(result.pool().flat_map(|part| part.units.iter().copied()));
     }
     if depth == Depth::Explained {

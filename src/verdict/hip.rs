@@ -166,7 +166,8 @@ pub(super) fn as_runtime_sees(gpu: &Gfx, machine: &Machine) -> (Gfx, Option<Reas
 
 /// `9.0.10` is gfx90a.
 fn overridden(value: &str) -> Option<&'static AmdArch> {
-    let parts: Vec<u8> = value.trim().split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let parts: Vec<u8> =
+        value.trim().split('.').map(|part| part.parse::<u8>().ok()).collect::<Option<_>>()?;
     let [major, minor, stepping] = parts[..] else { return None };
     AmdArch::find(&format!("gfx{major}{minor:x}{stepping:x}"))
 }

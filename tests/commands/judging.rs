@@ -158,7 +158,7 @@ fn reports_hold_verdict_fix_machine_and_grid_but_no_serial_number() {
         {
             assert!(text.contains(expected), "{name} lacks {expected}");
         }
-        assert!(!text.contains("GPU-0000") && !text.contains("http") && !text.contains("<script"));
+        assert!(!text.contains("GPU-0000") && !text.contains("://") && !text.contains("<script"));
     }
 }
 

@@ -102,7 +102,7 @@ fn hip_gets_whole_bundles() {
 #[test]
 fn real_libraries_without_a_device_each_get_their_message() {
     for (folder, file, error, words) in [
-        ("cuda-compat/cuda-compat", "nvidia/cu118_host.o", 100, "no GPU"),
+        ("cuda-compat/cuda-compat", "nvidia/cu118_host.o", 100, "No NVIDIA GPU"),
         ("cuda-stub/targets/x86_64-linux/lib/stubs", "nvidia/cu118_host.o", 34, "stub"),
         ("hip/lib", "llvm-amd/hip-host.o", 100, "GPU"),
     ] {
@@ -128,7 +128,7 @@ fn opencl_really_loads_and_refuses_on_the_cpu() {
         .unwrap();
     for (file, status, words) in [
         ("sycl-intel/plain.spv", 0, "2 kernels"),
-        ("sycl-intel/sycl_cpu_aot.exe", 0, "1 kernel"),
+        ("sycl-intel/libsycl_spir64.so", 0, "1 kernel"),
         ("sycl-intel/unresolved.spv", 1, "missing"),
         ("sycl-intel/inline_asm.spv", 1, "inline"),
         (cut.path().to_str().unwrap(), 1, "cut off"),

@@ -118,7 +118,10 @@ fn gpus_and_drivers_newer_than_our_data_are_judged_and_flagged() {
 #[test]
 fn a_compat_library_serves_data_centre_gpus_only() {
     let with = |name: &str| {
-        let text = format!("Driver Version : 550.127.08\nCUDA Version : 13.0\nGPU 0: {name} (UUID: GPU-0)\n");
+        let text =
+            std::fs::read_to_string(crate::support::fixture("cases/pastes/05-smi-container-compat.txt"))
+                .unwrap()
+                .replace("NVIDIA H100 80GB HBM3", name);
         open_fixture("nvidia/cu135_sass_only.fatbin").result(&read_description(text.as_bytes()).unwrap())
     };
     assert_eq!(with("NVIDIA A100-SXM4-80GB")["verdict"], "runs");

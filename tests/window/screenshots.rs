@@ -34,7 +34,7 @@ fn every_tab() {
     shoot(&mut window, "welcome");
 
     window.drop_files(&paths[..1]);
-    window.paste("Driver Version : 570.86.15\nGPU 0: NVIDIA GeForce RTX 5090 (UUID: GPU-0)");
+    window.paste("NVIDIA-SMI 570.86.15 Driver Version: 570.86.15 CUDA Version: 12.8\nGPU 0: NVIDIA GeForce RTX 5090 (UUID: GPU-0)");
     window.expect(&["Will not run on"]);
     window.click("Expand fatbin");
     [Key::Home, Key::End].into_iter().for_each(|key| window.press(key));
@@ -51,7 +51,9 @@ fn every_tab() {
 
     window.click("Images");
     window.drop_files(&paths[2..]);
-    window.paste("Driver Version : 570.86.15\nGPU 0: Tesla T4 (UUID: GPU-0)");
+    window.paste(
+        "NVIDIA-SMI 570.86.15 Driver Version: 570.86.15 CUDA Version: 12.8\nGPU 0: Tesla T4 (UUID: GPU-0)",
+    );
     window.click("Show the missing kernels");
     window.click("Marlin<");
     shoot(&mut window, "kernels");

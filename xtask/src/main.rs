@@ -9,6 +9,7 @@ mod generated;
 mod packages;
 mod peers;
 mod releases;
+mod screenshots;
 mod verify;
 
 use clap::Parser;
@@ -22,6 +23,8 @@ enum Task {
     Verify(verify::Args),
     /// Check that kernels, resources and extracted bytes equal cuobjdump's
     Compare(compare::Args),
+    /// Redraw the pictures in screenshots/, from real packages
+    Screenshots,
     /// Build the Debian package
     Deb(deb::Args),
     /// Update the table of CUDA releases from NVIDIA's documentation
@@ -33,6 +36,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => bench::run(args),
         Task::Verify(args) => verify::run(args),
         Task::Compare(args) => compare::run(args),
+        Task::Screenshots => screenshots::run(),
         Task::Deb(args) => deb::run(args),
         Task::Releases(args) => releases::run(&args),
     }

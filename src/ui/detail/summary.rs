@@ -181,6 +181,11 @@ fn facts(analysis: &Analysis, key: Key) -> Vec<(&'static str, String)> {
         .map(|container| &file.containers[container]);
     let mut facts = match key {
         Key::Image(_, image) => return report::image_facts(analysis, ImageRef { file: index, image }),
+        Key::File(_) if file.images.len() == 1 && file.containers.is_empty() => [
+            vec![("Path", file.path.clone())],
+            report::image_facts(analysis, ImageRef { file: index, image: 0 }),
+        ]
+        .concat(),
         Key::File(_) => vec![
             ("Path", file.path.clone()),
             ("Format", file.format.to_owned()),

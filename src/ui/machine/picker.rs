@@ -51,7 +51,13 @@ pub fn show(ui: &mut Ui, search: &mut String) -> Option<Gpu> {
             .collect(),
     };
     let typed = Gpu::parse(search);
-    let mut chosen = typed.clone().ok().filter(|_| is_entered);
+    let mut chosen = typed.clone().ok().filter(|_| is_entered).map(|gpu| {
+        let arch = gpu.arch.as_ref().map(ToString::to_string);
+        let full_name = entries
+            .iter()
+            .find(|(name, _, own)| squeezed(name).ends_with(&wanted) && Some(own) == arch.as_ref());
+        Gpu { name: full_name.map_or(gpu.name, |(name, ..)| name.clone()), ..gpu }
+    });
     ScrollArea::vertical().max_height(380.0).min_scrolled_height(380.0).auto_shrink(false).show(ui, |ui| {
         match &typed {
             Ok(gpu) if entries.is_empty() && ui.button(crate::report::gpu_name(gpu)).clicked() => {

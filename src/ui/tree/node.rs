@@ -147,8 +147,14 @@ impl Key {
             Self::Unit(_, unit) => {
                 list(&mut file.units[unit].images.iter().map(|&image| &file.images[image].target))
             }
-            Self::File(_) => {
-                [file.format.split(' ').next().unwrap_or_default().to_owned(), String::new(), String::new()]
+            Self::File(index) => {
+                let targets = analysis.groups[index].all.iter().take(256).flat_map(|group| &group.targets);
+                let [_, archs, isa] = list(
+                    &mut targets
+                        .sorted_by_key(|target| (target.kind, &target.arch))
+                        .dedup_by(|a, b| (a.kind, &a.arch) == (b.kind, &b.arch)),
+                );
+                [file.format.rsplit(' ').next().unwrap_or_default().to_owned(), archs, isa]
             }
             Self::Problem(..) => Default::default(),
         }
