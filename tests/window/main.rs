@@ -7,6 +7,8 @@
 mod driver_double;
 mod driving;
 mod jobs;
+#[cfg(target_os = "linux")]
+mod real;
 mod screenshots;
 #[path = "../support/mod.rs"]
 mod support;
