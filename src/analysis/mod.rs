@@ -11,7 +11,7 @@ mod payloads;
 mod size;
 mod trial;
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 pub use assess::{Assessment, GpuResult};
 pub use code::{HexView, Listing};
@@ -27,7 +27,7 @@ pub use trial::{Subject, TrialRecord, TrialRequest, TrialScope, self_test};
 pub use crate::formats::Members;
 use crate::{
     formats::{self, limits},
-    inventory::{File, Image, Inventory, Names, Stamp},
+    inventory::{File, Image, Inventory, Names},
     progress::{Cancelled, Progress},
     verdict::Groups,
 };
@@ -132,9 +132,6 @@ impl Analysis {
 
     /// Whether any file has been rewritten or deleted since it was read.
     pub fn is_stale(&self) -> bool {
-        self.inventory
-            .stamps
-            .iter()
-            .any(|(path, stamp)| !fs::metadata(path).is_ok_and(|now| Stamp::from(&now) == *stamp))
+        self.inventory.stamps.iter().any(|(path, stamp)| !stamp.is_current(path))
     }
 }
