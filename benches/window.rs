@@ -46,6 +46,7 @@ fn scrolling_frame(window: &mut Window, x: f32) -> Duration {
             delta: vec2(0.0, -300.0),
             phase: TouchPhase::Move,
             modifiers: Modifiers::NONE,
+            source: eframe::egui::MouseWheelSource::Trackpad,
         };
         window.harness.input_mut().events.push(wheel);
         timed(|| {

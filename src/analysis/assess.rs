@@ -5,12 +5,10 @@ use rayon::prelude::*;
 
 use super::{Analysis, ImageRef};
 use crate::{
-    catalog::Release,
     machine::{Gpu, Machine},
     progress::{Cancelled, Progress},
     verdict::{
-        self, Basis, Depth, Facts, FileVerdict, Fix, Outcome, Part, Reason, Role, Setting, Verdict,
-        Visibility,
+        self, Basis, Depth, Facts, FileVerdict, Fix, Outcome, Part, Role, Setting, Verdict, Visibility,
     },
 };
 
@@ -33,6 +31,8 @@ pub struct GpuResult {
     pub counted: Vec<bool>,
     /// Cheapest first.
     pub fixes: Vec<Fix>,
+    /// Those of `fixes` that are needed, but not enough without a rebuild.
+    pub half_fixes: Vec<Fix>,
 }
 
 pub(super) struct Judgement {
@@ -77,10 +77,21 @@ impl Analysis {
             let Judgement { verdict, files, counted } = self
                 .judge(std::slice::from_ref(&setting), strict, Depth::Explained, progress)?
                 .swap_remove(0);
-            let mut result =
-                GpuResult { gpu, setting, visibility, verdict, files, counted, fixes: Vec::new() };
+            let mut result = GpuResult {
+                gpu,
+                setting,
+                visibility,
+                verdict,
+                files,
+                counted,
+                fixes: Vec::new(),
+                half_fixes: Vec::new(),
+            };
             if verdict < Verdict::Jit {
-                result.fixes = self.fixes(machine, index, &result, strict, progress)?;
+                let (full, half) = self.machine_fixes(machine, index, &result, strict, progress)?;
+                let fixes =
+                    itertools::chain!(full, half.clone(), self.file_fixes(&result)).unique().collect();
+                (result.fixes, result.half_fixes) = (fixes, half);
             }
             gpus.push(result);
         }
@@ -92,7 +103,9 @@ impl Analysis {
                     &gpus.iter().map(|gpu| (gpu.verdict, gpu.visibility, gpu.is_foreign())).collect_vec(),
                 ),
             };
-        Ok(Assessment { machine: machine.clone(), verdict, gpus })
+        let mut machine = machine.clone();
+        machine.problems.extend(Visibility::fault(&machine));
+        Ok(Assessment { machine, verdict, gpus })
     }
 
     /// One judgement for each setting. Their wants are read together, so that each image is read once.
@@ -132,73 +145,6 @@ impl Analysis {
             }
         }
         Ok(results.into_iter().flatten().collect())
-    }
-
-    /// Changes to the machine are offered only if the rules say that they help.
-    fn fixes(
-        &self,
-        machine: &Machine,
-        index: usize,
-        result: &GpuResult,
-        strict: bool,
-        progress: &Progress,
-    ) -> Result<Vec<Fix>, Cancelled> {
-        let failing = || result.counted_parts().filter(|(_, part)| !part.choice.outcome.loads());
-        let unsupported = failing().find_map(|(_, part)| match part.choice.cause {
-            Some(Reason::DriverTooOld(cuda)) => {
-                Some(Fix::UpgradeDriver { cuda, driver: Release::at(cuda)?.safe_driver() })
-            }
-            Some(Reason::DriverTooNew(cuda)) => {
-                Some(Fix::DowngradeDriver { cuda, driver: Release::at(cuda)?.safe_driver() })
-            }
-            _ => None,
-        });
-        let may_downgrade = matches!(unsupported, Some(Fix::DowngradeDriver { .. }));
-        let mut fixes = Vec::new();
-        for changes in verdict::machine_changes(machine, index) {
-            let mut helpful = None;
-            for (fix, changed) in changes
-                .into_iter()
-                .filter(|(fix, _)| may_downgrade || !matches!(fix, Fix::DowngradeDriver { .. }))
-            {
-                let verdict =
-                    self.judge(&[Setting::new(&changed, index)], strict, Depth::VerdictOnly, progress)?[0]
-                        .verdict;
-                if verdict.works() {
-                    helpful = Some(fix);
-                    break;
-                } else if verdict == Verdict::Partial && result.verdict == Verdict::Fails {
-                    helpful.get_or_insert(fix);
-                }
-            }
-            fixes.extend(helpful);
-        }
-        // A driver that cannot run the GPU has to go, even if that alone is not enough.
-        let changes_driver =
-            fixes.iter().any(|fix| matches!(fix, Fix::UpgradeDriver { .. } | Fix::DowngradeDriver { .. }));
-        fixes.extend(unsupported.filter(|_| !changes_driver));
-
-        let rebuilds = failing().filter_map(|(file, part)| {
-            let group = &self.groups[file].all[part.group];
-            let cause = match part.choice.cause.as_ref()? {
-                Reason::DriverTooOld(_) | Reason::DriverTooNew(_) if part.choice.winner.is_none() => {
-                    &Reason::NothingFits
-                }
-                cause => cause,
-            };
-            let needs = group.targets.iter().flat_map(|target| target.needs.iter().copied()).collect_vec();
-            verdict::rebuild(group.runtime, cause, &needs, &result.setting)
-        });
-        let unreadable = result
-            .counted_files()
-            .any(|(_, file)| file.basis == Basis::Unreadable)
-            .then_some(Fix::ReplaceFile);
-        for fix in rebuilds.chain(unreadable) {
-            if !fixes.contains(&fix) {
-                fixes.push(fix);
-            }
-        }
-        Ok(fixes)
     }
 
     /// The image that a part's unit settles on.

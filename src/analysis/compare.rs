@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use itertools::{EitherOrBoth, Itertools};
+use rustc_hash::FxHashSet;
 
-use super::{Analysis, KernelEntry, Row};
+use super::{Analysis, Column, ImageRef, KernelEntry, Row};
 use crate::{
     inventory::{Kernel, Name},
     progress::{Cancelled, Progress},
@@ -29,6 +30,8 @@ pub struct Comparison {
 pub struct GpuChange {
     pub old: Row,
     pub new: Row,
+    /// Where both builds are partial: the kernels that loaded in the old and are missing in the new.
+    pub kernels_lost: usize,
 }
 
 /// Each pair is before and after.
@@ -51,8 +54,13 @@ fn coverage(verdict: Verdict) -> Option<u8> {
 }
 
 impl GpuChange {
+    pub fn is_in_doubt(&self) -> bool {
+        self.new.verdict == Verdict::Unknown && coverage(self.old.verdict) > Some(0)
+    }
+
     pub fn is_lost(&self) -> bool {
-        coverage(self.old.verdict).zip(coverage(self.new.verdict)).is_some_and(|(old, new)| new < old)
+        self.kernels_lost > 0
+            || coverage(self.old.verdict).zip(coverage(self.new.verdict)).is_some_and(|(old, new)| new < old)
     }
 
     pub fn is_gained(&self) -> bool {
@@ -71,13 +79,21 @@ pub fn compare(old: &Analysis, new: &Analysis, progress: &Progress) -> Result<Co
         .zip(new.matrix(progress)?)
         .filter(|(old, new)| old.is_relevant || new.is_relevant);
     let rows = grids.flat_map(|(old, new)| old.rows.into_iter().zip(new.rows));
-    comparison.gpus = rows
-        .filter(|(old, new)| (old.verdict, old.oldest) != (new.verdict, new.oldest))
-        .map(|(old, new)| GpuChange { old, new })
-        .collect();
-
     // Mangled names of one kernel differ between builds, by the hash in an anonymous namespace.
     let (old_kernels, new_kernels) = (old.kernel_index(old.images()), new.kernel_index(new.images()));
+    let old_names: FxHashSet<_> = old_kernels.iter().map(|entry| entry.name.demangled()).collect();
+    for (before, after) in rows {
+        let mut kernels_lost = 0;
+        if [before.verdict, after.verdict] == [Verdict::Partial; 2] {
+            let (was_missing, is_missing) =
+                (missing_kernels(old, &before, progress)?, missing_kernels(new, &after, progress)?);
+            kernels_lost =
+                is_missing.difference(&was_missing).filter(|name| old_names.contains(name.as_str())).count();
+        }
+        if kernels_lost > 0 || (before.verdict, before.oldest) != (after.verdict, after.oldest) {
+            comparison.gpus.push(GpuChange { old: before, new: after, kernels_lost });
+        }
+    }
     let same_name = |a: &KernelEntry, b: &KernelEntry| a.name.demangled() == b.name.demangled();
     for pair in old_kernels.chunk_by(same_name).merge_join_by(new_kernels.chunk_by(same_name), |a, b| {
         a[0].name.demangled().cmp(b[0].name.demangled())
@@ -112,6 +128,25 @@ pub fn compare(old: &Analysis, new: &Analysis, progress: &Progress) -> Result<Co
     }
     comparison.sizes = sizes.into_values().collect();
     Ok(comparison)
+}
+
+fn missing_kernels(
+    analysis: &Analysis,
+    row: &Row,
+    progress: &Progress,
+) -> Result<FxHashSet<String>, Cancelled> {
+    let result = analysis.assess(&Column::Newest.machine(&row.arch), false, progress)?.gpus.swap_remove(0);
+    let missing = result.counted_parts().filter(|(_, part)| part.is_missing());
+    let units = missing.flat_map(|(file, part)| {
+        part.units.iter().map(move |&unit| (file, &analysis.files()[file].units[unit]))
+    });
+    let images =
+        units.flat_map(|(file, unit)| unit.images.iter().map(move |&image| ImageRef { file, image }));
+    let names = images
+        .flat_map(|at| analysis.kernels(at))
+        .map(|kernel| &kernel.name)
+        .unique_by(|name| name.identity());
+    Ok(names.map(|name| name.demangled().to_owned()).collect())
 }
 
 /// For each target, the heaviest copy of the kernel, so that the order of the copies does not matter.

@@ -4,6 +4,7 @@ mod assess;
 mod code;
 mod compare;
 mod extract;
+mod fixes;
 mod kernels;
 mod matrix;
 mod output;

@@ -368,15 +368,18 @@ impl Analysis {
         if let Some(message) = request.launch.as_ref().and_then(|launch| self.launch_mismatch(at, launch)) {
             return Ok((choice, Trial::new(Status::Unavailable, Stage::StartProcess, message)));
         }
+        // The SYCL runtime takes its own `-ftarget-` options out, and drivers refuse them.
+        let options = image
+            .build
+            .options
+            .iter()
+            .filter(|_| image.target.sycl.is_some())
+            .flat_map(|options| options.split_whitespace());
+        let options = options.filter(|option| !option.starts_with("-ftarget-")).join(" ");
         let load = Load {
             bytes: &bytes,
             spirv: container.is_none() && image.target.kind == Kind::Spirv,
-            options: image
-                .build
-                .options
-                .as_deref()
-                .filter(|_| image.target.sycl.is_some())
-                .unwrap_or_default(),
+            options: &options,
             kernels: &kernels,
             launch: request.launch.as_ref(),
         };

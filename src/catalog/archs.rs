@@ -1,6 +1,6 @@
 //! What is known of each vendor's architectures.
 
-use crate::inventory::Version;
+use crate::inventory::{Arch, Version};
 
 /// Drivers and toolkits are named by their CUDA version.
 #[derive(Debug)]
@@ -48,6 +48,10 @@ impl NvidiaArch {
 
     pub fn find(number: u16) -> Option<&'static Self> {
         Self::ALL.iter().find(|arch| arch.number == number)
+    }
+
+    pub fn is_tegra(arch: &Arch) -> bool {
+        arch.sm().and_then(|sm| Self::find(sm.number)).is_some_and(|arch| arch.tegra)
     }
 }
 

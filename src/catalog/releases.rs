@@ -33,6 +33,11 @@ impl Release {
         Self::ALL.iter().rfind(|release| release.branch <= number)
     }
 
+    /// JetPack 6 numbers its driver 540, which is no desktop branch, for every CUDA in this range.
+    pub fn jetpack_range(driver: &str) -> Option<(Version, Version)> {
+        (Self::branch_number(driver)? == 540).then_some((Version::new(12, 2), Version::new(12, 6)))
+    }
+
     /// The 573 of `573.76` or `R573`.
     pub fn branch_number(driver: &str) -> Option<u16> {
         driver.trim().trim_start_matches(['r', 'R']).split('.').next()?.parse().ok()

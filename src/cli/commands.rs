@@ -75,10 +75,10 @@ pub fn warn_of_problems(analysis: &Analysis) {
     }
 }
 
-/// An answer stands over damage only if it is negative; no answer because of damage is bad input.
+/// The answer stands over damage, but not over an input of which nothing could be read.
 fn exit_with_damage(analysis: &Analysis, exit: Exit) -> Exit {
     let has_nothing = analysis.has_problems() && analysis.images().next().is_none();
-    if exit != Exit::Negative && (is_unreadable(analysis) || has_nothing) { Exit::BadInput } else { exit }
+    if is_unreadable(analysis) || has_nothing { Exit::BadInput } else { exit }
 }
 
 fn list(inputs: &Inputs, kernels: bool, hash: bool, format: Format) -> Result<Exit, Error> {
@@ -218,6 +218,7 @@ fn diff(old: PathBuf, new: PathBuf, format: Format) -> Result<Exit, Error> {
     Ok(match () {
         () if comparison.gpus.iter().any(|change| change.is_lost()) => Exit::Negative,
         () if comparison.is_incomplete => Exit::BadInput,
+        () if comparison.gpus.iter().any(|change| change.is_in_doubt()) => Exit::NoAnswer,
         () => Exit::Success,
     })
 }

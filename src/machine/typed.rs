@@ -41,7 +41,7 @@ impl Machine {
             _ => format!("Driver {number} is older than any that fatscope knows"),
         })?;
         self.driver = Some(number.to_owned());
-        self.driver_cuda = Some(release.cuda);
+        self.driver_cuda = Release::jetpack_range(number).is_none().then_some(release.cuda);
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::verdict::Fix;
+use crate::{analysis::GpuResult, catalog::Release, verdict::Fix};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Advice {
@@ -14,11 +14,13 @@ pub struct Advice {
     pub lead: String,
     /// What to copy. These are made from our own tables, never from a file's text.
     pub commands: Vec<String>,
+    #[serde(rename = "enough")]
+    pub is_enough: bool,
 }
 
-impl From<&Fix> for Advice {
-    fn from(fix: &Fix) -> Self {
-        let mut commands = Vec::new();
+impl Advice {
+    pub fn new(fix: &Fix, result: &GpuResult) -> Self {
+        let (mut commands, mut lead) = (Vec::new(), None);
         let text = match fix {
             Fix::UnsetVariable { name } => format!("Unset {name}"),
             Fix::SetVariable { name, value } => {
@@ -32,8 +34,15 @@ impl From<&Fix> for Advice {
                 }
             }
             Fix::RemoveCompatLibrary => "Take the CUDA compat folder off the library path".to_owned(),
+            Fix::UpgradeDriver { cuda, .. } if result.setting.is_jetson() => {
+                format!("Upgrade to a JetPack with CUDA {cuda} or later")
+            }
             Fix::UpgradeDriver { cuda, driver } => {
-                format!("Upgrade the driver to {driver} or later (CUDA {cuda})")
+                let windows = Release::at(*cuda)
+                    .and_then(|release| release.windows)
+                    .filter(|_| cuda.major > 11 || cuda.minor > 0);
+                let windows = windows.map(|number| format!("; on Windows {number}")).unwrap_or_default();
+                format!("Upgrade the driver to {driver} or later (CUDA {cuda}{windows})")
             }
             Fix::DowngradeDriver { cuda, driver } => {
                 format!("Go back to the branch of driver {driver} (CUDA {cuda})")
@@ -46,24 +55,30 @@ impl From<&Fix> for Advice {
                 toolkit,
                 newest_toolkit,
                 without_zstd,
+                has_arch,
                 ..
             } => {
-                let codec = if *without_zstd { " --compress-mode=speed" } else { "" };
-                commands.push(format!("{gencode}{codec}"));
+                commands.push(gencode.clone());
                 commands.push(format!("CMAKE_CUDA_ARCHITECTURES={cmake_cuda_architectures}"));
                 commands.push(format!("TORCH_CUDA_ARCH_LIST={torch_cuda_arch_list}"));
                 let toolkits = match (toolkit, newest_toolkit) {
+                    (Some(oldest), Some(newest)) if oldest >= newest => format!("CUDA {oldest}"),
                     (Some(oldest), Some(newest)) => format!("CUDA {oldest} to {newest}"),
                     (Some(oldest), None) => format!("CUDA {oldest} or later"),
                     (None, _) => "a toolkit that knows this GPU".to_owned(),
                 };
-                format!("Use a build that has this GPU, or rebuild with {gencode}{codec} ({toolkits})")
+                let opening = if *has_arch { "Rebuild" } else { "Use a build that has this GPU, or rebuild" };
+                let codec = if *without_zstd { ", leaving out --compress-mode," } else { "" };
+                lead = Some(format!("{opening} with {toolkits}{codec} and"));
+                format!("{opening} with {toolkits}{codec} and {gencode}")
             }
+            Fix::RebuildUncompressed => "Rebuild with --no-offload-compress".to_owned(),
             Fix::RebuildOffload { offload_arch, code_object_version } => {
                 let version = code_object_version
                     .map(|version| format!(" -mcode-object-version={version}"))
                     .unwrap_or_default();
                 commands.push(format!("--offload-arch={offload_arch}{version}"));
+                lead = Some("Rebuild with".to_owned());
                 format!("Rebuild with {}", commands[0])
             }
             Fix::RebuildSycl { sycl_target } => {
@@ -78,17 +93,14 @@ impl From<&Fix> for Advice {
             Fix::IdentifyGpu => {
                 commands
                     .push("nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv".to_owned());
+                lead = Some("Choose the GPU above, or ask for the output of".to_owned());
                 format!("Ask for the output of {} (AMD: rocminfo; Intel: sycl-ls)", commands[0])
             }
             Fix::ReplaceFile => "Get an undamaged copy of the file".to_owned(),
             Fix::TrialLoad => "Settle it with `fatscope load` on that machine".to_owned(),
         };
-        let lead = match (fix, commands.first()) {
-            (Fix::Rebuild { .. }, Some(flags)) => text.replace(&format!("{flags} ("), "").replace(')', ""),
-            (Fix::RebuildOffload { .. }, _) => "Rebuild with".to_owned(),
-            (Fix::IdentifyGpu, _) => "Choose the GPU above, or ask for the output of".to_owned(),
-            _ => text.clone(),
-        };
-        Self { fix: fix.clone(), text, lead, commands }
+        let is_enough = !result.half_fixes.contains(fix);
+        let text = if is_enough { text } else { format!("{text}; that is needed, but not enough alone") };
+        Self { fix: fix.clone(), lead: lead.unwrap_or_else(|| text.clone()), text, commands, is_enough }
     }
 }

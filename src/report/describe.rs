@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::words::{and_list, count, size};
 use crate::{
-    analysis::{Analysis, Column, Comparison, GpuChange, ImageRef, Row, Subject, TrialRecord},
-    inventory::{Kernel, Kind, Packing, Placement, Target, Vendor},
+    analysis::{Analysis, Column, Comparison, GpuChange, GpuResult, ImageRef, Row, Subject, TrialRecord},
+    catalog::NvidiaArch,
+    inventory::{Arch, Kernel, Kind, Packing, Placement, Target, Vendor},
     machine::{Gpu, Machine},
     verdict::Outcome,
 };
@@ -18,6 +19,16 @@ pub fn gpu_name(gpu: &Gpu) -> String {
         Some(arch) if gpu.name.is_empty() || arch.starts_with(&gpu.name) => arch,
         Some(arch) => format!("{} ({arch})", gpu.name),
         None => gpu.name.clone(),
+    }
+}
+
+/// The same, with the modes that the machine's variables ask for.
+pub fn judged_gpu_name(result: &GpuResult) -> String {
+    let processor = |arch: &Option<Arch>| arch.as_ref().and_then(Arch::gfx).map(|gfx| gfx.processor.clone());
+    match processor(&result.gpu.arch).filter(|own| Some(own) == processor(&result.setting.arch).as_ref()) {
+        Some(own) if result.gpu.name.starts_with(&own) => result.setting.arch.iter().join(""),
+        Some(_) => gpu_name(&Gpu { arch: result.setting.arch.clone(), ..result.gpu.clone() }),
+        None => gpu_name(&result.gpu),
     }
 }
 
@@ -89,7 +100,12 @@ pub fn column_name(column: Column) -> String {
 }
 
 pub fn oldest_driver(row: &Row) -> String {
-    row.oldest.map_or("-".to_owned(), column_name)
+    match row.oldest {
+        Some(Column::Cuda(release)) if NvidiaArch::is_tegra(&row.arch) => {
+            format!("JetPack (CUDA {})", release.cuda)
+        }
+        oldest => oldest.map_or("-".to_owned(), column_name),
+    }
 }
 
 /// All that is known of an image, as label and value.
@@ -188,7 +204,12 @@ pub fn comparison_line(comparison: &Comparison) -> String {
     let archs = |wanted: fn(&GpuChange) -> bool| {
         and_list(comparison.gpus.iter().filter(|change| wanted(change)).map(|change| &change.new.arch), 12)
     };
-    let lists = [("lost", archs(GpuChange::is_lost)), ("gained", archs(GpuChange::is_gained))];
+    let lists = [
+        ("lost", archs(|change| change.is_lost() && change.kernels_lost == 0)),
+        ("lost more kernels on", archs(|change| change.kernels_lost > 0)),
+        ("gained", archs(GpuChange::is_gained)),
+        ("is in doubt on", archs(GpuChange::is_in_doubt)),
+    ];
     let changes = lists
         .iter()
         .filter(|(_, list)| !list.is_empty())

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     Advice,
-    describe::gpu_name,
+    describe::judged_gpu_name,
     reasons::{explain, role_note},
     summary::{file_clause, headline},
     words::{and_list, count, sentence, size},
@@ -45,6 +45,8 @@ pub struct FileFinding {
 #[derive(Debug, Clone)]
 pub struct GroupFinding {
     pub is_skipped: bool,
+    /// Skipped, Missing or In doubt.
+    pub label: &'static str,
     pub text: String,
     pub kernels: Vec<Name>,
 }
@@ -61,11 +63,11 @@ pub fn findings(analysis: &Analysis, assessment: &Assessment) -> Vec<Finding> {
         let files =
             result.files.iter().enumerate().map(|(index, file)| file_finding(analysis, result, index, file));
         Finding {
-            gpu: gpu_name(&result.gpu),
+            gpu: judged_gpu_name(result),
             verdict: result.verdict,
             summary: headline(analysis, result),
             notes: notes(analysis, &assessment.machine, result),
-            fixes: result.fixes.iter().map(Advice::from).collect(),
+            fixes: result.fixes.iter().map(|fix| Advice::new(fix, result)).collect(),
             files: files.sorted_by_key(|file| (!file.counted, file.verdict)).collect(),
         }
     };
@@ -131,7 +133,14 @@ fn file_finding(analysis: &Analysis, result: &GpuResult, index: usize, file: &Fi
         let why = role_note(part.role).map(str::to_owned).or(cause).unwrap_or_default();
         let text =
             format!("{} with {list}: {why}", count(part.units.len(), unit_noun(analysis, index, Some(part))));
-        GroupFinding { is_skipped: part.is_skipped(), text, kernels: part.kernels.clone() }
+        let label = if part.is_skipped() {
+            "Skipped"
+        } else if part.is_missing() {
+            "Missing"
+        } else {
+            "In doubt"
+        };
+        GroupFinding { is_skipped: part.is_skipped(), label, text, kernels: part.kernels.clone() }
     };
     FileFinding {
         index,
@@ -203,8 +212,10 @@ fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<Stri
         Visibility::Hidden => notes.push(
             "A *_VISIBLE_DEVICES variable hides this GPU, so it does not count for the machine".to_owned(),
         ),
-        Visibility::Uncertain => notes
-            .push("CUDA_VISIBLE_DEVICES hides some GPUs, and the description does not tell which".to_owned()),
+        Visibility::Uncertain => notes.push(
+            "A *_VISIBLE_DEVICES variable hides some GPUs, and the description does not tell which"
+                .to_owned(),
+        ),
         Visibility::Visible => {}
     }
     if result.verdict == Verdict::None || result.is_foreign() {
@@ -223,6 +234,12 @@ fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<Stri
     }
     let newest = Release::newest();
     let branch = machine.driver.as_deref().and_then(Release::branch_number).unwrap_or(0);
+    if let Some(oldest) = setting.oldest_possible_driver {
+        notes.push(format!(
+            "This Jetson driver comes with CUDA {oldest} to {}, and the verdict is for all of them",
+            setting.driver
+        ));
+    }
     match setting.vendor {
         Some(Vendor::Nvidia) if setting.driver_assumed => {
             notes.push(format!(

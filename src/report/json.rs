@@ -353,7 +353,7 @@ pub fn diff(comparison: &Comparison) -> impl Serialize {
         )
     };
     let gpus = comparison.gpus.iter().map(
-        |change| json!({"arch": change.new.arch, "old": standing(&change.old), "new": standing(&change.new)}),
+        |change| json!({"arch": change.new.arch, "kernels_lost": change.kernels_lost, "old": standing(&change.old), "new": standing(&change.new)}),
     );
     let sizes =
         comparison.sizes.iter().map(|(target, [old, new])| json!({"target": target, "old": old, "new": new}));

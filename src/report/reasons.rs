@@ -29,7 +29,7 @@ pub fn short_reason(reason: &Reason) -> &'static str {
         Reason::FeatureMismatch(_) => "other mode",
         Reason::NotTakenByRuntime => "not taken",
         Reason::Switch(_) => "switched off",
-        Reason::NeedsRocm(_) => "ROCm too old",
+        Reason::NeedsRocm(_) | Reason::BundleNeedsRocm(_) => "ROCm too old",
         Reason::PtxTooNew(_)
         | Reason::ToolkitTooNew(_)
         | Reason::ZstdTooNew
@@ -56,7 +56,7 @@ fn driver_of(cuda: Version) -> String {
 pub fn explain(reason: &Reason, target: Option<&Target>, siblings: &[Target], setting: &Setting) -> String {
     let gpu = setting.arch.as_ref().map_or("this GPU".to_owned(), Arch::to_string);
     let driver = setting.driver;
-    let code = target.map_or("the code".to_owned(), Target::label);
+    let code = target.map_or("relocatable".to_owned(), Target::label);
     let major = |arch: Option<&Arch>| arch.and_then(Arch::sm).map_or(0, |sm| sm.major());
     match reason {
         Reason::Chosen
@@ -105,6 +105,9 @@ pub fn explain(reason: &Reason, target: Option<&Target>, siblings: &[Target], se
         }
         Reason::Switch(variable) => format!("{variable} rules out the code that fits"),
         Reason::NeedsRocm(rocm) => format!("{code} in this form needs ROCm {rocm} or later"),
+        Reason::BundleNeedsRocm(rocm) => {
+            format!("{code} in such a compressed bundle needs ROCm {rocm} or later")
+        }
         Reason::PtxTooNew(isa) => {
             let readable =
                 Release::at(driver).map_or("none".to_owned(), |release| release.ptx_isa.to_string());

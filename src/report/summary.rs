@@ -3,21 +3,25 @@
 use itertools::Itertools;
 
 use super::{
-    describe::{coverage, gpu_name},
+    describe::{coverage, judged_gpu_name},
     reasons::explain,
     words::{and_list, count},
 };
 use crate::{
     analysis::{Analysis, GpuResult},
     inventory::Target,
-    verdict::{Basis, FileVerdict, Outcome, Part, Reason, Role, Setting, Verdict},
+    verdict::{Basis, FileVerdict, Outcome, Part, Reason, Role, Setting, Verdict, Visibility},
 };
 
 pub fn headline(analysis: &Analysis, result: &GpuResult) -> String {
-    let gpu = gpu_name(&result.gpu);
+    let hidden = if result.visibility == Visibility::Hidden { ", were it not hidden" } else { "" };
+    let gpu = format!("{}{}", judged_gpu_name(result), if result.verdict.works() { hidden } else { "" });
     let opening = match result.verdict {
         Verdict::Runs => format!("Runs on {gpu}"),
         Verdict::Jit => format!("Runs on {gpu} after a JIT compile"),
+        Verdict::Partial if result.counted_files().all(|(_, file)| file.loading().0 == 0) => {
+            format!("Will not run in full on {gpu}")
+        }
         Verdict::Partial => format!("Runs only in part on {gpu}"),
         Verdict::Fails => format!("Will not run on {gpu}"),
         Verdict::Unknown => format!("Cannot tell whether it runs on {gpu}"),
@@ -121,7 +125,10 @@ pub fn file_clause(analysis: &Analysis, index: usize, result: &FileVerdict, sett
         (Verdict::Unknown, _) => format!("for {name}, {}", cause(Outcome::Unknown).unwrap_or_default()),
         (Verdict::Fails, _) => cause(Outcome::Fails).map_or_else(
             || format!("{name} has only {}{}", has(Outcome::Fails), all_too_new(Outcome::Fails)),
-            |cause| format!("in {name}, {cause}"),
+            |cause| match cause.strip_prefix("it ") {
+                Some(predicate) => format!("{name} {predicate}"),
+                None => format!("in {name}, {cause}"),
+            },
         ),
         (Verdict::Partial, _) => {
             let kernels = counted(Outcome::Fails)

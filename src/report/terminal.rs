@@ -198,6 +198,13 @@ impl Terminal<'_> {
                 self.line(&format!("  It has {}", coverage(targets.into_iter())))?;
             }
         }
+        if findings.iter().any(|finding| finding.verdict != assessment.verdict) {
+            self.line("")?;
+            self.styled(
+                style_of(assessment.verdict),
+                &format!("For the machine as a whole: {}", assessment.verdict),
+            )?;
+        }
         reported_errors(assessment).iter().try_for_each(|text| self.line(text))?;
         self.faults(&assessment.machine)
     }
@@ -231,11 +238,7 @@ impl Terminal<'_> {
         let groups =
             file.groups.iter().filter(|group| is_alone || file.counted && !group.is_skipped).collect_vec();
         for group in groups.iter().take(SHOWN) {
-            self.line(&format!(
-                "    {}: {}",
-                if group.is_skipped { "Skipped" } else { "Missing" },
-                group.text
-            ))?;
+            self.line(&format!("    {}: {}", group.label, group.text))?;
             self.names(&group.kernels, "      ", if group.is_skipped { 2 } else { SHOWN })?;
         }
         let unlisted = file.groups.len() - groups.len().min(SHOWN);
@@ -288,7 +291,11 @@ impl Terminal<'_> {
 
     pub fn matrix(&mut self, analysis: &Analysis, grids: &[Grid]) -> io::Result<()> {
         if !grids.iter().any(|grid| grid.is_relevant) {
-            return self.no_code(analysis);
+            return if analysis.has_problems() {
+                self.line("No GPU code could be read")
+            } else {
+                self.no_code(analysis)
+            };
         }
         let rows = grids.iter().filter(|grid| grid.is_relevant).flat_map(Grid::notable_rows);
         let rows = rows.map(|row| {

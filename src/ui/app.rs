@@ -132,10 +132,9 @@ impl App {
             let dropped: Vec<PathBuf> =
                 input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect();
             let is_comparing = self.document.as_ref().is_some_and(|document| document.tab == Tab::Compare);
-            let drop = (!dropped.is_empty()).then(|| {
-                if is_comparing { Action::UsePath(Purpose::Compare, dropped) } else { Action::Open(dropped) }
-            });
-            let mut actions = Vec::from_iter(drop);
+            let purpose = if is_comparing { Purpose::Compare } else { Purpose::OpenFiles };
+            let mut actions =
+                Vec::from_iter((!dropped.is_empty()).then_some(Action::UsePath(purpose, dropped)));
             actions.extend(input.events.iter().filter_map(|event| match event {
                 Event::Paste(text) if !is_typing => Some(Action::Paste(text.clone())),
                 _ => None,

@@ -43,6 +43,15 @@ pub fn show(ui: &mut Ui, document: &Document, machines: &Machines, actions: &mut
                     findings.for_each(|finding| verdict(ui, finding, actions));
                 }
             }
+            let hidden = judged
+                .assessment
+                .machine
+                .problems
+                .iter()
+                .filter(|fault| !machines.current().problems.contains(fault));
+            hidden
+                .filter(|_| document.judged.pending().is_none())
+                .for_each(|fault| remark(ui, Tone::Warning, &fault.message));
             judged.reported_errors.iter().for_each(|text| remark(ui, Tone::Warning, text));
         });
         ui.add_space(3.0);

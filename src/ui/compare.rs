@@ -148,7 +148,7 @@ fn topic(ui: &mut Ui, topic: Topic, comparison: &Comparison) {
     };
     let cells = |row: usize| match topic {
         Topic::Gpus => {
-            let GpuChange { old, new } = &comparison.gpus[row];
+            let GpuChange { old, new, .. } = &comparison.gpus[row];
             vec![
                 new.arch.to_string(),
                 old.verdict.to_string(),

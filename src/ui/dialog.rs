@@ -39,7 +39,7 @@ pub enum Purpose {
 
 enum Dialog {
     Path(Purpose),
-    Paste(Derived<String, Machine>),
+    Paste(Box<Derived<String, Machine>>),
     Shortcuts,
     About,
 }
@@ -79,7 +79,7 @@ impl Dialogs {
 
     pub fn open(&mut self, command: Command) {
         self.begin(match command {
-            Command::PasteMachine => Dialog::Paste(Derived::default()),
+            Command::PasteMachine => Dialog::Paste(Box::default()),
             Command::Shortcuts => Dialog::Shortcuts,
             Command::About => Dialog::About,
             _ => Dialog::Path(Purpose::OpenFiles),

@@ -83,7 +83,10 @@ impl Jobs {
 
     /// Freeing a large library takes long enough to be seen.
     pub fn discard<T: Send + 'static>(&self, value: T) {
-        self.spawn(move |_| Ok(drop(value)));
+        self.spawn(move |_| {
+            drop(value);
+            Ok(())
+        });
     }
 }
 

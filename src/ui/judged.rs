@@ -17,9 +17,12 @@ pub struct Judged {
     pub reported_errors: Vec<String>,
     /// The GPUs that get a column: one of each kind.
     pub columns: Vec<usize>,
-    /// By column, file and image: the part that the image is in, and its place in its unit.
-    places: Vec<Vec<Vec<Option<(u32, u32)>>>>,
+    /// By column, file and image.
+    places: Vec<Vec<Vec<Place>>>,
 }
+
+/// The part that an image is in, and its position in its unit.
+type Place = Option<(u32, u32)>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Status {

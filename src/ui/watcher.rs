@@ -1,7 +1,7 @@
 //! Notices that the open files have been rebuilt.
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -19,7 +19,7 @@ const INTERVAL: Duration = Duration::from_millis(700);
 /// A path, and how it was when it was read; `None` if it was not there.
 pub type Watched = (PathBuf, Option<Stamp>);
 
-pub fn stamp(path: &PathBuf) -> Option<Stamp> {
+pub fn stamp(path: &Path) -> Option<Stamp> {
     path.metadata().ok().map(|metadata| Stamp::from(&metadata))
 }
 

@@ -57,6 +57,8 @@ pub enum Reason {
     /// An environment variable takes the image out of the choice.
     Switch(&'static str),
     NeedsRocm(Version),
+    /// For its compression.
+    BundleNeedsRocm(Version),
 
     PtxTooNew(Version),
     PtxOlderThanTarget(Version),

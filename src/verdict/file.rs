@@ -244,7 +244,7 @@ impl Judge<'_> {
                 }
                 (
                     verdict_of(&parts),
-                    if parts.iter().any(Part::is_skipped) {
+                    if verdict_of(&parts) != Verdict::Fails && parts.iter().any(Part::is_skipped) {
                         Basis::EveryUnitButSpecific
                     } else {
                         Basis::EveryUnit
@@ -257,12 +257,14 @@ impl Judge<'_> {
 
     fn choose(&self, group: &Group) -> Choice {
         let mut choice = select(group.runtime, group.placement, &group.targets, self.setting);
-        if group.device_linked
-            && choice.winner.is_none()
-            && self.setting.obstacle.is_none()
-            && self.can_relink()
-        {
-            choice = Choice { outcome: Outcome::Jit, cause: Some(Reason::Relinked), error: None, ..choice };
+        if group.device_linked && choice.winner.is_none() && self.setting.obstacle.is_none() {
+            choice = match self.worst_link_input() {
+                Some(input) if input.outcome.loads() => {
+                    Choice { outcome: Outcome::Jit, cause: Some(Reason::Relinked), error: None, ..choice }
+                }
+                Some(Choice { winner: Some(_), cause: Some(cause), .. }) => choice.blocked(cause),
+                _ => choice,
+            };
         }
         let runtime =
             self.file.links.cuda_runtime.filter(|_| self.setting.arch.as_ref().and_then(Arch::sm).is_some());
@@ -275,18 +277,18 @@ impl Judge<'_> {
         }
     }
 
-    fn can_relink(&self) -> bool {
-        let mut inputs = self
+    /// The driver can link device code again only if it can use every relocatable fatbin.
+    fn worst_link_input(&self) -> Option<Choice> {
+        let inputs = self
             .groups
             .all
             .iter()
-            .filter(|group| group.runtime == Runtime::Cuda && group.placement == Placement::Relocatable)
-            .peekable();
-        self.setting.disable_jit.is_none()
-            && inputs.peek().is_some()
-            && inputs.all(|group| {
-                select(group.runtime, group.placement, &group.targets, self.setting).outcome.loads()
-            })
+            .filter(|group| group.runtime == Runtime::Cuda && group.placement == Placement::Relocatable);
+        let choices =
+            inputs.map(|group| select(group.runtime, group.placement, &group.targets, self.setting));
+        choices
+            .min_by_key(|choice| (choice.outcome, choice.winner.is_some()))
+            .filter(|_| self.setting.disable_jit.is_none())
     }
 
     fn parts(&self, index: usize, role: Role) -> Vec<Part> {
@@ -312,9 +314,11 @@ impl Judge<'_> {
             (_, Some(toolkit)) => (cuda::with_toolkit(choice.clone(), toolkit, self.setting), units),
             (_, None) => (choice.clone(), units),
         });
-        let merged =
-            settled.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, [a.1, b.1].concat())) } else { Err((a, b)) });
-        merged.map(|(choice, units)| part(units.into_iter().sorted().collect(), choice)).collect()
+        let settled = settled.collect_vec();
+        let merge = |alike: &[(Choice, Vec<usize>)]| {
+            part(alike.iter().flat_map(|(_, units)| units).copied().sorted().collect(), alike[0].0.clone())
+        };
+        settled.chunk_by(|a, b| a.0 == b.0).map(merge).collect()
     }
 
     /// Link stubs and sources without device code leave fatbins with no kernels, built for the

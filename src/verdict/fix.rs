@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::{Reason, Setting, hip, setting::FIRST_MINOR_COMPATIBLE_DRIVER};
+use super::{Reason, Setting, Visibility, hip, setting::FIRST_MINOR_COMPATIBLE_DRIVER};
 use crate::{
     catalog::{AmdArch, NvidiaArch, Release},
     inventory::{Arch, Feature, Runtime, Sm, SyclBackend, Vendor, Version},
     machine::{FaultKind, Machine},
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Fix {
     UnsetVariable {
@@ -40,6 +40,8 @@ pub enum Fix {
         toolkit: Option<Version>,
         newest_toolkit: Option<Version>,
         without_zstd: bool,
+        /// The files have code for the GPU already, in a form that this driver does not take.
+        has_arch: bool,
     },
     #[serde(rename = "rebuild")]
     RebuildOffload {
@@ -50,6 +52,8 @@ pub enum Fix {
     RebuildSycl {
         sycl_target: String,
     },
+    #[serde(rename = "rebuild")]
+    RebuildUncompressed,
     AvoidFeature {
         feature: String,
     },
@@ -98,10 +102,23 @@ pub fn machine_changes(machine: &Machine, index: usize) -> Vec<Vec<(Fix, Machine
         });
         (Fix::SetVariable { name: name.to_owned(), value }, machine)
     };
-    let unset = |name: &String| {
-        vec![(Fix::UnsetVariable { name: name.clone() }, changed(&|machine| _ = machine.env.remove(name)))]
+    let unset = |names: &[&String]| {
+        let name = names.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(" ");
+        (
+            Fix::UnsetVariable { name },
+            changed(&|machine| machine.env.retain(|name, _| !names.contains(&name))),
+        )
     };
-    let mut kinds: Vec<_> = machine.env.keys().map(unset).collect();
+    // Each JIT variable has an older twin, which takes over when it is unset.
+    let with_twin = |name: &String| {
+        machine
+            .env
+            .keys()
+            .filter(|other| other.replace("_PTX", "") == name.replace("_PTX", ""))
+            .collect::<Vec<_>>()
+    };
+    let mut kinds: Vec<_> =
+        machine.env.keys().map(|name| vec![unset(&[name]), unset(&with_twin(name))]).collect();
     match &machine.gpus[index].arch {
         Some(Arch::Nvidia(_)) => {
             let with_driver = |driver: Option<String>, cuda| {
@@ -115,7 +132,7 @@ pub fn machine_changes(machine: &Machine, index: usize) -> Vec<Vec<(Fix, Machine
             if has_compat && own.is_some() {
                 kinds.push(vec![(Fix::RemoveCompatLibrary, with_driver(machine.driver.clone(), own))]);
             }
-            if let Some(current) = own.filter(|_| has_compat).or(machine.driver_cuda) {
+            if let Some(current) = own.filter(|_| has_compat).or(machine.driver_cuda).or(own) {
                 let change = |release: &Release| {
                     let (cuda, driver) = (release.cuda, release.safe_driver());
                     let machine = with_driver(Some(driver.clone()), Some(cuda));
@@ -134,9 +151,11 @@ pub fn machine_changes(machine: &Machine, index: usize) -> Vec<Vec<(Fix, Machine
             }
         }
         Some(Arch::Amd(gpu)) => {
-            let ordinal =
-                machine.gpus[..index].iter().filter(|gpu| gpu.vendor() == Some(Vendor::Amd)).count();
-            kinds.push(vec![set("HIP_VISIBLE_DEVICES", ordinal.to_string())]);
+            let count = machine.gpus.iter().filter(|gpu| gpu.vendor() == Some(Vendor::Amd)).count();
+            let alone = (0..count).map(|ordinal| set("HIP_VISIBLE_DEVICES", ordinal.to_string()));
+            kinds.push(
+                alone.filter(|(_, machine)| Visibility::of(machine)[index] == Visibility::Visible).collect(),
+            );
             kinds.push(vec![set("HSA_XNACK", "0".to_owned()), set("HSA_XNACK", "1".to_owned())]);
             // Within one RDNA generation the instruction set is the same.
             let own = AmdArch::find(&gpu.processor).filter(|arch| arch.generation.starts_with("RDNA"));
@@ -175,6 +194,8 @@ pub fn rebuild(runtime: Runtime, cause: &Reason, needs: &[Feature], setting: &Se
             | Reason::BadOverride,
             ..,
         ) => return None,
+        (Reason::ToolkitTooNew(_), Runtime::LlvmOffload | Runtime::Sycl, _) => return None,
+        (Reason::BundleNeedsRocm(_), ..) => Fix::RebuildUncompressed,
         (Reason::OtherVendor, ..) => Fix::OtherBuild { vendor: arch.vendor() },
         (Reason::Lacks(feature), ..) => Fix::AvoidFeature { feature: feature.to_string() },
         (_, Runtime::Sycl, Arch::Nvidia(_) | Arch::Amd(_) | Arch::Cpu) if intel_only.is_some() => {
@@ -231,5 +252,6 @@ fn rebuild_cuda(gpu: Sm, cause: &Reason, setting: &Setting) -> Fix {
         toolkit,
         newest_toolkit: known.and_then(|arch| arch.last_toolkit).into_iter().chain(by_driver).min(),
         without_zstd: *cause == Reason::ZstdTooNew,
+        has_arch: matches!(cause, Reason::ZstdTooNew | Reason::ToolkitTooNew(_) | Reason::RuntimeTooNew(_)),
     }
 }

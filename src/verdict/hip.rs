@@ -117,7 +117,7 @@ pub(super) fn version_flaw(winner: &Target, setting: &Setting) -> Option<Reason>
 fn flaw(winner: &Target, gpu: &Gfx, setting: &Setting) -> Option<Reason> {
     let is_generic =
         winner.arch.as_ref().and_then(Arch::gfx).is_some_and(|code| code.processor.ends_with("-generic"));
-    let needs = |major, minor| Some(Reason::NeedsRocm(Version::new(major, minor)));
+    let needs = |major, minor| Some(Reason::BundleNeedsRocm(Version::new(major, minor)));
     version_flaw(winner, setting).or(match winner.packing {
         Packing::CompressedBundle(3) if setting.rocm_before(6, 4) => needs(7, 2),
         Packing::CompressedBundle(2) if setting.rocm_before(6, 2) => needs(6, 2),
@@ -161,7 +161,14 @@ pub(super) fn as_runtime_sees(gpu: &Gfx, machine: &Machine) -> (Gfx, Option<Reas
     let requested =
         machine.switch("HSA_XNACK").filter(|_| !machine.visibility_applied || gpu.xnack.is_none());
     let xnack = requested.or(gpu.xnack).or((!hides_xnack).then_some(false)).filter(|_| arch.xnack);
-    (Gfx { xnack, sramecc: gpu.sramecc.filter(|_| arch.sramecc), ..Gfx::plain(processor) }, obstacle)
+    (
+        Gfx {
+            xnack,
+            sramecc: machine.switch("HSA_ENABLE_SRAMECC").or(gpu.sramecc).filter(|_| arch.sramecc),
+            ..Gfx::plain(processor)
+        },
+        obstacle,
+    )
 }
 
 /// `9.0.10` is gfx90a.

@@ -94,6 +94,14 @@ pub fn select(runtime: Runtime, placement: Placement, targets: &[Target], settin
         (Runtime::LlvmOffload, ..) => offload::select(targets, placement, arch, setting),
         (Runtime::Sycl, ..) => sycl::select(targets, arch, setting),
     };
+    if let Some(driver) = setting.oldest_possible_driver {
+        let oldest = Setting { driver, oldest_possible_driver: None, ..setting.clone() };
+        if select(runtime, placement, targets, &oldest).outcome != choice.outcome {
+            return choice.blocked(Reason::Unsettled(
+                "which CUDA version this Jetson has; its driver number does not tell",
+            ));
+        }
+    }
     match &setting.obstacle {
         // A doubt about the machine does not rescue code that cannot fit anyway.
         Some(doubt) if doubt.is_doubt() && choice.outcome == Outcome::Fails => choice,

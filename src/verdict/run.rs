@@ -1,6 +1,7 @@
 //! From the verdicts of files to that of a GPU, and from those of GPUs to that of a machine.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::{Basis, FileVerdict, Groups, Outcome, Verdict, Visibility, pattern};
 use crate::inventory::{Arch, File};
@@ -16,7 +17,8 @@ pub fn judge_files(files: &[(&File, &Groups, &FileVerdict)], strict: bool) -> (V
         has_code(result) && !matches!(result.basis, Basis::OtherVendor | Basis::Unreadable)
     });
     let any_works = files.iter().any(|(_, _, result)| result.verdict.works());
-    let variant_works = files.iter().any(|(file, _, result)| result.verdict.works() && is_variant(file));
+    let working = files.iter().filter(|(_, _, result)| result.verdict.works());
+    let served_folders: FxHashSet<_> = working.filter_map(|(file, ..)| variant_folder(file)).collect();
     let any_has_kernels = files
         .iter()
         .any(|(_, _, result)| has_code(result) && result.has_kernels && result.basis != Basis::OtherVendor);
@@ -33,7 +35,10 @@ pub fn judge_files(files: &[(&File, &Groups, &FileVerdict)], strict: bool) -> (V
         };
         any_has_kernels && !result.has_kernels
             || !strict
-                && (is_trifle() || nothing_fits && (is_specific() || variant_works && is_variant(file)))
+                && (is_trifle()
+                    || nothing_fits
+                        && (is_specific()
+                            || variant_folder(file).is_some_and(|folder| served_folders.contains(&folder))))
     };
     let counts = |(file, groups, result): &(&File, &Groups, &FileVerdict)| {
         has_code(result)
@@ -60,13 +65,16 @@ fn jit_bytes(file: &File, result: &FileVerdict) -> Option<u64> {
     sizes.sum::<Option<u64>>().filter(|_| result.basis == Basis::EveryUnit)
 }
 
-/// ROCm libraries ship a file of kernels for each processor, named after it, and load only their own.
-fn is_variant(file: &File) -> bool {
+/// ROCm libraries ship a folder with files of kernels for each processor, named after it, and
+/// load only their own. For such a file this gives the folder, less any processor in its name.
+fn variant_folder(file: &File) -> Option<String> {
     let processors = file
         .images
         .iter()
         .map(|image| image.target.arch.as_ref().and_then(Arch::gfx).map(|gfx| &gfx.processor));
-    matches!(processors.dedup().exactly_one(), Ok(Some(processor)) if file.path.contains(processor))
+    let processor =
+        processors.dedup().exactly_one().ok()?.filter(|processor| file.name().contains(*processor))?;
+    Some(file.path.strip_suffix(file.name())?.replace(processor, ""))
 }
 
 /// A machine takes its worst GPU. Each item is a GPU's verdict, its visibility, and whether the

@@ -17,6 +17,8 @@ pub struct Setting {
     pub driver: Version,
     /// No driver was given, so this is the newest that supports the GPU.
     pub driver_assumed: bool,
+    /// Where the driver's number leaves a range of CUDA versions, which ends at `driver`.
+    pub oldest_possible_driver: Option<Version>,
     /// `None` stands for the newest release.
     pub rocm: Option<Version>,
     pub(super) minor_version_compatible: bool,
@@ -37,8 +39,16 @@ impl Setting {
     pub fn new(machine: &Machine, index: usize) -> Self {
         let gpu = &machine.gpus[index];
         let known = gpu.arch.as_ref().and_then(Arch::sm).and_then(|sm| NvidiaArch::find(sm.number));
-        let driver =
-            machine.driver_cuda.or(known.and_then(|arch| arch.last_driver)).unwrap_or(Release::newest().cuda);
+        let number = machine
+            .driver
+            .as_deref()
+            .filter(|_| machine.driver_cuda.is_none() && known.is_some_and(|arch| arch.tegra));
+        let jetpack = number.and_then(Release::jetpack_range);
+        let by_number = jetpack
+            .map(|(_, newest)| newest)
+            .or(number.and_then(Release::of_driver).map(|release| release.cuda));
+        let given = machine.driver_cuda.or(by_number);
+        let driver = given.or(known.and_then(|arch| arch.last_driver)).unwrap_or(Release::newest().cuda);
         // The PTX variable overrides the older, general one.
         let switch = |names: [&'static str; 2]| {
             names
@@ -52,7 +62,8 @@ impl Setting {
             vendor: gpu.vendor(),
             lacks: gpu.lacks.clone(),
             driver,
-            driver_assumed: machine.driver_cuda.is_none(),
+            driver_assumed: given.is_none(),
+            oldest_possible_driver: jetpack.map(|(oldest, _)| oldest),
             rocm: machine.rocm,
             minor_version_compatible: driver > Version::new(11, 0)
                 || driver.major == 11 && !is_early_r450(machine),
@@ -60,7 +71,7 @@ impl Setting {
             disable_jit: switch(["CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT"]),
             force_spirv: machine.switch("HIP_FORCE_SPIRV_CODEOBJECT") == Some(true),
             other_amd_gpus: Vec::new(),
-            obstacle: known.and_then(|arch| driver_obstacle(arch, driver, gpu, machine)),
+            obstacle: driver_obstacle(driver, gpu, machine),
         };
         if let Some(gfx) = gpu.arch.as_ref().and_then(Arch::gfx) {
             let (seen, obstacle) = hip::as_runtime_sees(gfx, machine);
@@ -84,6 +95,10 @@ impl Setting {
         Self::new(&Machine { gpus: vec![Gpu::default()], ..Machine::default() }, 0)
     }
 
+    pub fn is_jetson(&self) -> bool {
+        self.arch.as_ref().is_some_and(NvidiaArch::is_tegra)
+    }
+
     pub(super) fn rocm_before(&self, major: u16, minor: u16) -> bool {
         self.rocm.is_some_and(|rocm| rocm < Version::new(major, minor))
     }
@@ -101,9 +116,15 @@ fn is_early_r450(machine: &Machine) -> bool {
     })
 }
 
-fn driver_obstacle(arch: &NvidiaArch, driver: Version, gpu: &Gpu, machine: &Machine) -> Option<Reason> {
-    // A GPU that the driver itself listed is supported, and Jetson's drivers follow JetPack.
-    if machine.visibility_applied || arch.tegra {
+fn driver_obstacle(driver: Version, gpu: &Gpu, machine: &Machine) -> Option<Reason> {
+    // A GPU that the driver itself listed is supported.
+    let sm = gpu.arch.as_ref()?.sm().filter(|_| !machine.visibility_applied)?;
+    let Some(arch) = NvidiaArch::find(sm.number) else {
+        let doubt = Reason::Unsettled("whether this driver knows a GPU that is newer than our data");
+        return (driver < Release::newest().cuda).then_some(doubt);
+    };
+    // A Jetson's CUDA can be upgraded apart from its JetPack.
+    if arch.tegra && driver >= arch.first_driver {
         return None;
     }
     let has_compat = machine.problems.iter().any(|fault| fault.kind == FaultKind::CompatLibrary);

@@ -104,7 +104,7 @@ fn real_libraries_without_a_device_each_get_their_message() {
     for (folder, file, error, words) in [
         ("cuda-compat/cuda-compat", "nvidia/cu118_host.o", 100, "No NVIDIA GPU"),
         ("cuda-stub/targets/x86_64-linux/lib/stubs", "nvidia/cu118_host.o", 34, "stub"),
-        ("hip/lib", "llvm-amd/hip-host.o", 100, "GPU"),
+        ("hip/lib", "llvm-amd/hip-host.o", 100, "no ROCm-capable device"),
     ] {
         let Some(folder) = vendor(folder) else { return };
         let ran = run(fatscope(&format!("load {file} --json"))

@@ -190,3 +190,57 @@ fn rocm_versions_and_modes() {
         "{fixes}"
     );
 }
+
+#[test]
+fn a_jetson_driver_number_leaves_a_range() {
+    let pasted = read_description(b"name, compute_cap, driver_version\nOrin (nvgpu), 8.7, 540.4.0").unwrap();
+    let result = open(&[&cubins("86")]).result(&pasted);
+    assert_eq!(
+        (&result["verdict"], &result["fixes"][0]["text"]),
+        (&json!("fails"), &json!("Upgrade to a JetPack with CUDA 13.2 or later"))
+    );
+    for (isa, expected) in [("8.2", Jit), ("8.5", Unknown), ("8.7", Fails)] {
+        open(&[&fatbin(&[Entry::ptx("80", isa, &["kernel"])])]).expect(&[("sm_87 driver=540.4.0", expected)]);
+    }
+}
+
+#[test]
+fn an_old_driver_does_not_know_a_new_gpu() {
+    open_fixture("nvidia/cu118_compute52.ptx")
+        .expect(&[("sm_150 cuda=12.2", Unknown), ("sm_110 cuda=12.0", Fails)]);
+}
+
+#[test]
+fn amd_variables_renumber_in_turn() {
+    let program = open_fixture("llvm-amd/hip-host.o");
+    program.expect(&[("gfx1036 gfx1100 ROCR_VISIBLE_DEVICES=1,0 HIP_VISIBLE_DEVICES=1", Fails)]);
+    let assessment = program.assess(&machine("gfx1036 gfx1200 gfx1100 ROCR_VISIBLE_DEVICES=1,2"));
+    assert_eq!(json!(assessment.gpus[2].fixes[0])["value"], "1");
+    open_fixture("llvm-amd/co-v4-gfx908-sramecc-off.hsaco")
+        .expect(&[("gfx908", Fails), ("gfx908 HSA_ENABLE_SRAMECC=0", Runs)]);
+}
+
+#[test]
+fn hiding_every_gpu_is_a_fault_of_the_machine() {
+    let assessment = open(&[&cubins("80")]).assess(&machine("sm_80 CUDA_VISIBLE_DEVICES=1"));
+    assert_eq!(assessment.machine.problems[0].fix.as_deref(), Some("Unset CUDA_VISIBLE_DEVICES"));
+}
+
+#[test]
+fn no_fix_is_offered_that_changes_nothing() {
+    let fixes = |opened: Opened, words| {
+        let fixes = opened.result(&machine(words))["fixes"].as_array().unwrap().clone();
+        fixes.iter().map(|fix| fix["text"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        fixes(open(&[&cubins("80")]), "sm_80 CUDA_FORCE_JIT=1 CUDA_FORCE_PTX_JIT=1"),
+        ["Unset CUDA_FORCE_JIT CUDA_FORCE_PTX_JIT"]
+    );
+    assert_eq!(
+        fixes(open_fixture("llvm-amd/bundle-ccob3-zstd.hipfb"), "gfx1201 rocm=6.3"),
+        ["Upgrade to ROCm 7.2 or later", "Rebuild with --no-offload-compress"]
+    );
+    let mixed = open(&[&[fatbin(&[Entry::ptx("80", "8.7", &["kernel"])]), cubins("80")].concat()]);
+    assert!(fixes(mixed, "sm_90 cuda=12.4")[0].ends_with("not enough alone"));
+    assert_eq!(open_fixture("nvidia/cu135_dlto_linked.so").group("sm_120 cuda=13.0")["error"], 222);
+}

@@ -1,6 +1,10 @@
 //! From fatbins to a file, and from files to a run.
 
-use fatscope::verdict::Verdict::{Fails, Jit, None, Partial, Runs, Unknown};
+use fatscope::{
+    analysis::{Analysis, Members, compare},
+    progress::Progress,
+    verdict::Verdict::{Fails, Jit, None, Partial, Runs, Unknown},
+};
 
 use crate::{
     machine, open, open_fixture,
@@ -166,4 +170,44 @@ fn llvm_takes_the_first_image_and_sycl_answers_per_kernel() {
     open_fixture("sycl-intel/zebin_dg2.bin").expect(&[("dg2-g11", Runs), ("pvc", Jit)]);
     open_fixture("sycl-intel/zebin_pvc_no_ir.bin").expect(&[("pvc", Runs), ("dg2-g10", Fails)]);
     open_fixture("sycl-intel/fp64.spv").expect(&[("pvc", Jit), ("dg2-g10", Fails), ("icllp", Unknown)]);
+}
+
+#[test]
+fn rocm_kernel_files_for_other_processors_do_not_count() {
+    let verdict = |names: [&str; 2]| {
+        let folder = tempfile::TempDir::new().unwrap();
+        for (name, processor) in names.into_iter().zip(["gfx1100", "gfx90a"]) {
+            let path = folder.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, bundle(&[(processor, Some(5))])).unwrap();
+        }
+        let analysis =
+            Analysis::open(&[folder.path().into()], Members::Keep, &[], &Progress::default()).unwrap();
+        analysis.assess(&machine("gfx1100"), false, &Progress::default()).unwrap().verdict
+    };
+    assert_eq!(verdict(["blas/k-gfx1100.co", "blas/k-gfx90a.co"]), Runs);
+    assert_eq!(verdict(["blas/k-gfx1100.co", "fft/k-gfx90a.co"]), Partial);
+    assert_eq!(verdict(["gfx1100-gfx90a/a.co", "gfx1100-gfx90a/b.co"]), Partial);
+}
+
+#[test]
+fn a_partial_build_can_lose_more() {
+    let second = |archs: &str| {
+        fatbin(
+            &archs
+                .split(' ')
+                .map(|arch| Entry::cubin(arch, "12.8").renaming("saxpy", "daxpy"))
+                .collect::<Vec<_>>(),
+        )
+    };
+    let [old, new] =
+        ["80 90", "80"].map(|archs| open(&[&[cubins("80 90"), second(archs), cubins("80")].concat()]));
+    let comparison = compare(&old.analysis, &new.analysis, &Progress::default()).unwrap();
+    let lost: Vec<_> = comparison
+        .gpus
+        .iter()
+        .filter(|change| change.is_lost())
+        .map(|change| (change.new.arch.to_string(), change.kernels_lost))
+        .collect();
+    assert_eq!(lost, [("sm_90".to_owned(), 1)]);
 }

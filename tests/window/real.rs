@@ -15,7 +15,16 @@ fn the_window_opens_a_file_with_each_renderer() {
     for renderer in ["software", "glow"] {
         let settings = tempfile::TempDir::new().unwrap();
         let output = Command::new("xvfb-run")
-            .args(["--auto-servernum", "sh", "-c", script, "sh", env!("CARGO_BIN_EXE_fatscope"), "--renderer", renderer])
+            .args([
+                "--auto-servernum",
+                "sh",
+                "-c",
+                script,
+                "sh",
+                env!("CARGO_BIN_EXE_fatscope"),
+                "--renderer",
+                renderer,
+            ])
             .arg(fixture("nvidia/cu118_host.o"))
             .env("FATSCOPE_CONFIG_DIR", settings.path())
             .output()

@@ -2,7 +2,7 @@
 
 use std::{env, fs, path::Path};
 
-use eframe::egui::{Key, Theme};
+use eframe::egui::Theme;
 
 use crate::Window;
 
@@ -36,9 +36,8 @@ fn every_tab() {
     window.drop_files(&paths[..1]);
     window.paste("NVIDIA-SMI 570.86.15 Driver Version: 570.86.15 CUDA Version: 12.8\nGPU 0: NVIDIA GeForce RTX 5090 (UUID: GPU-0)");
     window.expect(&["Will not run on"]);
-    window.click("Expand fatbin");
-    [Key::Home, Key::End].into_iter().for_each(|key| window.press(key));
-    window.press(Key::Home);
+    window.click("Expand 339 fatbins");
+    window.click("Expand fatbin 3");
     window.click("sm_90");
     shoot(&mut window, "images");
     window.click("Compatibility");

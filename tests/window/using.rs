@@ -55,7 +55,7 @@ fn an_ambiguous_name_is_asked_about() {
     window.paste(&fs::read_to_string(fixture("cases/pastes/01-smi-r470-truncated.txt")).unwrap());
     window.expect(&["Which GPU is", "Cannot tell whether it runs on NVIDIA GeForce ..."]);
     window.choose_gpu("RTX 2080 Ti");
-    window.expect(&["Runs on GeForce RTX 2080 Ti", "Runs on Tesla V100"]);
+    window.expect(&["RTX 2080 Ti (sm_75): cu118_default.fatbin has sm_70 code", "Runs on Tesla V100"]);
     window.paste("good morning");
     window.expect(&["nvidia-smi", "Runs on Tesla V100"]);
 }

@@ -13,7 +13,8 @@ thread_local! {
 /// A match in LZ4 grows by at most this much for each stored byte.
 const LZ4_MAX_RATIO: u64 = 255;
 
-/// Unpacks exactly `size` bytes into `out`, whose allocation is reused.
+/// Unpacks exactly `size` bytes to the start of `out`. What it held may follow them: clearing it
+/// for each image would cost a tenth of the time.
 pub fn decode(codec: Compression, packed: &[u8], size: u64, out: &mut Vec<u8>) -> Result<(), String> {
     let damaged = |cause: &dyn std::fmt::Display| format!("the {codec} data is damaged: {cause}");
     let impossible = match codec {
@@ -32,8 +33,8 @@ pub fn decode(codec: Compression, packed: &[u8], size: u64, out: &mut Vec<u8>) -
     }
     let written = match codec {
         Compression::Lz4 => {
-            out.resize(len, 0);
-            lz4_flex::block::decompress_into(packed, out).map_err(|error| damaged(&error))?
+            out.resize(len.max(out.len()), 0);
+            lz4_flex::block::decompress_into(packed, &mut out[..len]).map_err(|error| damaged(&error))?
         }
         Compression::Zstd => {
             out.clear();

@@ -68,6 +68,6 @@ impl SourceReader {
             outer.verify().and(result)?;
         }
         self.stream = Some(stream.clone());
-        Ok(&self.unpacked)
+        Ok(&self.unpacked[..stream.size as usize])
     }
 }
