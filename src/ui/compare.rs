@@ -1,6 +1,6 @@
 //! Two builds side by side: "it worked in the last release".
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use eframe::egui::{RichText, Ui};
 
@@ -42,20 +42,15 @@ pub struct CompareTab {
 }
 
 impl CompareTab {
-    pub fn show(&mut self, ui: &mut Ui, scene: Scene, title: &str, actions: &mut Vec<Action>) {
+    pub fn show(&mut self, ui: &mut Ui, scene: Scene, own: &Path, actions: &mut Vec<Action>) {
         ui.horizontal(|ui| {
-            let other = self
-                .other
-                .iter()
-                .flatten()
-                .next()
-                .map(|path| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
-            if let Some(other) = &other {
-                let (old, new) =
-                    if self.is_swapped { (other.as_str(), title) } else { (title, other.as_str()) };
-                for (label, name) in [("Old", old), ("New", new)] {
+            if let Some(other) = self.other.iter().flatten().next() {
+                let mut builds = [(own, other.as_path()), (other.as_path(), own)];
+                builds.rotate_left(usize::from(self.is_swapped));
+                for (label, (path, beside)) in ["Old", "New"].into_iter().zip(builds) {
                     ui.weak(label);
-                    ui.strong(shown(name, 36)).on_hover_text(shown(name, 400));
+                    ui.strong(shown(&telling_name(path, beside), 44))
+                        .on_hover_text(shown(&path.to_string_lossy(), 400));
                 }
                 self.is_swapped ^= ui.button("Swap").clicked();
             }
@@ -112,6 +107,15 @@ impl CompareTab {
             )
         });
         topic(ui, self.topic, &comparison);
+    }
+}
+
+/// Two builds often share a file name; then the nearest folder that differs goes before it.
+fn telling_name(path: &Path, beside: &Path) -> String {
+    let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+    match path.iter().rev().zip(beside.iter().rev()).enumerate().find(|(_, (a, b))| a != b) {
+        Some((1.., (folder, _))) => format!("{}/…/{name}", folder.to_string_lossy()),
+        _ => name.into_owned(),
     }
 }
 

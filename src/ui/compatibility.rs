@@ -21,7 +21,8 @@ use crate::{
 
 const ROW_HEIGHT: f32 = 20.0;
 /// The architecture, its products and the oldest driver.
-const LABEL_WIDTHS: [f32; 3] = [136.0, 214.0, 150.0];
+const LABEL_WIDTHS: [f32; 3] = [136.0, 214.0, 156.0];
+const GAP: f32 = 10.0;
 
 pub fn show(ui: &mut Ui, matrix: &Derived<bool, Vec<Grid>>, machine: &Machine, actions: &mut Vec<Action>) {
     let Some(grids) = widgets::ready(ui, matrix, "Judging every GPU…") else { return };
@@ -29,7 +30,7 @@ pub fn show(ui: &mut Ui, matrix: &Derived<bool, Vec<Grid>>, machine: &Machine, a
         for verdict in [Verdict::Runs, Verdict::Jit, Verdict::Partial, Verdict::Fails, Verdict::Unknown] {
             status(ui, verdict.into(), verdict.word());
         }
-        ui.weak("A blank cell: the driver does not support the GPU. Click a cell to judge for that machine.");
+        ui.weak("Columns are drivers, by CUDA or ROCm version. Blank: the driver does not know the GPU. Click a cell to judge for it.");
     });
     let width = ui.available_width() - 16.0;
     ScrollArea::both().auto_shrink(false).show(ui, |ui| {
@@ -45,11 +46,11 @@ pub fn show(ui: &mut Ui, matrix: &Derived<bool, Vec<Grid>>, machine: &Machine, a
 
 fn labels(ui: &mut Ui, texts: [RichText; 3]) {
     for (text, width) in texts.into_iter().zip(LABEL_WIDTHS) {
-        ui.allocate_ui(vec2(width, ROW_HEIGHT), |ui| {
-            ui.set_min_width(width);
-            ui.set_max_width(width - 8.0);
+        ui.allocate_ui(vec2(width - GAP, ROW_HEIGHT), |ui| {
+            ui.set_width(width - GAP);
             ui.add(Label::new(text).truncate());
         });
+        ui.add_space(GAP);
     }
 }
 

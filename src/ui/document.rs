@@ -1,6 +1,10 @@
 //! What is open, and all that has been worked out about it.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use eframe::egui::{CentralPanel, Frame, Panel, Ui};
 
@@ -132,7 +136,7 @@ impl Document {
             revision,
         };
         self.tree.update(scene);
-        let title = self.title();
+        let own = self.paths.first().map_or(Path::new("Example"), PathBuf::as_path);
         Panel::top("tabs").show(ui, |ui| {
             ui.horizontal(|ui| {
                 widgets::choices(ui, &mut self.tab, &Tab::ALL);
@@ -156,7 +160,7 @@ impl Document {
                 Tab::Images => self.tree.show(ui, scene, &mut self.trials, &mut self.detail.tab, actions),
                 Tab::Compatibility => compatibility::show(ui, &self.matrix, machines.current(), actions),
                 Tab::Size => self.size.show(ui, scene),
-                Tab::Compare => self.compare.show(ui, scene, &title, actions),
+                Tab::Compare => self.compare.show(ui, scene, own, actions),
             }
         });
     }

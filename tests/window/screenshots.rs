@@ -56,7 +56,8 @@ fn every_tab() {
     window.click("Show the missing kernels");
     window.click("Marlin<");
     shoot(&mut window, "kernels");
-    window.click("compute_90");
+    window.click("Expand fatbin 6");
+    window.click("image 6.3");
     for (tab, name) in [("Code", "code"), ("Hex", "hex"), ("Trial", "trial")] {
         window.click(tab);
         if tab == "Code" {
