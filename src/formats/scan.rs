@@ -120,6 +120,10 @@ pub fn search(mut rest: Bytes, listing: &mut Listing) {
             let Some((_, read)) = CONTAINERS.iter().chain(LOOSE_IMAGES).nth(hit.pattern().as_usize()) else {
                 return;
             };
+            if rest.starts_with(fatbin::MAGIC) && !fatbin::is_evident(rest) {
+                (rest, after_container) = (rest.skip(1), false);
+                continue;
+            }
             *read
         };
         let len = read(rest, listing);

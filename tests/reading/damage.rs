@@ -148,6 +148,20 @@ fn a_corrupted_byte_loses_no_other_image() {
 }
 
 #[test]
+fn damage_to_both_a_fatbins_header_and_its_first_entry_loses_only_that_entry() {
+    for (at, byte) in (4..16).cartesian_product([0u8, 0x77]) {
+        let damaged = open(&patched(patched(three_entries(), at, byte), 16 + 2, 0u8));
+        assert_eq!(damaged.labels(), ["compute_80", "compute_90"], "byte {at} set to {byte}");
+    }
+}
+
+#[test]
+fn a_false_header_size_of_a_concatenated_entry_hides_no_other() {
+    let damaged = open(&patched(sample("cu135_concat.fatbin"), 16 + 5, 0xeau8));
+    assert_eq!(damaged.labels(), ["sm_75", "sm_80", "sm_90a", "sm_100f", "sm_120"]);
+}
+
+#[test]
 fn a_false_length_of_a_compressed_bundle_hides_no_other() {
     let bundle = sample("bundle-ccob2-zstd.hipfb");
     for length in [100, bundle.len() as u32 + 100, u32::MAX] {

@@ -19,20 +19,24 @@ pub fn has_lost_its_magic(bytes: Bytes) -> bool {
     !bytes.starts_with(MAGIC) && Entry::is_evident(bytes.skip(HEADER_SIZE))
 }
 
+/// Whether a magic number among other data is more than chance.
+pub fn is_evident(bytes: Bytes) -> bool {
+    let first = bytes.skip(HEADER_SIZE);
+    let has_entries = |stated_end| {
+        stated_end == HEADER_SIZE || Entry::parse(first).is_ok() || is_followed_by_entries(bytes, stated_end)
+    };
+    Entry::is_evident(first) || bytes.starts_with(SIGNATURE) && stated_end(bytes).is_ok_and(has_entries)
+}
+
+fn stated_end(bytes: Bytes) -> Result<u64> {
+    Ok(bytes.slice(0, HEADER_SIZE, "the fatbin header")?.u64(8)?.saturating_add(HEADER_SIZE))
+}
+
 /// The entries lead the way and the stated size only checks them, so that one bad field costs no
 /// more than its own image.
 pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
-    let stated_end = bytes.slice(0, HEADER_SIZE, "the fatbin header")?.u64(8)?.saturating_add(HEADER_SIZE);
-    let mark = listing.mark();
-    let signed = bytes.starts_with(SIGNATURE);
-    let first = bytes.skip(HEADER_SIZE);
-    let is_real = || {
-        stated_end == HEADER_SIZE || Entry::parse(first).is_ok() || is_followed_by_entries(bytes, stated_end)
-    };
-    if !(Entry::is_evident(first) || signed && is_real()) {
-        return Err(first.problem("a fatbin's first entry is damaged or cut off"));
-    }
-    if !signed {
+    let (stated_end, mark) = (stated_end(bytes)?, listing.mark());
+    if !bytes.starts_with(SIGNATURE) {
         listing.report(
             bytes.problem(format!("a fatbin header is damaged: it begins {:02x?}", bytes.take(8).data)),
         );
@@ -57,14 +61,13 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
                 listing.attempt(|listing| entry.list(listing));
                 at += entry.len();
             }
-            None if at >= stated_end => break,
-            None => {
-                let end = stated_end.min(bytes.len());
-                at = next_boundary(bytes, at, end).unwrap_or(end);
-                if !Entry::is_evident(bytes.skip(at)) {
+            None => match next_boundary(bytes, at, bytes.len()) {
+                Some(next) if Entry::is_evident(bytes.skip(next)) => at = next,
+                next => {
+                    at = at.max(stated_end.min(next.unwrap_or(bytes.len())));
                     break;
                 }
-            }
+            },
         }
     }
     listing.close_container(mark, ContainerFormat::Fatbin, bytes.take(at));

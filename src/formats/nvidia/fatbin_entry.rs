@@ -51,8 +51,12 @@ impl<'a> Entry<'a> {
     /// How far into a doubtful entry the search for the next begins. A group's header is passed
     /// over, since its members' headers look like entries.
     pub fn search_start(bytes: Bytes) -> u64 {
-        let is_group = Self::is_evident(bytes) && bytes.u16(0) == Ok(GROUP);
-        bytes.size32(4).ok().filter(|_| is_group).unwrap_or(8)
+        let header_size = || -> Result<u64> {
+            let table = bytes.size32(0x14)?;
+            // Either of the two could be the field that is damaged.
+            Ok(bytes.size32(4)?.min(table + bytes.size32(table + 4).unwrap_or(u64::from(u32::MAX))))
+        };
+        header_size().ok().filter(|_| bytes.u16(0) == Ok(GROUP)).unwrap_or(1).max(1)
     }
 
     pub fn parse(bytes: Bytes<'a>) -> Result<Self> {
