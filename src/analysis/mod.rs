@@ -130,9 +130,4 @@ impl Analysis {
             )),
         }
     }
-
-    /// Whether any file has been rewritten or deleted since it was read.
-    pub fn is_stale(&self) -> bool {
-        self.inventory.stamps.iter().any(|(path, stamp)| !stamp.is_current(path))
-    }
 }

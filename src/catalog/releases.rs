@@ -43,11 +43,6 @@ impl Release {
         driver.trim().trim_start_matches(['r', 'R']).split('.').next()?.parse().ok()
     }
 
-    /// The first release whose driver reads this PTX.
-    pub fn first_reading(ptx_isa: Version) -> Option<&'static Self> {
-        Self::ALL.iter().find(|release| release.ptx_isa >= ptx_isa)
-    }
-
     pub fn introducing(target: Sm) -> Option<&'static Self> {
         let name = target.to_string();
         Self::ALL.iter().find(|release| release.targets.contains(&name.as_str()))

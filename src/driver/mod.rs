@@ -1,6 +1,6 @@
 //! Every call into a vendor library, always in a child process of our own executable.
 //!
-//! A driver may crash, hang or print, so this process never loads one. [`detect`] lists the devices
+//! A driver may crash, hang or print, so this process never loads one. [`Host::detect`] lists the devices
 //! and what is wrong with the machine; a [`Session`] loads code on one device; a [`Toolbox`] runs
 //! the vendors' command-line tools. The code that runs in the child is all under `child`.
 
@@ -19,11 +19,11 @@ mod wording;
 
 pub use api::{Api, Device};
 pub use child::{SELF_TEST_PTX, serve};
-pub use detect::{Detection, detect};
+pub use detect::Detection;
 pub use host::Host;
 pub use request::{Argument, Launch, Load, parse_shape};
 pub use session::{Options, Session};
-pub use tools::{CompileCheck, Disassembler, ToolError, Toolbox, compile_check, disassemble, ptxas_path};
+pub use tools::{CompileCheck, Disassembler, ToolError, Toolbox, compile_check, disassemble};
 pub use trial::{Stage, Status, Trial};
 
 /// When this is the first argument, `main` must pass the second to [`serve`] and do nothing else.

@@ -1,6 +1,6 @@
 //! Trial loads on one device, served by one long-lived child.
 
-use std::{ops::RangeFrom, path::Path, time::Duration};
+use std::{ops::RangeFrom, time::Duration};
 
 use super::{
     Api, Device, Host, Load, Stage, Status, Trial,
@@ -46,10 +46,6 @@ impl Host {
 }
 
 impl Session {
-    pub fn new(executable: &Path, device: &Device, options: Options) -> Self {
-        Host::new(executable).session(device, options)
-    }
-
     /// Loads the code eagerly, resolves its kernels, and launches one if asked to.
     pub fn load(&mut self, request: &Load, progress: &Progress) -> Result<Trial, Cancelled> {
         let job = Job {

@@ -85,10 +85,6 @@ struct Output {
     stderr: String,
 }
 
-pub fn ptxas_path() -> Option<PathBuf> {
-    Toolbox::installed().find(&PTXAS)
-}
-
 pub fn compile_check(
     ptx: &[u8],
     gpu: Sm,

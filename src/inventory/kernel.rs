@@ -7,6 +7,8 @@ use std::{
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use serde::{Serialize, Serializer};
+
 use super::{Sm, Version};
 
 #[derive(Debug, Clone, Default)]
@@ -24,10 +26,12 @@ pub struct Payload {
 }
 
 /// Sizes are in bytes. A value is `None` where the image does not record it.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Kernel {
+    #[serde(flatten)]
     pub name: Name,
     pub registers: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub scalar_registers: Option<u32>,
     pub shared: Option<u32>,
     pub local: Option<u32>,
@@ -37,8 +41,10 @@ pub struct Kernel {
     pub max_threads: Option<[u32; 3]>,
     pub required_threads: Option<[u32; 3]>,
     /// Lanes that run in step: AMD's wavefront or Intel's SIMD width.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub lanes: Option<u32>,
     /// Where the kernel's code or text is within the image.
+    #[serde(skip)]
     pub code_offset: u64,
     pub code_size: Option<u64>,
 }
@@ -76,6 +82,12 @@ impl Name {
     /// Equal for equal names from one [`Names`], and far cheaper to hash than the text.
     pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0) as usize
+    }
+}
+
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map([("name", self.mangled()), ("demangled", self.demangled())])
     }
 }
 

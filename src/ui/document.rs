@@ -12,7 +12,7 @@ use super::{
     action::{Action, Tab},
     compare::CompareTab,
     compatibility,
-    detail::{Detail, Trials},
+    detail::{Detail, DetailTab, Trials},
     intake::Opened,
     job::{Derived, Jobs},
     judged::Judged,
@@ -148,8 +148,10 @@ impl Document {
         });
         if self.tab == Tab::Images {
             let width = ui.available_width();
-            Panel::right("detail")
-                .default_size(width * 0.4)
+            // Kernel names and code need more room than a summary, and each width is remembered.
+            let is_wide = matches!(self.detail.tab, DetailTab::Kernels | DetailTab::Code | DetailTab::Hex);
+            Panel::right(("detail", is_wide))
+                .default_size(width * if is_wide { 0.55 } else { 0.4 })
                 .size_range(340.0..=(width - 360.0).max(340.0))
                 .show(ui, |ui| {
                     self.detail.show(ui, scene, &self.tree, &mut self.trials, actions);

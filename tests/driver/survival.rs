@@ -124,7 +124,7 @@ fn the_child_outlives_the_thread_that_started_it() {
 #[test]
 fn a_hung_child_ends_when_its_parent_is_killed() {
     if env::var_os("DOUBLE_AT_OPEN").is_some() {
-        driver::detect(env!("CARGO_BIN_EXE_fatscope").as_ref(), &[Api::Cuda], PATIENCE);
+        driver::Host::new(env!("CARGO_BIN_EXE_fatscope").as_ref()).detect(&[Api::Cuda], PATIENCE);
         return;
     }
     let double = Double::cuda();

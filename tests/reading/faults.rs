@@ -107,9 +107,7 @@ fn a_file_that_changes_while_open_is_noticed_and_never_misread() {
     ] {
         let folder = folder_with("in", &large_fatbin(80));
         let opened = open_path(&folder.path().join("in")).sound();
-        assert!(!opened.is_stale());
         change(&folder.path().join("in"));
-        assert!(opened.is_stale());
         assert_eq!(opened.hashes(), [None]);
         opened.assert_problem(words);
     }

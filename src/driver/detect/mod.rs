@@ -4,7 +4,7 @@ mod faults;
 mod kfd;
 mod nvidia;
 
-use std::{path::Path, thread, time::Duration};
+use std::{thread, time::Duration};
 
 use super::{
     Api, Device, Host, Status, Trial,
@@ -36,12 +36,8 @@ struct Survey {
     trouble: Option<Trial>,
 }
 
-/// Asks the APIs in parallel, each within the time limit.
-pub fn detect(executable: &Path, apis: &[Api], timeout: Duration) -> Detection {
-    Host::new(executable).detect(apis, timeout)
-}
-
 impl Host {
+    /// Asks the APIs in parallel, each within the time limit.
     pub fn detect(&self, apis: &[Api], timeout: Duration) -> Detection {
         let mut surveys: Vec<_> = thread::scope(|scope| {
             let threads: Vec<_> =

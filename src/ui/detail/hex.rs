@@ -46,7 +46,7 @@ impl HexTab {
             if has_entry {
                 widgets::choices(ui, &mut self.shows_entry, &[(false, "Image"), (true, "Entry header")]);
             }
-            let response = ui.add(field(&mut self.offset, "Go to hex offset", 110.0));
+            let response = ui.add(field(&mut self.offset, "Go to hex offset", 130.0));
             jump = was_entered(ui, &response)
                 .then(|| u64::from_str_radix(self.offset.trim().trim_start_matches("0x"), 16).ok())
                 .flatten();

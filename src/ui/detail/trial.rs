@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::trials::{Trials, status};
 use crate::{
-    analysis::{ImageRef, TrialRecord, TrialScope},
+    analysis::{ImageRef, Subject, TrialRecord, TrialScope},
     driver::{self, Api, CompileCheck, Device, Launch},
     inventory::{Arch, Kind, Sm},
     report::{self, gpu_name, sentence},
@@ -36,7 +36,8 @@ impl TrialTab {
         ScrollArea::vertical().id_salt("trial").auto_shrink(false).show(ui, |ui| {
             ui.label(match scope {
                 TrialScope::One(subject) => format!(
-                    "Gives {} to this computer's driver. No kernel runs.",
+                    "Gives {}{} to this computer's driver. No kernel runs.",
+                    if matches!(subject, Subject::Image(_)) { "image " } else { "" },
                     shown(&report::subject_name(scene.analysis, subject), 100)
                 ),
                 TrialScope::Library { .. } => {

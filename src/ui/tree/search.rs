@@ -57,8 +57,5 @@ fn yield_to_the_window() {
     // The shared pool must not be among them.
     rayon::current_num_threads();
     #[cfg(target_os = "linux")]
-    // SAFETY: `nice` takes and returns plain numbers.
-    unsafe {
-        libc::nice(10);
-    }
+    let _ = rustix::process::nice(10);
 }

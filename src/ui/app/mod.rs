@@ -1,30 +1,29 @@
 //! The application: its state, the events that change it, and the order in which it is drawn.
 
+mod status_bar;
+mod tasks;
+
 use std::path::PathBuf;
 
-use eframe::egui::{
-    self, Align, CentralPanel, Context, Event, KeyboardShortcut, Layout, Panel, Ui, ViewportCommand,
-};
+use eframe::egui::{CentralPanel, Context, Event, KeyboardShortcut, Panel, Ui, ViewportCommand};
 
-use super::{
-    Start,
-    action::{Action, Command, Tab},
-    banner,
-    dialog::{Dialogs, Purpose},
-    document::Document,
-    intake::{self, Input, Received},
-    job::{Job, Jobs},
-    machine::Machines,
-    menu,
-    settings::Settings,
-    theme::{self, Tone},
-    welcome, widgets,
-};
 use crate::{
-    analysis::{self, Analysis, ImageRef},
     driver::Host,
-    progress::Progress,
-    report::{self, count, document::Renderer},
+    report::{self},
+    ui::{
+        Start,
+        action::{Action, Command, Tab},
+        banner,
+        dialog::{Dialogs, Purpose},
+        document::Document,
+        intake::{self, Input, Received},
+        job::{Job, Jobs},
+        machine::Machines,
+        menu,
+        settings::Settings,
+        theme::{self, Tone},
+        welcome,
+    },
 };
 
 pub struct App {
@@ -209,95 +208,6 @@ impl App {
                 Ok("Copied the summary as Markdown".to_owned())
             }),
         }
-    }
-
-    fn start_task(
-        &mut self,
-        work: impl FnOnce(&Analysis, &Progress) -> Result<String, String> + Send + 'static,
-    ) {
-        if self.task.is_some() {
-            self.notice = Some((Tone::Warning, "Wait for the running job, or cancel it".to_owned()));
-        } else if let Some(analysis) = self.document.as_ref().map(|document| document.analysis.clone()) {
-            self.task = Some(self.jobs.spawn(move |progress| work(&analysis, progress)));
-        }
-    }
-
-    fn with_report(
-        &mut self,
-        render: Renderer,
-        deliver: impl FnOnce(String) -> Result<String, String> + Send + 'static,
-    ) {
-        let machine = self.machines.current().clone();
-        self.start_task(move |analysis, progress| {
-            deliver(render(
-                analysis,
-                &analysis.assess(&machine, false, progress)?,
-                &analysis.matrix(progress)?,
-            ))
-        });
-    }
-
-    fn save_report(&mut self, path: PathBuf) {
-        let inputs = self.document.as_ref().map_or(&[][..], |document| &document.paths);
-        match report::document::renderer_for(&path, inputs) {
-            Ok(render) => self.with_report(render, move |text| {
-                analysis::replace_file(&path, text.as_bytes())
-                    .map(|()| format!("Saved the report as {}", path.display()))
-            }),
-            Err(message) => self.notice = Some((Tone::Bad, message)),
-        }
-    }
-
-    fn extract(&mut self, images: Vec<ImageRef>, folder: PathBuf) {
-        self.start_task(move |analysis, progress| {
-            let extracted = analysis.extract(&images, &folder, progress)?;
-            let written =
-                format!("Extracted {} to {}", count(extracted.written.len(), "image"), folder.display());
-            match (extracted.failures.first(), extracted.obfuscated) {
-                (Some(first), _) => {
-                    Err(format!("{written}, and {} failed; {first}", extracted.failures.len()))
-                }
-                (None, 0) => Ok(written),
-                (None, obfuscated) => Ok(format!("{written}; {obfuscated} left out as obfuscated")),
-            }
-        });
-    }
-
-    fn status_bar(&mut self, ui: &mut Ui) {
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let (opening, task) =
-                (self.opening.as_ref().map(Job::progress), self.task.as_ref().map(Job::progress));
-            if let Some((progress, label)) =
-                opening.map(|progress| (progress, "Reading…")).or(task.map(|progress| (progress, "Writing…")))
-            {
-                if ui.small_button("Cancel").clicked() {
-                    progress.cancel();
-                }
-                widgets::progress_bar(ui, progress, label);
-            } else if let Some(progress) =
-                self.document.as_ref().and_then(|document| document.kernels.pending())
-            {
-                widgets::progress_bar(ui, progress, egui::RichText::new("Reading kernels…").weak());
-            }
-            if self.notice.is_some() && ui.small_button("Dismiss").clicked() {
-                self.notice = None;
-            }
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| match (&self.notice, &self.document) {
-                (Some((tone, message)), _) => {
-                    ui.label(widgets::icon(tone.icon()).color(tone.colour(ui)));
-                    ui.add(
-                        egui::Label::new(
-                            egui::RichText::new(widgets::shown(message, 600)).color(tone.colour(ui)),
-                        )
-                        .truncate(),
-                    );
-                }
-                (None, Some(document)) => {
-                    _ = ui.add(egui::Label::new(egui::RichText::new(&document.status_line).weak()).truncate())
-                }
-                (None, None) => _ = ui.weak("Files are only read, and nothing leaves this computer"),
-            });
-        });
     }
 }
 

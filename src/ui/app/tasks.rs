@@ -1,0 +1,64 @@
+//! The jobs that write something: extraction and reports.
+
+use super::App;
+use crate::{
+    analysis::{self, Analysis, ImageRef},
+    progress::Progress,
+    report::{self, count, document::Renderer},
+    ui::theme::Tone,
+};
+use std::path::PathBuf;
+
+impl App {
+    fn start_task(
+        &mut self,
+        work: impl FnOnce(&Analysis, &Progress) -> Result<String, String> + Send + 'static,
+    ) {
+        if self.task.is_some() {
+            self.notice = Some((Tone::Warning, "Wait for the running job, or cancel it".to_owned()));
+        } else if let Some(analysis) = self.document.as_ref().map(|document| document.analysis.clone()) {
+            self.task = Some(self.jobs.spawn(move |progress| work(&analysis, progress)));
+        }
+    }
+
+    pub(super) fn with_report(
+        &mut self,
+        render: Renderer,
+        deliver: impl FnOnce(String) -> Result<String, String> + Send + 'static,
+    ) {
+        let machine = self.machines.current().clone();
+        self.start_task(move |analysis, progress| {
+            deliver(render(
+                analysis,
+                &analysis.assess(&machine, false, progress)?,
+                &analysis.matrix(progress)?,
+            ))
+        });
+    }
+
+    pub(super) fn save_report(&mut self, path: PathBuf) {
+        let inputs = self.document.as_ref().map_or(&[][..], |document| &document.paths);
+        match report::document::renderer_for(&path, inputs) {
+            Ok(render) => self.with_report(render, move |text| {
+                analysis::replace_file(&path, text.as_bytes())
+                    .map(|()| format!("Saved the report as {}", path.display()))
+            }),
+            Err(message) => self.notice = Some((Tone::Bad, message)),
+        }
+    }
+
+    pub(super) fn extract(&mut self, images: Vec<ImageRef>, folder: PathBuf) {
+        self.start_task(move |analysis, progress| {
+            let extracted = analysis.extract(&images, &folder, progress)?;
+            let written =
+                format!("Extracted {} to {}", count(extracted.written.len(), "image"), folder.display());
+            match (extracted.failures.first(), extracted.obfuscated) {
+                (Some(first), _) => {
+                    Err(format!("{written}, and {} failed; {first}", extracted.failures.len()))
+                }
+                (None, 0) => Ok(written),
+                (None, obfuscated) => Ok(format!("{written}; {obfuscated} left out as obfuscated")),
+            }
+        });
+    }
+}
