@@ -14,8 +14,10 @@ pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<NamedTempFile> {
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // The passing name would only confuse the message.
-    let mut file =
-        builder.prefix(".fatscope-").tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
+    let mut file = builder.prefix(".fatscope-").tempfile_in(folder).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+        kind => kind.into(),
+    })?;
     // Reserving the room at once is a third faster than page by page. Not every file system can.
     #[cfg(target_os = "linux")]
     let _ = rustix::fs::fallocate(&file, rustix::fs::FallocateFlags::empty(), 0, data.len() as u64);

@@ -5,13 +5,15 @@ use std::{cmp::Reverse, hash::Hash};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Analysis, Assessment, ImageRef};
-use crate::inventory::File;
+use crate::inventory::{File, Name};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Dimension {
     Architecture,
     Kind,
     Kernel,
+    /// Kernels without their template arguments and parameters.
+    Template,
     File,
 }
 
@@ -26,24 +28,24 @@ pub struct Slice {
 
 impl Analysis {
     /// Largest first. Kernels take their share of a compressed image in proportion to their code.
-    pub fn sizes(&self, dimension: Dimension) -> Vec<Slice> {
+    pub fn sizes(&self, dimension: Dimension, file: Option<usize>) -> Vec<Slice> {
+        let images = || self.images_in(file);
         let whole = |at: ImageRef| (at, self.image(at).stored_size, self.image(at).size());
         let target = |at| &self.image(at).target;
         let mut slices = match dimension {
-            Dimension::Architecture => sum(
-                self.images().map(whole),
-                |at| (target(at).kind, &target(at).arch),
-                |at| target(at).label(),
-            ),
+            Dimension::Architecture => {
+                sum(images().map(whole), |at| (target(at).kind, &target(at).arch), |at| target(at).label())
+            }
             Dimension::Kind => {
-                sum(self.images().map(whole), |at| target(at).kind, |at| target(at).kind.title().to_owned())
+                sum(images().map(whole), |at| target(at).kind, |at| target(at).kind.title().to_owned())
             }
             Dimension::File => {
-                sum(self.images().map(whole), |at| at.file, |at| self.files()[at.file].name().to_owned())
+                sum(images().map(whole), |at| at.file, |at| self.files()[at.file].name().to_owned())
             }
-            Dimension::Kernel => self.kernel_sizes(),
+            Dimension::Kernel => self.kernel_sizes(file, Name::demangled),
+            Dimension::Template => self.kernel_sizes(file, Name::template),
         };
-        let rest = self.total_size().saturating_sub(slices.iter().map(|slice| slice.stored).sum());
+        let rest = self.total_size(file).saturating_sub(slices.iter().map(|slice| slice.stored).sum());
         slices.push(Slice {
             label: "Host code, data and headers".to_owned(),
             stored: rest,
@@ -56,19 +58,25 @@ impl Analysis {
     }
 
     /// The size of the files that have GPU code; for package members, as unpacked.
-    pub fn total_size(&self) -> u64 {
-        self.files().iter().map(File::size).sum()
+    pub fn total_size(&self, file: Option<usize>) -> u64 {
+        file.map_or_else(|| self.files().iter().map(File::size).sum(), |file| self.files()[file].size())
     }
 
-    fn kernel_sizes(&self) -> Vec<Slice> {
+    /// The images of one file, or of all.
+    pub fn images_in(&self, file: Option<usize>) -> impl Iterator<Item = ImageRef> {
+        self.images().filter(move |at| file.is_none_or(|file| file == at.file))
+    }
+
+    fn kernel_sizes(&self, file: Option<usize>, label: fn(&Name) -> &str) -> Vec<Slice> {
         let mut rest = Slice {
             label: "Symbols, constants and other data in images".to_owned(),
             stored: 0,
             unpacked: 0,
             is_gpu_code: false,
         };
+        self.demangle_names();
         let mut shares = Vec::new();
-        for at in self.images() {
+        for at in self.images_in(file) {
             let image = self.image(at);
             let (mut stored_left, mut size_left) = (image.stored_size, image.size());
             for kernel in self.kernels(at) {
@@ -81,13 +89,13 @@ impl Analysis {
             rest.stored += stored_left;
             rest.unpacked += size_left;
         }
-        let mut slices = sum(shares.into_iter(), |name| name.identity(), |name| name.demangled().to_owned());
+        let mut slices = sum(shares.into_iter(), label, |name| label(name).to_owned());
         slices.push(rest);
         slices
     }
 
     /// The stored bytes of the images that no GPU of the machine would load.
-    pub fn unused_bytes(&self, assessment: &Assessment) -> u64 {
+    pub fn unused_bytes(&self, assessment: &Assessment, file: Option<usize>) -> u64 {
         let mut used = FxHashSet::default();
         for (file, result) in assessment.gpus.iter().flat_map(|gpu| gpu.files.iter().enumerate()) {
             used.extend(
@@ -97,7 +105,7 @@ impl Analysis {
                     .flat_map(|part| part.units.iter().filter_map(|&unit| self.winner(file, part, unit))),
             );
         }
-        self.images().filter(|at| !used.contains(at)).map(|at| self.image(at).stored_size).sum()
+        self.images_in(file).filter(|at| !used.contains(at)).map(|at| self.image(at).stored_size).sum()
     }
 }
 

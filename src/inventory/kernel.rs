@@ -79,6 +79,13 @@ impl Name {
         self.0.demangled.get_or_init(|| demangle(self.mangled())).as_deref().unwrap_or(self.mangled())
     }
 
+    /// The C++ spelling up to its template arguments or parameters.
+    pub fn template(&self) -> &str {
+        let name = self.demangled().trim_start_matches("void ");
+        let mut brackets = name.match_indices(['<', '(']).map(|(at, _)| at);
+        brackets.find(|&at| !name[at..].starts_with("(anonymous")).map_or(name, |end| &name[..end])
+    }
+
     /// Equal for equal names from one [`Names`], and far cheaper to hash than the text.
     pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0) as usize

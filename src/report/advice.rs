@@ -26,7 +26,10 @@ impl Advice {
             Fix::SetVariable { name, value } => {
                 commands.push(format!("{name}={value}"));
                 match name.as_str() {
-                    "HIP_VISIBLE_DEVICES" => format!("Hide the other GPUs with {name}={value}"),
+                    "HIP_VISIBLE_DEVICES" => {
+                        lead = Some("Hide the other GPUs with".to_owned());
+                        format!("Hide the other GPUs with {name}={value}")
+                    }
                     "HSA_OVERRIDE_GFX_VERSION" => format!(
                         "Pass the GPU off as its sibling with {name}={value}; AMD does not support this, so check the results"
                     ),

@@ -49,7 +49,7 @@ pub fn coverage<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
         .dedup_by(|a, b| (&a.arch, a.kind) == (&b.arch, b.kind))
         .collect_vec();
     let names = |wanted: fn(&Target) -> bool| {
-        and_list(targets.iter().filter(|target| wanted(target)).map(|target| target.label()).dedup(), 12)
+        and_list(targets.iter().filter(|target| wanted(target)).map(|target| target.label()).dedup(), 16)
     };
     let ready = names(|target| {
         target.arch.is_some()

@@ -95,7 +95,7 @@ impl<'a> Document<'a> {
             inventory: inventory_line(analysis),
             problems: problems.collect(),
             grids: grids.iter().filter(|grid| grid.is_relevant).collect(),
-            targets: analysis.sizes(Dimension::Architecture),
+            targets: analysis.sizes(Dimension::Architecture, None),
         }
     }
 }

@@ -185,6 +185,14 @@ fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<Stri
     });
     notes.extend(errors.unique().map(|error| format!("Expect error {error}")));
 
+    let inferred =
+        result.counted_files().filter(|(_, file)| file.basis.is_inferred() && result.files.len() > 1).count();
+    if inferred > 0 {
+        notes.push(format!(
+            "For {}, the verdict is inferred from how the library is built",
+            count(inferred, "file")
+        ));
+    }
     let jit_bytes = analysis.jit_bytes(result);
     if jit_bytes > 0 && result.verdict != Verdict::Fails {
         let what = if setting.vendor == Some(Vendor::Nvidia) { "PTX" } else { "portable code" };
@@ -305,7 +313,12 @@ pub fn reported_errors(assessment: &Assessment) -> Vec<String> {
             }
             Verdict::Unknown | Verdict::None => error.fix.to_owned(),
         };
-        format!("The text reports error {} ({}). {}. {check}", error.code, error.name, sentence(error.cause))
+        format!(
+            "The text reports error {} ({}), which means: {}. {check}",
+            error.code,
+            error.name,
+            sentence(error.cause)
+        )
     });
     explained.collect()
 }

@@ -38,7 +38,7 @@ pub fn headline(analysis: &Analysis, result: &GpuResult) -> String {
         [] => opening,
         [only] => format!("{opening}: {}", clause(only)),
         all if result.verdict == Verdict::Runs => {
-            format!("{opening}: all {} files that it needs have ready-made code for it", all.len())
+            format!("{opening}: the {} files that count all have ready-made code for it", all.len())
         }
         [first, others @ ..] => {
             let names = and_list(others.iter().map(|(index, _)| analysis.files()[*index].name()), 3);
@@ -81,7 +81,7 @@ pub fn file_clause(analysis: &Analysis, index: usize, result: &FileVerdict, sett
         and_list(winners.sorted_by_key(|target| &target.arch).map(Target::label).dedup(), 4)
     };
     let cause = |outcome| {
-        let part = counted(outcome).max_by_key(|part| part.units.len())?;
+        let part = counted(outcome).max_by_key(|part| (!part.choice.nothing_fits(), part.units.len()))?;
         let cause = part
             .choice
             .cause
@@ -93,7 +93,7 @@ pub fn file_clause(analysis: &Analysis, index: usize, result: &FileVerdict, sett
     let has = |outcome| coverage(counted(outcome).flat_map(targets));
     let all_too_new = |outcome| {
         let mut reasons = counted(outcome).flat_map(|part| &part.choice.reasons);
-        if reasons.all(|reason| *reason == Reason::NewerGpu) { "; that is all for newer GPUs" } else { "" }
+        if reasons.all(|reason| *reason == Reason::NewerGpu) { ", all for newer GPUs" } else { "" }
     };
     match (result.verdict, result.basis) {
         (_, Basis::Unreadable) if file.source.is_none() => {

@@ -40,7 +40,14 @@ pub fn show(ui: &mut Ui, document: &Document, machines: &Machines, actions: &mut
                         .iter()
                         .map(|&gpu| &judged.findings[gpu])
                         .sorted_by_key(|finding| finding.verdict);
-                    findings.for_each(|finding| verdict(ui, finding, actions));
+                    for finding in findings {
+                        // Beside other GPUs, good news takes one line.
+                        if judged.columns.len() > 1 && finding.verdict == Verdict::Runs {
+                            remark(ui, Tone::Good, &finding.summary);
+                        } else {
+                            verdict(ui, finding, actions);
+                        }
+                    }
                 }
             }
             let hidden = judged

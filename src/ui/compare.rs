@@ -43,7 +43,7 @@ pub struct CompareTab {
 
 impl CompareTab {
     pub fn show(&mut self, ui: &mut Ui, scene: Scene, own: &Path, actions: &mut Vec<Action>) {
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             if let Some(other) = self.other.iter().flatten().next() {
                 let mut builds = [(own, other.as_path()), (other.as_path(), own)];
                 builds.rotate_left(usize::from(self.is_swapped));
@@ -53,6 +53,11 @@ impl CompareTab {
                         .on_hover_text(shown(&path.to_string_lossy(), 400));
                 }
                 self.is_swapped ^= ui.button("Swap").clicked();
+                if self.opened.pending().or(self.comparison.pending()).is_some()
+                    && ui.button("Cancel").clicked()
+                {
+                    *self = Self::default();
+                }
             }
             if ui.button("Choose the other build…").clicked() {
                 actions.push(Action::AskForPath(Purpose::Compare));

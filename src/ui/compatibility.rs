@@ -20,14 +20,12 @@ use crate::{
 };
 
 const ROW_HEIGHT: f32 = 20.0;
-/// The architecture, its products and the oldest driver.
-const LABEL_WIDTHS: [f32; 3] = [136.0, 214.0, 156.0];
 const GAP: f32 = 10.0;
 
 pub fn show(ui: &mut Ui, matrix: &Derived<bool, Vec<Grid>>, machine: &Machine, actions: &mut Vec<Action>) {
     let Some(grids) = widgets::ready(ui, matrix, "Judging every GPU…") else { return };
-    ui.horizontal(|ui| {
-        for verdict in [Verdict::Runs, Verdict::Jit, Verdict::Partial, Verdict::Fails, Verdict::Unknown] {
+    ui.horizontal_wrapped(|ui| {
+for verdict in [Verdict::Runs, Verdict::Jit, Verdict::Partial, Verdict::Fails, Verdict::Unknown] {
             status(ui, verdict.into(), verdict.word());
         }
         ui.weak("Columns are drivers, by CUDA or ROCm version. Blank: the driver does not know the GPU. Click a cell to judge for it.");
@@ -44,8 +42,13 @@ pub fn show(ui: &mut Ui, matrix: &Derived<bool, Vec<Grid>>, machine: &Machine, a
     });
 }
 
+/// The architecture, its products and the oldest driver. A narrow window has no room for products.
+fn label_widths(ui: &Ui) -> [f32; 3] {
+    [136.0, if ui.ctx().content_rect().width() > 1120.0 { 214.0 } else { 0.0 }, 156.0]
+}
+
 fn labels(ui: &mut Ui, texts: [RichText; 3]) {
-    for (text, width) in texts.into_iter().zip(LABEL_WIDTHS) {
+    for (text, width) in texts.into_iter().zip(label_widths(ui)).filter(|(_, width)| *width > 0.0) {
         ui.allocate_ui(vec2(width - GAP, ROW_HEIGHT), |ui| {
             ui.set_width(width - GAP);
             ui.add(Label::new(text).truncate());
@@ -57,7 +60,7 @@ fn labels(ui: &mut Ui, texts: [RichText; 3]) {
 fn vendor(ui: &mut Ui, grid: &Grid, width: f32, machine: &Machine, actions: &mut Vec<Action>) {
     let columns = grid.notable_columns().collect_vec();
     let cell_width =
-        ((width - LABEL_WIDTHS.iter().sum::<f32>()) / columns.len() as f32 - 1.0).clamp(24.0, 64.0);
+        ((width - label_widths(ui).iter().sum::<f32>()) / columns.len() as f32 - 1.0).clamp(22.0, 64.0);
     let oldest = match grid.vendor {
         Vendor::Nvidia => "Oldest driver",
         Vendor::Amd => "Oldest ROCm",

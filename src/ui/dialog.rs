@@ -87,7 +87,9 @@ impl Dialogs {
     }
 
     fn begin(&mut self, dialog: Dialog) {
-        (self.open, self.text, self.wants_focus) = (Some(dialog), String::new(), true);
+        let text =
+            if matches!(dialog, Dialog::Path(Purpose::Report)) { "~/fatscope-report.html" } else { "" };
+        (self.open, self.text, self.wants_focus) = (Some(dialog), text.to_owned(), true);
     }
 
     /// macOS wants its dialog made on the UI thread; the wait for it happens on another.
@@ -142,9 +144,18 @@ impl Dialogs {
                     if wants_focus {
                         response.request_focus();
                     }
-                    let action = (!text.trim().is_empty())
-                        .then(|| Action::UsePath(purpose.clone(), vec![typed_path(text)]));
-                    (Some("OK"), action, was_entered(ui, &response))
+                    let path = typed_path(text);
+                    let replaces = matches!(purpose, Purpose::Report) && path.is_file();
+                    if replaces {
+                        remark(ui, Tone::Warning, "That file exists already");
+                    }
+                    let action =
+                        (!text.trim().is_empty()).then(|| Action::UsePath(purpose.clone(), vec![path]));
+                    (
+                        Some(if replaces { "Replace it" } else { "OK" }),
+                        action,
+                        !replaces && was_entered(ui, &response),
+                    )
                 }
                 Dialog::Paste(machine) => {
                     (Some("Use this machine"), paste(ui, text, wants_focus, machine, jobs), false)

@@ -18,7 +18,7 @@ use super::{
     judged::Judged,
     machine::Machines,
     size::SizeTab,
-    tree::{KernelSearch, Tree},
+    tree::{KernelSearch, Key, Tree},
     watcher::Watcher,
     widgets,
 };
@@ -59,6 +59,14 @@ pub struct Scene<'a> {
     pub revision: u64,
 }
 
+pub fn title_of(paths: &[PathBuf]) -> String {
+    match paths {
+        [] => "Example".to_owned(),
+        [only] => only.file_name().unwrap_or(only.as_os_str()).to_string_lossy().into_owned(),
+        all => report::count(all.len(), "input"),
+    }
+}
+
 impl Document {
     pub fn new(Opened { paths, analysis, watched, took }: Opened, jobs: &Jobs) -> Self {
         let took = if took < Duration::from_secs(1) {
@@ -92,11 +100,7 @@ impl Document {
     }
 
     pub fn title(&self) -> String {
-        match &self.paths[..] {
-            [] => "Example".to_owned(),
-            [only] => only.file_name().unwrap_or(only.as_os_str()).to_string_lossy().into_owned(),
-            all => report::count(all.len(), "input"),
-        }
+        title_of(&self.paths)
     }
 
     pub fn update(&mut self, jobs: &Jobs, machine: &Machine) {
@@ -138,7 +142,7 @@ impl Document {
         self.tree.update(scene);
         let own = self.paths.first().map_or(Path::new("Example"), PathBuf::as_path);
         Panel::top("tabs").show(ui, |ui| {
-            ui.horizontal(|ui| {
+            ui.horizontal_wrapped(|ui| {
                 widgets::choices(ui, &mut self.tab, &Tab::ALL);
                 if self.tab == Tab::Images {
                     ui.separator();
@@ -152,7 +156,7 @@ impl Document {
             let is_wide = matches!(self.detail.tab, DetailTab::Kernels | DetailTab::Code | DetailTab::Hex);
             Panel::right(("detail", is_wide))
                 .default_size(width * if is_wide { 0.55 } else { 0.4 })
-                .size_range(340.0..=(width - 360.0).max(340.0))
+                .size_range(340.0..=(width - 400.0).max(340.0))
                 .show(ui, |ui| {
                     self.detail.show(ui, scene, &self.tree, &mut self.trials, actions);
                 });
@@ -161,7 +165,7 @@ impl Document {
             match self.tab {
                 Tab::Images => self.tree.show(ui, scene, &mut self.trials, &mut self.detail.tab, actions),
                 Tab::Compatibility => compatibility::show(ui, &self.matrix, machines.current(), actions),
-                Tab::Size => self.size.show(ui, scene),
+                Tab::Size => self.size.show(ui, scene, self.tree.selected().map(Key::file)),
                 Tab::Compare => self.compare.show(ui, scene, own, actions),
             }
         });

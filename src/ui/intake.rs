@@ -57,6 +57,10 @@ pub fn receive(input: Input, progress: &Progress) -> Result<Received, String> {
             return Ok(Received { machine: Some(("Pasted".to_owned(), machine)), ..received });
         }
         Input::Paths(mut paths) => {
+            // A slip of the finger should not cost what is open.
+            for path in &paths {
+                path.metadata().map_err(|error| format!("Cannot open {}: {error}", path.display()))?;
+            }
             paths.retain(|path| {
                 let Some(machine) = description_in(path) else { return true };
                 received.machine =

@@ -9,7 +9,8 @@ use super::{
     widgets::shown,
 };
 
-pub fn show(ui: &mut Ui, has_document: bool, recent: &[PathBuf], actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mut Vec<Action>) {
+    let has_document = title.is_some();
     let items = |ui: &mut Ui, commands: &[Command], actions: &mut Vec<Action>| {
         for &command in commands {
             let keys =
@@ -70,6 +71,9 @@ pub fn show(ui: &mut Ui, has_document: bool, recent: &[PathBuf], actions: &mut V
                 .into_iter()
                 .filter(|command| has_document && ui.button(command.label()).clicked());
             actions.extend(wanted.map(Action::Run));
+            ui.centered_and_justified(|ui| {
+                ui.add(egui::Label::new(shown(&title.unwrap_or_default(), 120)).truncate())
+            });
         });
     });
 }

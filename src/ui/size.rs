@@ -1,6 +1,6 @@
 //! Where the bytes go: a treemap and bars.
 
-use eframe::egui::{Color32, FontId, Panel, Rect, Sense, Ui, pos2, vec2};
+use eframe::egui::{Color32, ComboBox, FontId, Panel, Rect, Sense, Ui, pos2, vec2};
 
 use super::{
     document::Scene,
@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     analysis::{Dimension, Slice},
+    inventory::File,
     report::size,
 };
 
@@ -20,9 +21,12 @@ const MOST_TILES: usize = 150;
 pub struct SizeTab {
     dimension: Dimension,
     unpacked: bool,
-    breakdown: Derived<(Dimension, bool), Breakdown>,
+    /// The one file to break down, and the file last selected in the tree, which it follows.
+    file: Option<usize>,
+    followed: Option<usize>,
+    breakdown: Derived<(Dimension, bool, Option<usize>), Breakdown>,
     /// The stored bytes of GPU code, and those of them that the machine never loads.
-    unused: Derived<u64, (u64, u64)>,
+    unused: Derived<(u64, Option<usize>), (u64, u64)>,
 }
 
 struct Breakdown {
@@ -36,6 +40,8 @@ impl Default for SizeTab {
         Self {
             dimension: Dimension::Architecture,
             unpacked: false,
+            file: None,
+            followed: None,
             breakdown: Derived::default(),
             unused: Derived::default(),
         }
@@ -51,9 +57,13 @@ fn colour(ui: &Ui, index: usize, slice: &Slice) -> Color32 {
 }
 
 impl SizeTab {
-    pub fn show(&mut self, ui: &mut Ui, scene: Scene) {
-        ui.horizontal(|ui| {
-            use Dimension::{Architecture, File, Kernel, Kind};
+    pub fn show(&mut self, ui: &mut Ui, scene: Scene, selected_file: Option<usize>) {
+        if std::mem::replace(&mut self.followed, selected_file) != selected_file {
+            self.file = selected_file;
+        }
+        ui.horizontal_wrapped(|ui| {
+            self.file_menu(ui, scene.analysis.files());
+            use Dimension::{Architecture, File, Kernel, Kind, Template};
             widgets::choices(
                 ui,
                 &mut self.dimension,
@@ -61,6 +71,7 @@ impl SizeTab {
                     (Architecture, "By architecture"),
                     (Kind, "By kind"),
                     (Kernel, "By kernel"),
+                    (Template, "By template"),
                     (File, "By file"),
                 ],
             );
@@ -68,19 +79,24 @@ impl SizeTab {
             widgets::choices(ui, &mut self.unpacked, &[(false, "As stored"), (true, "As unpacked")]);
         });
         self.totals(ui, scene);
-        self.breakdown.update(scene.jobs, (self.dimension, self.unpacked), |&(dimension, unpacked)| {
-            let analysis = scene.analysis.clone();
-            move |progress| {
-                if dimension == Dimension::Kernel {
-                    analysis.read_payloads(false, progress)?;
+        self.breakdown.update(
+            scene.jobs,
+            (self.dimension, self.unpacked, self.file),
+            |&(dimension, unpacked, file)| {
+                let analysis = scene.analysis.clone();
+                move |progress| {
+                    if matches!(dimension, Dimension::Kernel | Dimension::Template) {
+                        analysis.read_payloads_of(&analysis.images_in(file).collect::<Vec<_>>(), progress)?;
+                    }
+                    let counted =
+                        |slice: Slice| (slice.clone(), if unpacked { slice.unpacked } else { slice.stored });
+                    let mut slices: Vec<_> =
+                        analysis.sizes(dimension, file).into_iter().map(counted).collect();
+                    slices.sort_by_key(|(_, bytes)| std::cmp::Reverse(*bytes));
+                    Ok(Breakdown { total: slices.iter().map(|(_, bytes)| bytes).sum(), slices })
                 }
-                let counted =
-                    |slice: Slice| (slice.clone(), if unpacked { slice.unpacked } else { slice.stored });
-                let mut slices: Vec<_> = analysis.sizes(dimension).into_iter().map(counted).collect();
-                slices.sort_by_key(|(_, bytes)| std::cmp::Reverse(*bytes));
-                Ok(Breakdown { total: slices.iter().map(|(_, bytes)| bytes).sum(), slices })
-            }
-        });
+            },
+        );
         let Some(breakdown) = widgets::ready(ui, &self.breakdown, "Reading kernels…") else { return };
         Panel::right("bars")
             .default_size(ui.available_width() * 0.5)
@@ -89,19 +105,34 @@ impl SizeTab {
         treemap(ui, &breakdown);
     }
 
+    fn file_menu(&mut self, ui: &mut Ui, files: &[File]) {
+        if files.len() > 1 {
+            let name = |entry: usize| {
+                entry.checked_sub(1).map_or("All files".to_owned(), |file| shown(files[file].name(), 50))
+            };
+            let mut entry = self.file.map_or(0, |file| file + 1);
+            ComboBox::from_id_salt("file")
+                .width(180.0)
+                .show_index(ui, &mut entry, files.len().min(500) + 1, name)
+                .accessible_name("File to break down");
+            self.file = entry.checked_sub(1);
+            ui.separator();
+        }
+    }
+
     fn totals(&mut self, ui: &mut Ui, scene: Scene) {
         let Some(judged) = scene.judged else { return };
-        self.unused.update(scene.jobs, scene.revision, |_| {
+        self.unused.update(scene.jobs, (scene.revision, self.file), |&(_, file)| {
             let (analysis, judged) = (scene.analysis.clone(), judged.clone());
             move |_| {
                 Ok((
-                    analysis.images().map(|at| analysis.image(at).stored_size).sum(),
-                    analysis.unused_bytes(&judged.assessment),
+                    analysis.images_in(file).map(|at| analysis.image(at).stored_size).sum(),
+                    analysis.unused_bytes(&judged.assessment, file),
                 ))
             }
         });
         let (total, (code, unused)) =
-            (scene.analysis.total_size(), self.unused.latest().map_or((0, 0), |sizes| **sizes));
+            (scene.analysis.total_size(self.file), self.unused.latest().map_or((0, 0), |sizes| **sizes));
         let machine = match judged.columns.is_empty() {
             true => "Choose a GPU to see how much of it that machine never uses.".to_owned(),
             false => format!(

@@ -22,6 +22,7 @@ pub struct Heading {
     /// `None` takes what the others leave.
     width: Option<f32>,
     is_number: bool,
+    is_shown: bool,
 }
 
 #[derive(Default)]
@@ -55,7 +56,7 @@ impl Sort {
 
 impl Heading {
     pub fn wide(title: &str) -> Self {
-        Self { title: title.to_owned(), width: None, is_number: false }
+        Self { title: title.to_owned(), width: None, is_number: false, is_shown: true }
     }
 
     pub fn text(title: &str, width: f32) -> Self {
@@ -64,6 +65,11 @@ impl Heading {
 
     pub fn number(title: &str, width: f32) -> Self {
         Self { is_number: true, ..Self::text(title, width) }
+    }
+
+    /// A hidden column keeps its number.
+    pub fn shown_if(self, is_shown: bool) -> Self {
+        Self { is_shown, ..self }
     }
 
     fn lay_out(&self, ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
@@ -89,18 +95,20 @@ impl Table<'_> {
         mut menu: impl FnMut(&mut Ui, usize),
     ) -> Option<Click> {
         let mut click = None;
+        let columns: Vec<_> =
+            self.headings.iter().enumerate().filter(|(_, heading)| heading.is_shown).collect();
         ui.scope(|ui| {
             // A selectable label would swallow the row's click.
             ui.style_mut().interaction.selectable_labels = false;
             ui.spacing_mut().interact_size.y = ROW_HEIGHT;
             let mut builder =
-                TableBuilder::new(ui).id_salt((id, self.headings.len())).striped(true).sense(Sense::click());
+                TableBuilder::new(ui).id_salt((id, columns.len())).striped(true).sense(Sense::click());
             builder = builder
                 .cell_layout(Layout::left_to_right(Align::Center))
                 .auto_shrink(false)
                 .min_scrolled_height(0.0)
                 .animate_scrolling(false);
-            for heading in &self.headings {
+            for (_, heading) in &columns {
                 builder = builder.column(
                     heading.width.map_or(Column::remainder().at_least(90.0), Column::exact).clip(true),
                 );
@@ -109,7 +117,7 @@ impl Table<'_> {
                 builder = builder.scroll_to_row(row, None);
             }
             let table = builder.header(ROW_HEIGHT + 2.0, |mut header| {
-                for (column, heading) in self.headings.iter().enumerate() {
+                for &(column, heading) in &columns {
                     header.col(|ui| {
                         heading.lay_out(ui, |ui| title(ui, heading, column, self.sort.as_deref_mut()))
                     });
@@ -119,7 +127,7 @@ impl Table<'_> {
                 body.rows(ROW_HEIGHT, self.rows, |mut row| {
                     let index = row.index();
                     row.set_selected(self.selected == Some(index));
-                    for (column, heading) in self.headings.iter().enumerate() {
+                    for &(column, heading) in &columns {
                         row.col(|ui| heading.lay_out(ui, |ui| draw(ui, index, column)));
                     }
                     let response = row.response();

@@ -54,13 +54,21 @@ pub const SERIES: [Token; 8] = [
 
 impl Token {
     pub fn colour(self, ui: &Ui) -> Color32 {
-        let [_, red, green, blue] = if ui.visuals().dark_mode { self.1 } else { self.0 }.to_be_bytes();
+        self.on(ui.visuals().dark_mode)
+    }
+
+    fn on(self, is_dark: bool) -> Color32 {
+        let [_, red, green, blue] = if is_dark { self.1 } else { self.0 }.to_be_bytes();
         Color32::from_rgb(red, green, blue)
     }
 }
 
 impl Tone {
     pub fn colour(self, ui: &Ui) -> Color32 {
+        self.token().colour(ui)
+    }
+
+    fn token(self) -> Token {
         match self {
             Self::Bad => Token(0xc02626, 0xff7b72),
             Self::Warning => Token(0xa85500, 0xf2a93b),
@@ -69,7 +77,6 @@ impl Tone {
             Self::Good => Token(0x17773a, 0x5fd07f),
             Self::Neutral => Token(0x6a6f76, 0x9197a0),
         }
-        .colour(ui)
     }
 
     /// For a background under ordinary text.
@@ -121,6 +128,7 @@ pub fn install(context: &Context) {
             visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(text);
             visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(text);
             visuals.selection.bg_fill = selection;
+            visuals.hyperlink_color = Tone::Slow.token().on(theme == Theme::Dark);
             visuals.weak_text_alpha = 0.7;
         });
     }

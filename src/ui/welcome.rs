@@ -10,8 +10,9 @@ use super::{
     intake::typed_path,
     start::takes_drops,
     theme::Tone,
-    widgets::{field, icon, shown, was_entered},
+    widgets::{field, icon, progress_bar, shown, was_entered},
 };
+use crate::progress::Progress;
 
 const WIDTH: f32 = 480.0;
 
@@ -51,6 +52,14 @@ pub fn show(ui: &mut Ui, path: &mut String, recent: &[PathBuf], actions: &mut Ve
                 }
             }
         });
+    });
+}
+
+pub fn reading(ui: &mut Ui, name: &str, progress: &Progress) {
+    ui.add_space(ui.available_height() * 0.35);
+    ui.vertical_centered(|ui| {
+        ui.label(RichText::new(format!("Reading {}", shown(name, 100))).size(20.0).strong());
+        progress_bar(ui, progress, "");
     });
 }
 

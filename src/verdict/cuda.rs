@@ -18,7 +18,7 @@ const FIRST_ZSTD_DRIVER: Version = Version::new(12, 4);
 const FIRST_CONCATENATING_TOOLKIT: Version = Version::new(13, 5);
 
 pub fn select(targets: &[Target], placement: Placement, gpu: u16, setting: &Setting) -> Choice {
-    let choice = Choice::rank(targets, |index, target| {
+    let mut choice = Choice::rank(targets, |index, target| {
         let sm = fit(target, gpu, setting)?;
         // Of exact duplicates the first cubin wins, and the last PTX.
         let is_cubin = target.kind == Kind::Cubin;
@@ -30,10 +30,12 @@ pub fn select(targets: &[Target], placement: Placement, gpu: u16, setting: &Sett
         ));
     }
     let Some(winner) = choice.winner else { return without_winner(choice, targets, placement, gpu, setting) };
-    let is_valid = |(target, reason): (&Target, &Reason)| {
-        *reason == Reason::Outranked && flaw(target, setting).is_none()
-    };
-    let has_alternative = targets.iter().zip(&choice.reasons).any(is_valid);
+    for (target, reason) in
+        targets.iter().zip(&mut choice.reasons).filter(|(_, reason)| **reason == Reason::Outranked)
+    {
+        *reason = flaw(target, setting).unwrap_or(Reason::Outranked);
+    }
+    let has_alternative = choice.reasons.contains(&Reason::Outranked);
     match flaw(&targets[winner], setting) {
         Some(Reason::PtxTooNew(_) | Reason::ZstdTooNew) if has_alternative => {
             choice.blocked(Reason::Unsettled(

@@ -24,7 +24,7 @@ fn a_typed_path_opens_and_a_wrong_one_says_why() {
     window.shortcut(Key::L);
     window.type_into("Path", "no/such/file");
     window.press(Key::Enter);
-    window.expect(&["No such file"]);
+    window.expect(&["Cannot open no/such/file", "hip-host.o runs on"]);
 }
 
 #[test]
@@ -145,4 +145,15 @@ fn a_rebuilt_file_is_read_again_and_damage_shows_beside_the_rest() {
     window.expect(&["Cannot tell", "is cut off", "image 1.1"]);
     fs::write(&path, whole).unwrap();
     window.until("the reload", |window| window.shows("Runs on A100"));
+}
+
+#[test]
+fn size_narrows_to_the_selected_file() {
+    let mut window = Window::new();
+    window.drop_files(&[fixture("nvidia/cu135_templates.so"), fixture("nvidia/cu135_sm75.cubin")]);
+    window.click("cu135_templates.so");
+    window.click("Size");
+    window.click("By template");
+    window.expect(&["48.8 kB in all", "demo::ops::fold"]);
+    assert!(!window.shows("saxpy") && !window.shows("<float"));
 }

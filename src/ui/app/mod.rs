@@ -3,19 +3,23 @@
 mod status_bar;
 mod tasks;
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use eframe::egui::{CentralPanel, Context, Event, KeyboardShortcut, Panel, Ui, ViewportCommand};
 
 use crate::{
     driver::Host,
+    progress::Cancelled,
     report::{self},
     ui::{
         Start,
         action::{Action, Command, Tab},
         banner,
         dialog::{Dialogs, Purpose},
-        document::Document,
+        document::{Document, title_of},
         intake::{self, Input, Received},
         job::{Job, Jobs},
         machine::Machines,
@@ -26,6 +30,9 @@ use crate::{
     },
 };
 
+/// A read that is quicker than this gets no screen of its own.
+const BLINK: Duration = Duration::from_millis(250);
+
 pub struct App {
     jobs: Jobs,
     settings: Settings,
@@ -33,6 +40,8 @@ pub struct App {
     dialogs: Dialogs,
     document: Option<Document>,
     opening: Option<Job<Received>>,
+    /// What is being opened in place of the document, and since when.
+    incoming: Option<(String, Instant)>,
     pasting: Option<Job<Received>>,
     /// An extraction or a report, which ends in a sentence for the status bar.
     task: Option<Job<String>>,
@@ -51,6 +60,7 @@ impl App {
             dialogs: Dialogs::default(),
             document: None,
             opening: None,
+            incoming: None,
             pasting: None,
             task: None,
             jobs,
@@ -67,6 +77,10 @@ impl App {
     }
 
     fn open(&mut self, input: Input) {
+        if let Input::Paths(paths) = &input {
+            let is_reload = self.document.as_ref().is_some_and(|document| document.paths == *paths);
+            self.incoming = (!is_reload).then(|| (title_of(paths), Instant::now()));
+        }
         // A machine may be pasted while a large package is still being read.
         let slot = if matches!(input, Input::Text(_)) { &mut self.pasting } else { &mut self.opening };
         *slot = Some(self.jobs.spawn(move |progress| intake::receive(input, progress)));
@@ -94,6 +108,7 @@ impl App {
             let mut document = Document::new(opened, &self.jobs);
             if let Some(old) = self.document.as_mut().filter(|old| old.paths == document.paths) {
                 document.continue_from(old);
+                document.status_line += " · reloaded";
             }
             self.set_document(Some(document));
         }
@@ -104,15 +119,11 @@ impl App {
         for result in [Job::finish(&mut self.opening), Job::finish(&mut self.pasting)].into_iter().flatten() {
             match result {
                 Ok(received) => self.receive(received),
-                Err(message) => self.notice = Some((Tone::Bad, report::sentence(&message))),
+                Err(message) => self.notice = Some(failure(&message)),
             }
         }
         if let Some(result) = Job::finish(&mut self.task) {
-            self.notice =
-                Some(result.map_or_else(
-                    |message| (Tone::Bad, report::sentence(&message)),
-                    |done| (Tone::Good, done),
-                ));
+            self.notice = Some(result.map_or_else(|message| failure(&message), |done| (Tone::Good, done)));
         }
         if self.opening.is_none()
             && self.document.as_ref().is_some_and(|document| document.watcher.take_change())
@@ -211,21 +222,37 @@ impl App {
     }
 }
 
+fn failure(message: &str) -> (Tone, String) {
+    (
+        if message.starts_with(&Cancelled.to_string()) { Tone::Neutral } else { Tone::Bad },
+        report::sentence(message),
+    )
+}
+
 impl eframe::App for App {
     fn logic(&mut self, _: &Context, _: &mut eframe::Frame) {
         self.poll();
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let mut actions = self.input(ui.ctx());
-        Panel::top("menu")
-            .show(ui, |ui| menu::show(ui, self.document.is_some(), &self.settings.recent, &mut actions));
+        // Before drawing, so that what is typed right after a shortcut finds its field.
+        self.input(ui.ctx()).into_iter().for_each(|action| self.apply(action));
+        let mut actions = Vec::new();
+        Panel::top("menu").show(ui, |ui| {
+            menu::show(ui, self.document.as_ref().map(Document::title), &self.settings.recent, &mut actions)
+        });
         Panel::bottom("status").exact_size(26.0).show(ui, |ui| self.status_bar(ui));
         Panel::top("machine")
             .show_separator_line(false)
             .show(ui, |ui| self.machines.bar(ui, &self.jobs, &mut actions));
-        match &mut self.document {
-            Some(document) => {
+        let reading =
+            self.incoming.as_ref().filter(|(_, since)| since.elapsed() > BLINK).zip(self.opening.as_ref());
+        match (reading, &mut self.document) {
+            // The old verdict must not pass for the new file's.
+            (Some(((name, _), job)), _) => {
+                _ = CentralPanel::default().show(ui, |ui| welcome::reading(ui, name, job.progress()))
+            }
+            (None, Some(document)) => {
                 banner::show(ui, document, &self.machines, &mut actions);
                 if !document.analysis.files().is_empty() {
                     document.show(ui, &self.jobs, &self.machines, &mut actions);
@@ -234,7 +261,7 @@ impl eframe::App for App {
                         .show(ui, |ui| self.dialogs.welcome(ui, &self.settings.recent, &mut actions));
                 }
             }
-            None => {
+            (None, None) => {
                 _ = CentralPanel::default()
                     .show(ui, |ui| self.dialogs.welcome(ui, &self.settings.recent, &mut actions))
             }

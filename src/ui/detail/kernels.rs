@@ -91,7 +91,8 @@ impl KernelsTab {
                 ScrollArea::vertical().auto_shrink(false).show(ui, |ui| details(ui, scene, rows[row]));
             });
         }
-        let headings = [Heading::wide("Kernel")]
+        let spans_files = key.is_none() && ui.available_width() > 520.0;
+        let headings = [Heading::wide("Kernel"), Heading::text("File", 120.0).shown_if(spans_files)]
             .into_iter()
             .chain(NUMBERS.map(|(title, width, _)| Heading::number(title, width)));
         let table = Table {
@@ -103,8 +104,9 @@ impl KernelsTab {
         };
         let draw = |ui: &mut Ui, row: usize, column: usize| match (kernel(analysis, rows[row]), column) {
             (kernel, 0) => cell(ui, kernel.name.demangled().trim_start_matches("void ")),
+            (_, 1) => cell(ui, analysis.files()[rows[row].0.file].name()),
             (kernel, _) => {
-                cell(ui, &NUMBERS[column - 1].2(kernel).map(|number| number.to_string()).unwrap_or_default())
+                cell(ui, &NUMBERS[column - 2].2(kernel).map(|number| number.to_string()).unwrap_or_default())
             }
         };
         let menu = |ui: &mut Ui, row: usize| {
@@ -152,8 +154,9 @@ fn rows(
     };
     let mut rows = shown.into_iter().filter_map(copy).collect_vec();
     match query.sort.column {
-        Some(column @ 1..) => {
-            let number = |row: &Row| NUMBERS[column - 1].2(kernel(analysis, *row));
+        Some(1) => rows.sort_by(|a, b| query.sort.directed(a.0.file.cmp(&b.0.file))),
+        Some(column @ 2..) => {
+            let number = |row: &Row| NUMBERS[column - 2].2(kernel(analysis, *row));
             rows.sort_by(|a, b| query.sort.directed(number(a).cmp(&number(b))));
         }
         _ if query.sort.descending => rows.reverse(),

@@ -7,7 +7,7 @@ mod summary;
 mod trial;
 mod trials;
 
-use eframe::egui::Ui;
+use eframe::egui::{Align, Layout, Ui};
 pub use trials::Trials;
 
 use super::{
@@ -65,13 +65,24 @@ impl Detail {
             });
         }
         ui.add_space(3.0);
-        ui.horizontal(|ui| {
-            widgets::choices(
-                ui,
-                &mut self.tab,
-                &[(Summary, "Summary"), (Kernels, "Kernels"), (Code, "Code"), (Hex, "Hex"), (Trial, "Trial")],
-            )
-        });
+        // At the right edge, so that the tabs stay put when the pane changes width.
+        ui.allocate_ui_with_layout(
+            [ui.available_width(), 22.0].into(),
+            Layout::right_to_left(Align::Center),
+            |ui| {
+                widgets::choices(
+                    ui,
+                    &mut self.tab,
+                    &[
+                        (Trial, "Trial"),
+                        (Hex, "Hex"),
+                        (Code, "Code"),
+                        (Kernels, "Kernels"),
+                        (Summary, "Summary"),
+                    ],
+                );
+            },
+        );
         ui.separator();
         ui.set_min_size(ui.available_size());
         match self.tab {

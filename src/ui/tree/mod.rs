@@ -31,6 +31,7 @@ pub struct Tree {
     selected: Option<Key>,
     scroll_to: Option<usize>,
     wants_focus: bool,
+    had_keyboard: bool,
 }
 
 impl Tree {
@@ -48,6 +49,7 @@ impl Tree {
             selected: None,
             scroll_to: None,
             wants_focus: false,
+            had_keyboard: false,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Draws the tree, and moves in it by keyboard.
 
-use eframe::egui::{self, Button, Event, Modifiers, Ui};
+use eframe::egui::{self, Button, Event, Ui};
 use itertools::Itertools;
 use lucide_icons::Icon;
 
@@ -19,19 +19,25 @@ use crate::{
         judged::Status,
         table::{Click, Heading, Table, cell},
         theme::Tone,
-        widgets::{self, copy_item, field, icon},
+        widgets::{self, copy_item, icon},
     },
 };
 
 const INDENT: f32 = 14.0;
+const STATUS_WIDTH: f32 = 112.0;
 const PAGE: usize = 20;
 
 impl Tree {
     pub fn toolbar(&mut self, ui: &mut Ui) {
-        let response = ui.add(field(&mut self.query.filter, "Filter files, architectures, kernels", 230.0));
+        let (id, hint) = (egui::Id::unique("filter"), "Filter files, architectures, kernels");
         if std::mem::take(&mut self.wants_focus) {
-            response.request_focus();
+            ui.memory_mut(|memory| memory.request_focus(id));
         }
+        let width = (ui.available_width() - 480.0).clamp(100.0, 260.0);
+        ui.add(
+            egui::TextEdit::singleline(&mut self.query.filter).id(id).hint_text(hint).desired_width(width),
+        )
+        .accessible_name(hint);
         ui.checkbox(&mut self.query.problems_only, "Problems only");
         ui.separator();
         ui.weak("Group by");
@@ -64,20 +70,26 @@ impl Tree {
             });
             return;
         }
-        let selected =
-            self.selected.and_then(|key| self.rows.iter().position(|&row| nodes.all[row].key == key));
+        let selected = self.selected_row(&nodes);
         let judged = &nodes.judged;
         let gpus = judged.columns.iter().map(|&gpu| short_name(&judged.assessment.gpus[gpu].gpu.name));
         let has_trials = !trials.records().is_empty();
-        let spare =
-            ui.available_width() - 420.0 - 112.0 * (judged.columns.len() + usize::from(has_trials)) as f32;
-        let mut headings = vec![
+        let status_columns = judged.columns.len() + usize::from(has_trials);
+        let (shown, arch_width) =
+            fitting_columns(ui.available_width() - STATUS_WIDTH * status_columns as f32, analysis);
+        let plain = [
             Heading::wide("Name"),
-            Heading::text("Kind", 48.0),
-            Heading::text("Architecture", (spare * 0.75).clamp(88.0, 260.0)),
+            Heading::text("Kind", 62.0),
+            Heading::text("Architecture", arch_width),
+            Heading::text("ISA", 32.0),
+            Heading::number("Size", 66.0),
         ];
-        headings.extend([Heading::text("ISA", 32.0), Heading::number("Size", 66.0)]);
-        headings.extend(gpus.chain(has_trials.then_some("Trial")).map(|name| Heading::text(name, 104.0)));
+        let headings = plain.into_iter().zip(shown).map(|(heading, is_shown)| heading.shown_if(is_shown));
+        let headings = headings
+            .chain(
+                gpus.chain(has_trials.then_some("Trial")).map(|name| Heading::text(name, STATUS_WIDTH - 8.0)),
+            )
+            .collect();
 
         let (mut sort, mut toggle, mut to_try) = (self.query.sort, None, None);
         let table = Table {
@@ -138,26 +150,48 @@ impl Tree {
             *tab = DetailTab::Trial;
             trials.start(scene, Trials::scope(Some(key), analysis, false), None);
         }
-        if ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none()) {
-            self.keys(ui, &nodes, selected, analysis);
+        // The key that ends the typing in a field is not for the tree.
+        let is_free = ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none());
+        if std::mem::replace(&mut self.had_keyboard, is_free) && is_free {
+            self.keys(ui, &nodes, analysis);
         }
     }
 
-    fn keys(&mut self, ui: &Ui, nodes: &Nodes, selected: Option<usize>, analysis: &Analysis) {
+    fn selected_row(&self, nodes: &Nodes) -> Option<usize> {
+        self.selected.and_then(|key| self.rows.iter().position(|&row| nodes.all[row].key == key))
+    }
+
+    fn keys(&mut self, ui: &Ui, nodes: &Nodes, analysis: &Analysis) {
         use egui::Key::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, End, Enter, Home, PageDown, PageUp};
         let has_text_selection =
             ui.ctx().plugin::<egui::text_selection::LabelSelectionState>().lock().has_selection();
-        if let Some(row) =
-            selected.filter(|_| !has_text_selection && ui.input(|input| input.events.contains(&Event::Copy)))
-        {
-            ui.copy_text(row_text(&nodes.all[self.rows[row]], analysis));
+        // A slow frame can bring several keys.
+        for event in ui.input(|input| input.events.clone()) {
+            match event {
+                Event::Copy if !has_text_selection => self
+                    .selected_row(nodes)
+                    .iter()
+                    .for_each(|&row| ui.copy_text(row_text(&nodes.all[self.rows[row]], analysis))),
+                Event::Key {
+                    key:
+                        key @ (ArrowDown | ArrowUp | ArrowLeft | ArrowRight | PageDown | PageUp | Home | End
+                        | Enter),
+                    pressed: true,
+                    modifiers,
+                    ..
+                } if modifiers.is_none() => {
+                    self.press(key, nodes);
+                    self.refresh();
+                    ui.request_repaint();
+                }
+                _ => {}
+            }
         }
-        let keys = [ArrowDown, ArrowUp, ArrowLeft, ArrowRight, PageDown, PageUp, Home, End, Enter];
-        let Some(key) =
-            keys.into_iter().find(|&key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)))
-        else {
-            return;
-        };
+    }
+
+    fn press(&mut self, key: egui::Key, nodes: &Nodes) {
+        use egui::Key::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, End, Enter, Home, PageDown, PageUp};
+        let selected = self.selected_row(nodes);
         let row = selected.unwrap_or(0);
         let (node, is_open) = (&nodes.all[self.rows[row]], self.is_open(nodes, self.rows[row]));
         let toggles =
@@ -180,15 +214,32 @@ impl Tree {
         if toggles && selected.is_some() {
             self.set_open(node.key, !is_open);
         }
-        ui.request_repaint();
     }
+}
+
+/// Which of the five plain columns fit beside the statuses, and how wide the architecture's can be.
+fn fitting_columns(room: f32, analysis: &Analysis) -> ([bool; 5], f32) {
+    let has_isa = analysis
+        .groups
+        .iter()
+        .flat_map(|groups| &groups.all)
+        .flat_map(|group| &group.targets)
+        .any(|target| target.isa.is_some());
+    let shown = [true, room > 480.0, room > 270.0, room > 530.0 && has_isa, room > 360.0];
+    let taken: f32 = shown
+        .iter()
+        .zip([240.0, 70.0, 8.0, 40.0, 74.0])
+        .filter(|(shown, _)| **shown)
+        .map(|(_, width)| width)
+        .sum();
+    (shown, (room - taken).clamp(92.0, 280.0))
 }
 
 /// A column is too narrow for the brand.
 fn short_name(gpu: &str) -> &str {
     ["NVIDIA ", "GeForce ", "AMD ", "Radeon ", "Instinct ", "Intel(R) "]
         .iter()
-        .fold(gpu, |name, brand| name.strip_prefix(brand).unwrap_or(name))
+        .fold(gpu, |name, brand| name.strip_prefix(brand).filter(|rest| *rest != "...").unwrap_or(name))
 }
 
 /// Returns whether the arrow was clicked.
