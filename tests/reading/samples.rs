@@ -43,6 +43,12 @@ fn bitcode_for_a_host_is_not_gpu_code() {
 }
 
 #[test]
+fn bitcode_is_known_by_its_triple_without_a_string_table() {
+    let module = sample("hip-device.bc");
+    assert_eq!(open(&module[..find(&module, b"amdgcn")]).labels(), ["bitcode"]);
+}
+
+#[test]
 fn host_formats_are_told_apart() {
     for (name, format) in [
         ("cu118_host.o", "ELF"),
