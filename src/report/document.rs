@@ -12,7 +12,7 @@ use super::{
     words::{count, printable, size},
 };
 use crate::{
-    analysis::{Analysis, Assessment, Column, Dimension, Grid, ImageRef, Row, Slice},
+    analysis::{Analysis, Assessment, Cell, Column, Dimension, Grid, ImageRef, Row, Slice},
     inventory::Version,
     verdict::Verdict,
 };
@@ -104,6 +104,17 @@ impl Grid {
     /// The rows worth showing: GPUs that people own, and any other on which the files work.
     pub fn notable_rows(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| !row.products.is_empty() || row.verdict.works())
+    }
+
+    /// The notable rows that some notable column supports, newest first.
+    pub fn rows_for_grid(&self) -> Vec<&Row> {
+        let is_supported = |row: &&Row| self.notable_columns().any(|(index, _)| row.cells[index].is_some());
+        self.notable_rows().filter(is_supported).collect_vec().into_iter().rev().collect()
+    }
+
+    /// A row's notable cells, with equal neighbours as one.
+    fn runs_in(&self, row: &Row) -> Vec<(usize, Cell)> {
+        self.notable_columns().map(|(index, _)| row.cells[index]).dedup_with_count().collect()
     }
 
     /// The columns worth showing, with their indices and headings.

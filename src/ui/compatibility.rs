@@ -76,12 +76,7 @@ fn vendor(ui: &mut Ui, grid: &Grid, width: f32, machine: &Machine, actions: &mut
             .on_hover_text(column_name(grid.columns[*index]));
         }
     });
-    // Newest first, and without GPUs that no shown driver supports.
-    let rows = grid
-        .notable_rows()
-        .filter(|row| columns.iter().any(|(index, _)| row.cells[*index].is_some()))
-        .collect_vec();
-    for row in rows.into_iter().rev() {
+    for row in grid.rows_for_grid() {
         ui.horizontal(|ui| {
             labels(
                 ui,

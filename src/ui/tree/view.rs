@@ -33,7 +33,7 @@ impl Tree {
         if std::mem::take(&mut self.wants_focus) {
             ui.memory_mut(|memory| memory.request_focus(id));
         }
-        let width = (ui.available_width() - 480.0).clamp(100.0, 260.0);
+        let width = (ui.ctx().content_rect().width() - 780.0).clamp(70.0, 260.0);
         ui.add(
             egui::TextEdit::singleline(&mut self.query.filter).id(id).hint_text(hint).desired_width(width),
         )
