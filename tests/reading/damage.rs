@@ -262,6 +262,13 @@ fn a_static_archive_cut_between_members_is_noticed_by_its_index() {
     assert_reported(&damaged, "a cut between members");
 }
 
+#[test]
+fn spirv_that_is_cut_inside_a_string_is_disassembled_up_to_there() {
+    let module = sample("plain.spv");
+    let text = fatscope::formats::disassemble_spirv(&module[..find(&module, b"OpenCL.std") + 4]);
+    assert!(text.contains("OpCapability") && text.contains("cut off"), "{text}");
+}
+
 fn mutate(file: &mut Vec<u8>, random: &mut TestRng) {
     let mut below = |limit: usize| random.next_u64() as usize % limit.max(1);
     // Headers and tables are mostly at the two ends.

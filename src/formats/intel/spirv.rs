@@ -172,10 +172,15 @@ impl Consumer for Printer {
 
 /// The module as text, as far as it can be read.
 pub fn disassemble(module: &[u8]) -> String {
+    let module = little_endian(Bytes::new(module)).unwrap_or_default();
+    let module = Bytes::new(&module);
+    // rspirv panics on an instruction that runs past the end, so it gets only those that do not.
+    let whole = instructions(module).map_while(Result::ok).last();
+    let whole = module.take(whole.map_or(HEADER_SIZE, |(_, operands)| operands.end()));
     let mut printer = Printer::default();
-    if let Err(error) =
-        rspirv::binary::parse_bytes(little_endian(Bytes::new(module)).unwrap_or_default(), &mut printer)
-    {
+    let refusal = rspirv::binary::parse_bytes(whole.data, &mut printer).err().map(|error| error.to_string());
+    let damage = || instructions(module).find_map(Result::err).map(|problem| problem.to_string());
+    if let Some(error) = refusal.or_else(damage) {
         printer.text += &format!("; The rest cannot be read: {error}\n");
     }
     printer.text
