@@ -116,6 +116,9 @@ fn code_and_bytes_can_be_looked_into() {
     window.type_into("Find in code", ".ENTRY");
     window.expect(&["1 of 2"]);
     window.click("Hex");
+    window.type_into("Go to hex offset", "ffffffff");
+    window.press(Key::Enter);
+    window.expect(&["00000c40"]);
     window.click("Entry header");
     window.expect(&["architecture", "90 (0x5a)"]);
     window.drop_files(&[fixture("sycl-intel/inline_asm.spv")]);

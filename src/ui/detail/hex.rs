@@ -31,6 +31,7 @@ impl HexTab {
         let has_entry =
             matches!(key, Key::Image(..)) && sample.is_some_and(|image| image.entry_header.is_some());
         let container = sample.and_then(|image| image.container).filter(|_| !matches!(key, Key::File(_)));
+        let is_bare = sample.is_some_and(|image| image.size() == scene.analysis.files()[key.file()].size());
         self.view.update(scene.jobs, (key, has_entry && self.shows_entry), |&(_, entry)| {
             let analysis = scene.analysis.clone();
             move |_| match key {
@@ -38,6 +39,7 @@ impl HexTab {
                 Key::Image(file, image) | Key::Target(file, image) => {
                     analysis.image_hex(ImageRef { file, image })
                 }
+                Key::File(file) if is_bare => analysis.image_hex(ImageRef { file, image: 0 }),
                 _ => analysis.stored_hex(key.file(), container),
             }
         });
@@ -69,9 +71,9 @@ impl HexTab {
             (ui.text_style_height(&TextStyle::Monospace), if ui.available_width() > 560.0 { 16 } else { 8 });
         let mut area = ScrollArea::vertical().id_salt(("bytes", key)).auto_shrink(false);
         if let Some(offset) = jump {
-            area = area.vertical_scroll_offset(
-                (offset.saturating_sub(view.first_offset) / per_row as u64) as f32 * (height + 1.0),
-            );
+            let offset =
+                offset.saturating_sub(view.first_offset).min(view.bytes.len().saturating_sub(1) as u64);
+            area = area.vertical_scroll_offset((offset / per_row as u64) as f32 * (height + 1.0));
         }
         area.show_rows(ui, height, view.bytes.len().div_ceil(per_row), |ui, rows| {
             rows.for_each(|row| _ = ui.add(Label::new(line(ui, &view, row * per_row, per_row)).extend()));
