@@ -30,7 +30,7 @@ for family; do
     corpus=$PWD/corpus/$family target=file
     mkdir -p "$corpus"
     case $family in
-    paste) target=paste && cp $samples/cases/pastes/* "$corpus" ;;
+    paste) target='paste' && cp $samples/cases/pastes/* "$corpus" ;;
     packages) seed_packages "$corpus" ;;
     hosts) find $samples -type f | grep -E '\.(o|obj|so|a|dll|exe|elf)$' | xargs -I{} cp {} "$corpus" ;;
     *) find "$samples/$family" -maxdepth 1 -type f ! -name '*.json' ! -name '*.sh' -exec cp {} "$corpus" \; ;;
