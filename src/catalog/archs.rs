@@ -58,6 +58,11 @@ impl NvidiaArch {
 impl AmdArch {
     pub const ALL: &[Self] = asset!("amd-archs");
 
+    /// Integrated GPUs that have xnack, for which ROCm 10 reports no mode.
+    pub fn hides_xnack(&self) -> bool {
+        matches!(self.name, "gfx902" | "gfx909" | "gfx90c")
+    }
+
     pub fn find(processor: &str) -> Option<&'static Self> {
         Self::ALL.iter().find(|arch| arch.name == processor)
     }

@@ -157,7 +157,7 @@ fn extract(
     let named = ids.iter().map(|id| analysis.find_image(id)).collect::<Result<Vec<_>, _>>()?;
     let is_wanted = |at: &ImageRef| {
         let target = &analysis.image(*at).target;
-        let processor = target.arch.as_ref().and_then(Arch::gfx).map(|gfx| gfx.processor.as_str());
+        let processor = target.arch.as_ref().and_then(Arch::processor);
         // `sm_90` and `compute_90` each mean themselves; a bare `9.0` means both.
         let has_arch = |wanted: &String| {
             let is_bare =

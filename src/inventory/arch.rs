@@ -62,6 +62,11 @@ impl Arch {
         if let Self::Nvidia(sm) = self { Some(*sm) } else { None }
     }
 
+    /// An AMD target without its features.
+    pub fn processor(&self) -> Option<&str> {
+        Some(&self.gfx()?.processor)
+    }
+
     pub fn gfx(&self) -> Option<&Gfx> {
         if let Self::Amd(gfx) = self { Some(gfx) } else { None }
     }

@@ -102,6 +102,14 @@ impl Fault {
     }
 }
 
+/// The message, then its fix.
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.message)?;
+        self.fix.iter().try_for_each(|fix| write!(f, ". {fix}"))
+    }
+}
+
 impl Gpu {
     pub fn new(name: impl Into<String>, arch: Arch) -> Self {
         Self { name: name.into(), arch: Some(arch), ..Self::default() }

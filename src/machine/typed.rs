@@ -14,9 +14,6 @@ use crate::{
 const EXAMPLES: &str = "such as 8.9, sm_89, gfx90a or dg2-g10";
 const MAX_CANDIDATES: usize = 6;
 
-/// Integrated GPUs that have xnack, for which ROCm reports no mode.
-const REPORT_NO_XNACK: &[&str] = &["gfx902", "gfx909", "gfx90c"];
-
 impl Gpu {
     /// Reads a product name or an architecture. The error lists what an unclear name could mean.
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -57,7 +54,7 @@ pub(super) fn with_default_features(mut arch: Arch) -> Arch {
     if let Arch::Amd(gfx) = &mut arch
         && let Some(known) = AmdArch::find(&gfx.processor)
     {
-        if known.xnack && !REPORT_NO_XNACK.contains(&known.name) {
+        if known.xnack && !known.hides_xnack() {
             gfx.xnack.get_or_insert(false);
         }
         if known.sramecc && known.generation == "CDNA" {

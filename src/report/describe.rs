@@ -24,9 +24,10 @@ pub fn gpu_name(gpu: &Gpu) -> String {
 
 /// The same, with the modes that the machine's variables ask for.
 pub fn judged_gpu_name(result: &GpuResult) -> String {
-    let processor = |arch: &Option<Arch>| arch.as_ref().and_then(Arch::gfx).map(|gfx| gfx.processor.clone());
-    match processor(&result.gpu.arch).filter(|own| Some(own) == processor(&result.setting.arch).as_ref()) {
-        Some(own) if result.gpu.name.starts_with(&own) => result.setting.arch.iter().join(""),
+    let [own, seen] =
+        [&result.gpu.arch, &result.setting.arch].map(|arch| arch.as_ref().and_then(Arch::processor));
+    match own.filter(|_| own == seen) {
+        Some(own) if result.gpu.name.starts_with(own) => result.setting.arch.iter().join(""),
         Some(_) => gpu_name(&Gpu { arch: result.setting.arch.clone(), ..result.gpu.clone() }),
         None => gpu_name(&result.gpu),
     }

@@ -63,10 +63,7 @@ impl<'a> Document<'a> {
                 if value.contains("GPU-") || value.contains("MIG-") { "(UUIDs)" } else { value }
             )
         });
-        let faults = machine
-            .problems
-            .iter()
-            .map(|fault| [Some(&fault.message), fault.fix.as_ref()].into_iter().flatten().join(". "));
+        let faults = machine.problems.iter().map(ToString::to_string);
         let files = analysis.files();
         let problems = (0..files.len()).flat_map(|index| {
             analysis

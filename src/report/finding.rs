@@ -263,10 +263,8 @@ fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<Stri
         }
         _ => {}
     }
-    let processor = |arch: &Option<Arch>| arch.as_ref().and_then(Arch::gfx).map(|gfx| gfx.processor.clone());
-    if let Some(seen) =
-        processor(&setting.arch).filter(|seen| Some(seen) != processor(&result.gpu.arch).as_ref())
-    {
+    let [own, seen] = [&result.gpu.arch, &setting.arch].map(|arch| arch.as_ref().and_then(Arch::processor));
+    if let Some(seen) = seen.filter(|_| seen != own) {
         notes.push(format!("HSA_OVERRIDE_GFX_VERSION passes this GPU off as {seen}; that such code loads does not prove that it runs correctly"));
     }
     notes

@@ -156,8 +156,7 @@ pub(super) fn as_runtime_sees(gpu: &Gfx, machine: &Machine) -> (Gfx, Option<Reas
         obstacle = Some(Reason::Unsettled("which GPU a per-node HSA_OVERRIDE_GFX_VERSION applies to"));
     }
     let Some(arch) = AmdArch::find(processor) else { return (gpu.clone(), obstacle) };
-    let hides_xnack = matches!(arch.name, "gfx902" | "gfx909" | "gfx90c")
-        && machine.rocm.is_none_or(|rocm| rocm.major >= 10);
+    let hides_xnack = arch.hides_xnack() && machine.rocm.is_none_or(|rocm| rocm.major >= 10);
     let requested =
         machine.switch("HSA_XNACK").filter(|_| !machine.visibility_applied || gpu.xnack.is_none());
     let xnack = requested.or(gpu.xnack).or((!hides_xnack).then_some(false)).filter(|_| arch.xnack);

@@ -78,11 +78,7 @@ impl Machines {
             .iter()
             .filter(|fault| fault.kind != FaultKind::NoDriver || self.chosen.is_some());
         for fault in faults.take(3) {
-            remark(
-                ui,
-                Tone::Warning,
-                &[Some(&fault.message), fault.fix.as_ref()].into_iter().flatten().join(". "),
-            );
+            remark(ui, Tone::Warning, &fault.to_string());
         }
         self.error.iter().for_each(|message| remark(ui, Tone::Bad, message));
     }
