@@ -18,7 +18,11 @@ enum Column {
 use Column::{Flag, List, Literal, Optional, Vendor, Version};
 
 /// The file's name, the row type and its columns.
-type Asset = (&'static str, &'static str, &'static [(&'static str, Column)]);
+type Asset = (
+    &'static str,
+    &'static str,
+    &'static [(&'static str, Column)],
+);
 
 #[rustfmt::skip]
 const ASSETS: &[Asset] = &[
@@ -47,19 +51,23 @@ const ASSETS: &[Asset] = &[
 fn main() -> Result<(), Box<dyn Error>> {
     let out = env::var("OUT_DIR")?;
     for (name, row_type, columns) in ASSETS {
-        // Relative to this file, since the fuzz package runs it too.
-        let path = Path::new(file!()).with_file_name(format!("assets/{name}.toml")).display().to_string();
+        let path = format!("assets/{name}.toml");
         println!("cargo::rerun-if-changed={path}");
         let table: Table = fs::read_to_string(&path)?.parse()?;
         let mut code = String::from("&[\n");
-        for row in table.get("row").and_then(Value::as_array).ok_or(format!("{path} has no rows"))? {
+        for row in table
+            .get("row")
+            .and_then(Value::as_array)
+            .ok_or(format!("{path} has no rows"))?
+        {
             let mut keys = row.as_table().into_iter().flat_map(Table::keys);
             if let Some(key) = keys.find(|key| !columns.iter().any(|(name, _)| name == key)) {
                 return Err(format!("{path}: unknown column {key} in {row}").into());
             }
             code += &format!("{row_type} {{");
             for (key, column) in *columns {
-                let value = expression(column, row.get(key)).ok_or(format!("{path}: bad {key} in {row}"))?;
+                let value = expression(column, row.get(key))
+                    .ok_or(format!("{path}: bad {key} in {row}"))?;
                 code += &format!(" {key}: {value},");
             }
             code += " },\n";
@@ -72,11 +80,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 /// Microsoft's linker does this itself, so no resource compiler is needed.
 fn embed_windows_manifest() -> Result<(), Box<dyn Error>> {
     if env::var("TARGET")?.ends_with("-msvc") {
-        let manifest =
-            std::path::absolute(Path::new(file!()).with_file_name("assets/packaging/windows.manifest"))?;
+        let manifest = std::path::absolute("assets/packaging/windows.manifest")?;
         println!("cargo::rerun-if-changed={}", manifest.display());
         println!("cargo::rustc-link-arg-bins=/MANIFEST:EMBED");
-        println!("cargo::rustc-link-arg-bins=/MANIFESTINPUT:{}", manifest.display());
+        println!(
+            "cargo::rustc-link-arg-bins=/MANIFESTINPUT:{}",
+            manifest.display()
+        );
     }
     Ok(())
 }
@@ -88,10 +98,15 @@ fn expression(column: &Column, value: Option<&Value>) -> Option<String> {
         (Flag, None) => "false".to_owned(),
         (List, None) => "&[]".to_owned(),
         (List, Some(Value::Array(items))) => {
-            let items: Option<Vec<_>> = items.iter().map(|item| expression(&Literal, Some(item))).collect();
+            let items: Option<Vec<_>> = items
+                .iter()
+                .map(|item| expression(&Literal, Some(item)))
+                .collect();
             format!("&[{}]", items?.join(", "))
         }
-        (Version, Some(Value::String(text))) => format!("Version::new({})", text.replace('.', ", ")),
+        (Version, Some(Value::String(text))) => {
+            format!("Version::new({})", text.replace('.', ", "))
+        }
         (Vendor, Some(Value::String(text))) => format!("Vendor::{text}"),
         (Literal, Some(Value::String(text))) => format!("{text:?}"),
         (Literal | Flag, Some(other)) => other.to_string(),

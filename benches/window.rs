@@ -51,7 +51,10 @@ fn scrolling_frame(window: &mut Window, x: f32) -> Duration {
         window.harness.input_mut().events.push(wheel);
         timed(|| {
             window.step();
-            window.harness.ctx.tessellate(window.harness.output().shapes.clone(), 1.0);
+            window
+                .harness
+                .ctx
+                .tessellate(window.harness.output().shapes.clone(), 1.0);
         })
     };
     let mut frames: Vec<_> = (0..200).map(frame).collect();
@@ -64,7 +67,11 @@ fn main() {
         "| Window | Drop to verdict | Other GPU | Frame, tree | Frame, kernels | Keystroke, worst | Compatibility | Size | Repaints when idle |"
     );
     println!("|---|---|---|---|---|---|---|---|---|");
-    for path in std::env::args_os().skip(1).filter(|argument| argument != "--bench").map(PathBuf::from) {
+    for path in std::env::args_os()
+        .skip(1)
+        .filter(|argument| argument != "--bench")
+        .map(PathBuf::from)
+    {
         let mut window = Window::new();
         window.choose_gpu("RTX 4090");
         let drop = timed(|| {
@@ -74,7 +81,9 @@ fn main() {
         window.settle();
         window.click("Container");
         let other_gpu = until_shown(&mut window, |window| {
-            window.harness.event(Event::Paste("GPU 0: NVIDIA H100 PCIe (UUID: GPU-0)".into()))
+            window
+                .harness
+                .event(Event::Paste("GPU 0: NVIDIA H100 PCIe (UUID: GPU-0)".into()))
         });
         if window.shows("Expand libcufft.so") {
             window.click("Expand libcufft.so");
@@ -82,22 +91,33 @@ fn main() {
         let tree_frame = scrolling_frame(&mut window, 300.0);
         window.shortcut(Key::F);
         let keystrokes = "gemm_kernel".chars().map(|letter| {
-            until_shown(&mut window, |window| window.harness.event(Event::Text(letter.into())))
+            until_shown(&mut window, |window| {
+                window.harness.event(Event::Text(letter.into()))
+            })
         });
         let keystroke = keystrokes.max().unwrap();
         (0.."gemm_kernel".len()).for_each(|_| window.press(Key::Backspace));
         window.press(Key::Escape);
         window.click("Kernels");
         let kernel_frame = scrolling_frame(&mut window, 1000.0);
-        let [grid, size] =
-            ["Compatibility", "Size"].map(|tab| until_shown(&mut window, |window| window.find(tab).click()));
+        let [grid, size] = ["Compatibility", "Size"]
+            .map(|tab| until_shown(&mut window, |window| window.find(tab).click()));
         window.click("Images");
         window.harness.remove_cursor();
         (0..30).for_each(|_| window.step());
-        let is_idle =
-            window.harness.output().viewport_output[&ViewportId::ROOT].repaint_delay == Duration::MAX;
-        let times =
-            [drop, other_gpu, tree_frame, kernel_frame, keystroke, grid, size].map(milliseconds).join(" | ");
+        let is_idle = window.harness.output().viewport_output[&ViewportId::ROOT].repaint_delay
+            == Duration::MAX;
+        let times = [
+            drop,
+            other_gpu,
+            tree_frame,
+            kernel_frame,
+            keystroke,
+            grid,
+            size,
+        ]
+        .map(milliseconds)
+        .join(" | ");
         println!(
             "| {} | {times} | {} |",
             path.file_name().unwrap().display(),

@@ -14,5 +14,6 @@ pub mod inventory;
 pub mod machine;
 pub mod progress;
 pub mod report;
+#[cfg(feature = "gui")]
 pub mod ui;
 pub mod verdict;

@@ -26,7 +26,12 @@ use fatscope::{
 const SHORT_LIMIT: Duration = Duration::from_secs(3);
 
 fn fixture(name: &str) -> Vec<u8> {
-    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).unwrap()
+    fs::read(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures")
+            .join(name),
+    )
+    .unwrap()
 }
 
 fn detect(host: &Host, api: Api) -> Detection {
@@ -34,21 +39,49 @@ fn detect(host: &Host, api: Api) -> Detection {
 }
 
 fn faults(detection: &Detection) -> Vec<FaultKind> {
-    detection.machine.problems.iter().map(|fault| fault.kind).collect()
+    detection
+        .machine
+        .problems
+        .iter()
+        .map(|fault| fault.kind)
+        .collect()
 }
 
 fn device(api: Api, ordinal: usize) -> Device {
-    Device { api, ordinal, gpu: Gpu { name: "the device".into(), ..Gpu::default() } }
+    Device {
+        api,
+        ordinal,
+        gpu: Gpu {
+            name: "the device".into(),
+            ..Gpu::default()
+        },
+    }
 }
 
 fn session(host: &Host, api: Api) -> Session {
-    host.session(&device(api, 0), Options { timeout: PATIENCE, force_jit: false })
+    host.session(
+        &device(api, 0),
+        Options {
+            timeout: PATIENCE,
+            force_jit: false,
+        },
+    )
 }
 
 fn load(session: &mut Session, bytes: &[u8], kernels: &[&str]) -> Trial {
     let kernels: Vec<_> = kernels.iter().map(|&name| name.to_owned()).collect();
     let spirv = bytes.starts_with(&0x0723_0203u32.to_le_bytes());
-    session.load(&Load { bytes, spirv, kernels: &kernels, ..Load::default() }, &Progress::default()).unwrap()
+    session
+        .load(
+            &Load {
+                bytes,
+                spirv,
+                kernels: &kernels,
+                ..Load::default()
+            },
+            &Progress::default(),
+        )
+        .unwrap()
 }
 
 #[track_caller]

@@ -26,8 +26,4 @@ jobs:
         with:
           init-shell: none
       - uses: Swatinem/rust-cache@v2
-        with:
-          workspaces: |
-            .
-            xtask
       - run: .ci/run

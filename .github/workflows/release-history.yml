@@ -26,7 +26,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
-      - run: cargo test --locked --manifest-path xtask/Cargo.toml
+      - run: cargo test --locked --package xtask
 
       - name: Read NVIDIA's tables
         id: read

@@ -4,7 +4,7 @@
 
 use std::{fs, sync::LazyLock};
 
-use fatscope_fuzz::{
+use fatscope::{
     analysis::{Analysis, Members},
     formats::disassemble_spirv,
     machine::{Gpu, Machine},
@@ -13,19 +13,28 @@ use fatscope_fuzz::{
 
 static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
     let gpus = ["sm_90", "gfx90a", "dg2-g10"].map(|name| Gpu::parse(name).expect("a known GPU"));
-    Machine { gpus: gpus.into(), ..Machine::default() }
+    Machine {
+        gpus: gpus.into(),
+        ..Machine::default()
+    }
 });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let file = tempfile::NamedTempFile::new().expect("a temporary file");
     fs::write(&file, data).expect("room for the input");
     let progress = Progress::default();
-    let analysis = Analysis::open(&[file.path().into()], Members::Keep, &[], &progress).expect("no cancel");
-    analysis.assess(&MACHINE, false, &progress).expect("no cancel");
+    let analysis =
+        Analysis::open(&[file.path().into()], Members::Keep, &[], &progress).expect("no cancel");
+    analysis
+        .assess(&MACHINE, false, &progress)
+        .expect("no cancel");
     analysis.read_payloads(false, &progress).expect("no cancel");
     disassemble_spirv(data);
     for at in analysis.images() {
         analysis.image_id(at);
-        analysis.kernels(at).iter().for_each(|kernel| _ = kernel.name.demangled());
+        analysis
+            .kernels(at)
+            .iter()
+            .for_each(|kernel| _ = kernel.name.demangled());
     }
 });

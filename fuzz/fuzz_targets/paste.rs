@@ -3,7 +3,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    if let Ok(machine) = fatscope_fuzz::machine::read_description(data) {
+    if let Ok(machine) = fatscope::machine::read_description(data) {
         machine.to_json();
     }
 });

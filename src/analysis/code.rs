@@ -35,9 +35,14 @@ pub struct HexView {
 
 impl Listing {
     fn new(text: String) -> Self {
-        let breaks =
-            memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).filter(|&start| start < text.len());
-        Self { line_starts: [0].into_iter().chain(breaks).collect(), text, kernels: Vec::new() }
+        let breaks = memchr::memchr_iter(b'\n', text.as_bytes())
+            .map(|at| at + 1)
+            .filter(|&start| start < text.len());
+        Self {
+            line_starts: [0].into_iter().chain(breaks).collect(),
+            text,
+            kernels: Vec::new(),
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -53,11 +58,18 @@ impl Listing {
     }
 
     fn line_range(&self, index: usize) -> Range<usize> {
-        self.line_starts[index]..self.line_starts.get(index + 1).copied().unwrap_or(self.text.len())
+        self.line_starts[index]
+            ..self
+                .line_starts
+                .get(index + 1)
+                .copied()
+                .unwrap_or(self.text.len())
     }
 
     fn line_at(&self, offset: usize) -> usize {
-        self.line_starts.partition_point(|&start| start <= offset).saturating_sub(1)
+        self.line_starts
+            .partition_point(|&start| start <= offset)
+            .saturating_sub(1)
     }
 
     /// The lines that hold `needle`, in any letter case.
@@ -79,14 +91,17 @@ impl Listing {
 
 impl Analysis {
     pub fn content(&self, at: ImageRef) -> Result<Vec<u8>, String> {
-        self.with_content(at, &mut SourceReader::default(), |content| Ok(content.to_vec()))
+        self.with_content(at, &mut SourceReader::default(), |content| {
+            Ok(content.to_vec())
+        })
     }
 
     /// PTX as it is, SPIR-V disassembled, and machine code through the vendor's tool.
     pub fn listing(&self, at: ImageRef, progress: &Progress) -> Result<Listing, String> {
         let (kind, content) = (self.image(at).target.kind, self.content(at)?);
         let by_tool = |tool| {
-            driver::disassemble(tool, &content, TOOL_TIME_LIMIT, progress).map_err(|error| error.to_string())
+            driver::disassemble(tool, &content, TOOL_TIME_LIMIT, progress)
+                .map_err(|error| error.to_string())
         };
         let mut listing = Listing::new(match kind {
             Kind::Ptx => String::from_utf8_lossy(&formats::ptx_text(&content)).into_owned(),
@@ -94,30 +109,41 @@ impl Analysis {
             Kind::Cubin => by_tool(Disassembler::Nvdisasm)?,
             Kind::Amdgpu => by_tool(Disassembler::LlvmObjdump)?,
             Kind::Zebin | Kind::IntelGen => {
-                return Err("extract this image and run Intel's `ocloc disasm -file` on it".to_owned());
+                return Err(
+                    "extract this image and run Intel's `ocloc disasm -file` on it".to_owned(),
+                );
             }
             Kind::Bitcode => return Err("extract this image and run `llvm-dis` on it".to_owned()),
             _ => return Err(format!("there is no disassembler for {}", kind.title())),
         });
-        self.read_payloads_of(&[at], progress).map_err(|cancelled| cancelled.to_string())?;
+        self.read_payloads_of(&[at], progress)
+            .map_err(|cancelled| cancelled.to_string())?;
         let kernels = self.kernels(at);
         let mut found = Vec::new();
         if kind == Kind::Ptx {
-            found.extend(
-                kernels
-                    .iter()
-                    .map(|kernel| (kernel.name.clone(), listing.line_at(kernel.code_offset as usize))),
-            );
+            found.extend(kernels.iter().map(|kernel| {
+                (
+                    kernel.name.clone(),
+                    listing.line_at(kernel.code_offset as usize),
+                )
+            }));
         } else {
             for index in 0..listing.line_count() {
                 // `name:`, `0000 <name>:`, or an entry point with the name in quotes.
                 let line = listing.line(index);
-                let label = line
-                    .strip_suffix(':')
-                    .map(|label| label.rsplit('<').next().unwrap_or(label).trim_end_matches('>'));
+                let label = line.strip_suffix(':').map(|label| {
+                    label
+                        .rsplit('<')
+                        .next()
+                        .unwrap_or(label)
+                        .trim_end_matches('>')
+                });
                 let name = label.or_else(|| line.strip_prefix("OpEntryPoint")?.split('"').nth(1));
-                let position = name
-                    .and_then(|name| kernels.binary_search_by(|kernel| kernel.name.mangled().cmp(name)).ok());
+                let position = name.and_then(|name| {
+                    kernels
+                        .binary_search_by(|kernel| kernel.name.mangled().cmp(name))
+                        .ok()
+                });
                 found.extend(position.map(|position| (kernels[position].name.clone(), index)));
             }
         }
@@ -128,20 +154,33 @@ impl Analysis {
 
     pub fn image_hex(&self, at: ImageRef) -> Result<HexView, String> {
         let bytes = self.content(at)?;
-        Ok(HexView { fields: formats::header_fields(HeaderKind::ByMagic, &bytes), bytes, first_offset: 0 })
+        Ok(HexView {
+            fields: formats::header_fields(HeaderKind::ByMagic, &bytes),
+            bytes,
+            first_offset: 0,
+        })
     }
 
     /// The fatbin entry header of an image, as it stands in the file.
     pub fn entry_hex(&self, at: ImageRef) -> Result<HexView, String> {
         let (file, image) = (&self.files()[at.file], self.image(at));
-        let container =
-            image.container.map(|index| &file.containers[index]).ok_or("this image is in no container")?;
+        let container = image
+            .container
+            .map(|index| &file.containers[index])
+            .ok_or("this image is in no container")?;
         let start = image
             .entry_header
             .and_then(|header| header.checked_sub(container.offset))
             .ok_or("this image has no entry header")?;
-        let len = image.offset.saturating_sub(container.offset + start).clamp(64, 4096);
-        hex(&container.source.slice(start, len), HeaderKind::FatbinEntry, container.offset + start)
+        let len = image
+            .offset
+            .saturating_sub(container.offset + start)
+            .clamp(64, 4096);
+        hex(
+            &container.source.slice(start, len),
+            HeaderKind::FatbinEntry,
+            container.offset + start,
+        )
     }
 
     /// The beginning of a container, or with `None` of the file.
@@ -151,34 +190,51 @@ impl Analysis {
             Some(container) => (&container.source, container.offset),
             None => (file.source.as_ref().ok_or("the file could not be read")?, 0),
         };
-        hex(&source.slice(0, source.len.min(CONTAINER_HEAD)), HeaderKind::ByMagic, offset)
+        hex(
+            &source.slice(0, source.len.min(CONTAINER_HEAD)),
+            HeaderKind::ByMagic,
+            offset,
+        )
     }
 
     /// The PTX that the driver would compile for a GPU if it had no cubin: of each group's first
     /// unit, or with `all` of every unit.
     pub fn ptx_for(&self, gpu: Gpu, all: bool) -> Vec<ImageRef> {
         let env = [("CUDA_FORCE_PTX_JIT".to_owned(), "1".to_owned())].into();
-        let setting = Setting::new(&Machine { gpus: vec![gpu], env, ..Machine::default() }, 0);
+        let setting = Setting::new(
+            &Machine {
+                gpus: vec![gpu],
+                env,
+                ..Machine::default()
+            },
+            0,
+        );
         let mut images = Vec::new();
         for (file, groups) in self.groups.iter().enumerate() {
             for group in &groups.all {
                 let Some(winner) =
-                    verdict::select(Runtime::Cuda, group.placement, &group.targets, &setting).winner
+                    verdict::select(Runtime::Cuda, group.placement, &group.targets, &setting)
+                        .winner
                 else {
                     continue;
                 };
                 let units = group.units.iter().take(if all { usize::MAX } else { 1 });
-                images.extend(
-                    units
-                        .map(|&unit| ImageRef { file, image: self.files()[file].units[unit].images[winner] }),
-                );
+                images.extend(units.map(|&unit| ImageRef {
+                    file,
+                    image: self.files()[file].units[unit].images[winner],
+                }));
             }
         }
         images
     }
 
     /// Asks an installed `ptxas` whether a PTX image compiles for a GPU.
-    pub fn compile_check(&self, at: ImageRef, gpu: Sm, progress: &Progress) -> Result<CompileCheck, String> {
+    pub fn compile_check(
+        &self,
+        at: ImageRef,
+        gpu: Sm,
+        progress: &Progress,
+    ) -> Result<CompileCheck, String> {
         let content = self.content(at)?;
         driver::compile_check(&formats::ptx_text(&content), gpu, TOOL_TIME_LIMIT, progress)
             .map_err(|error| error.to_string())
@@ -187,5 +243,9 @@ impl Analysis {
 
 fn hex(source: &Source, header: HeaderKind, first_offset: u64) -> Result<HexView, String> {
     let bytes = SourceReader::default().read(source)?.to_vec();
-    Ok(HexView { fields: formats::header_fields(header, &bytes), bytes, first_offset })
+    Ok(HexView {
+        fields: formats::header_fields(header, &bytes),
+        bytes,
+        first_offset,
+    })
 }

@@ -49,35 +49,54 @@ impl Analysis {
             ];
             folder.join(parts.into_iter().flatten().join("."))
         };
-        let (obfuscated, images): (Vec<ImageRef>, Vec<_>) =
-            images.iter().partition(|&&at| self.image(at).build.obfuscated);
-        if let Some(taken) = images.iter().map(|&at| path_of(at)).find(|path| path.symlink_metadata().is_ok())
+        let (obfuscated, images): (Vec<ImageRef>, Vec<_>) = images
+            .iter()
+            .partition(|&&at| self.image(at).build.obfuscated);
+        if let Some(taken) = images
+            .iter()
+            .map(|&at| path_of(at))
+            .find(|path| path.symlink_metadata().is_ok())
         {
             return Err(format!(
                 "{} exists already, so nothing was written; choose another folder",
                 taken.display()
             ));
         }
-        fs::create_dir_all(folder).map_err(|error| format!("cannot create {}: {error}", folder.display()))?;
+        fs::create_dir_all(folder)
+            .map_err(|error| format!("cannot create {}: {error}", folder.display()))?;
 
         let results = Mutex::new(Vec::new());
         let visit = |at, reader: &mut _| {
             let path = path_of(at);
             let cannot_write = |error| format!("cannot write {}: {error}", path.display());
-            let staged =
-                self.with_content(at, reader, |content| output::stage(&path, content).map_err(cannot_write));
-            let result = staged
-                .and_then(|file| file.persist_noclobber(&path).map_err(|error| cannot_write(error.error)));
-            let result =
-                result.map(|_| path).map_err(|message| format!("image {}: {message}", self.image_id(at)));
-            results.lock().unwrap_or_else(PoisonError::into_inner).push((at, result));
+            let staged = self.with_content(at, reader, |content| {
+                output::stage(&path, content).map_err(cannot_write)
+            });
+            let result = staged.and_then(|file| {
+                file.persist_noclobber(&path)
+                    .map_err(|error| cannot_write(error.error))
+            });
+            let result = result
+                .map(|_| path)
+                .map_err(|message| format!("image {}: {message}", self.image_id(at)));
+            results
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push((at, result));
         };
         self.for_each_image(&images, progress, visit)
             .map_err(|_| "cancelled; the files written so far are whole")?;
         let results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let (written, failures) =
-            results.into_iter().sorted_by_key(|(at, _)| *at).map(|(_, result)| result).partition_result();
-        Ok(Extracted { written, obfuscated: obfuscated.len(), failures })
+        let (written, failures) = results
+            .into_iter()
+            .sorted_by_key(|(at, _)| *at)
+            .map(|(_, result)| result)
+            .partition_result();
+        Ok(Extracted {
+            written,
+            obfuscated: obfuscated.len(),
+            failures,
+        })
     }
 
     /// A safe name for each file. Files of one name are numbered.
@@ -85,19 +104,39 @@ impl Analysis {
         let mut seen = FxHashMap::<String, usize>::default();
         let stem = |name: &str| {
             let stem = safe(name);
-            let count = seen.entry(stem.to_ascii_lowercase()).and_modify(|count| *count += 1).or_insert(1);
-            if *count == 1 { stem } else { format!("{stem}@{count}") }
+            let count = seen
+                .entry(stem.to_ascii_lowercase())
+                .and_modify(|count| *count += 1)
+                .or_insert(1);
+            if *count == 1 {
+                stem
+            } else {
+                format!("{stem}@{count}")
+            }
         };
-        self.files().iter().map(|file| file.name()).map(stem).collect()
+        self.files()
+            .iter()
+            .map(|file| file.name())
+            .map(stem)
+            .collect()
     }
 }
 
 /// Keeps what means nothing to any shell or file system.
 fn safe(text: &str) -> String {
-    let kept =
-        text.chars().take(100).map(|c| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' });
+    let kept = text.chars().take(100).map(|c| {
+        if c.is_ascii_alphanumeric() || "._-".contains(c) {
+            c
+        } else {
+            '_'
+        }
+    });
     let name: String = kept.collect();
-    let first = name.split('.').next().unwrap_or_default().to_ascii_uppercase();
+    let first = name
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .to_ascii_uppercase();
     let is_windows_device = matches!(
         first.trim_end_matches(|c: char| c.is_ascii_digit()),
         "CON" | "PRN" | "AUX" | "NUL" | "COM" | "LPT"

@@ -11,7 +11,9 @@ use crate::{
 };
 
 fn failing(result: &GpuResult) -> impl Iterator<Item = (usize, &Part)> {
-    result.counted_parts().filter(|(_, part)| !part.choice.outcome.loads())
+    result
+        .counted_parts()
+        .filter(|(_, part)| !part.choice.outcome.loads())
 }
 
 impl Analysis {
@@ -25,12 +27,14 @@ impl Analysis {
         progress: &Progress,
     ) -> Result<(Vec<Fix>, Vec<Fix>), Cancelled> {
         let supporting_driver = failing(result).find_map(|(_, part)| match part.choice.cause {
-            Some(Reason::DriverTooOld(cuda)) => {
-                Some(Fix::UpgradeDriver { cuda, driver: Release::at(cuda)?.safe_driver() })
-            }
-            Some(Reason::DriverTooNew(cuda)) => {
-                Some(Fix::DowngradeDriver { cuda, driver: Release::at(cuda)?.safe_driver() })
-            }
+            Some(Reason::DriverTooOld(cuda)) => Some(Fix::UpgradeDriver {
+                cuda,
+                driver: Release::at(cuda)?.safe_driver(),
+            }),
+            Some(Reason::DriverTooNew(cuda)) => Some(Fix::DowngradeDriver {
+                cuda,
+                driver: Release::at(cuda)?.safe_driver(),
+            }),
             _ => None,
         });
         let may_downgrade = matches!(supporting_driver, Some(Fix::DowngradeDriver { .. }));
@@ -41,9 +45,13 @@ impl Analysis {
                 .into_iter()
                 .filter(|(fix, _)| may_downgrade || !matches!(fix, Fix::DowngradeDriver { .. }))
             {
-                let verdict =
-                    self.judge(&[Setting::new(&changed, index)], strict, Depth::VerdictOnly, progress)?[0]
-                        .verdict;
+                let verdict = self.judge(
+                    &[Setting::new(&changed, index)],
+                    strict,
+                    Depth::VerdictOnly,
+                    progress,
+                )?[0]
+                    .verdict;
                 if verdict.works() {
                     full.push(fix);
                     continue 'kinds;
@@ -64,21 +72,31 @@ impl Analysis {
 
     pub(super) fn file_fixes(&self, result: &GpuResult) -> Vec<Fix> {
         // No rebuild helps code that a variable switches off.
-        let is_switched_off =
-            |part: &Part| part.choice.reasons.iter().any(|reason| matches!(reason, Reason::Switch(_)));
-        let rebuilds =
-            failing(result).filter(|(_, part)| !is_switched_off(part)).filter_map(|(file, part)| {
+        let is_switched_off = |part: &Part| {
+            part.choice
+                .reasons
+                .iter()
+                .any(|reason| matches!(reason, Reason::Switch(_)))
+        };
+        let rebuilds = failing(result)
+            .filter(|(_, part)| !is_switched_off(part))
+            .filter_map(|(file, part)| {
                 let group = &self.groups[file].all[part.group];
                 let cause = match part.choice.cause.as_ref()? {
-                    Reason::DriverTooOld(_) | Reason::DriverTooNew(_) | Reason::RuntimeTooNew(_)
+                    Reason::DriverTooOld(_)
+                    | Reason::DriverTooNew(_)
+                    | Reason::RuntimeTooNew(_)
                         if part.choice.winner.is_none() =>
                     {
                         &Reason::NothingFits
                     }
                     cause => cause,
                 };
-                let needs =
-                    group.targets.iter().flat_map(|target| target.needs.iter().copied()).collect_vec();
+                let needs = group
+                    .targets
+                    .iter()
+                    .flat_map(|target| target.needs.iter().copied())
+                    .collect_vec();
                 verdict::rebuild(group.runtime, cause, &needs, &result.setting)
             });
         let is_damaged = |(index, file): (usize, &verdict::FileVerdict)| {
@@ -86,9 +104,17 @@ impl Analysis {
                 && self.files()[index].format != crate::inventory::File::UNREADABLE
         };
         // One rebuild serves every group, and the one that adds the GPU says the most.
-        let rebuilds = rebuilds.sorted_by_key(|fix| matches!(fix, Fix::Rebuild { has_arch: true, .. }));
         let rebuilds =
-            rebuilds.unique_by(|fix| Some(fix.clone()).filter(|fix| !matches!(fix, Fix::Rebuild { .. })));
-        rebuilds.chain(result.counted_files().any(is_damaged).then_some(Fix::ReplaceFile)).collect()
+            rebuilds.sorted_by_key(|fix| matches!(fix, Fix::Rebuild { has_arch: true, .. }));
+        let rebuilds = rebuilds
+            .unique_by(|fix| Some(fix.clone()).filter(|fix| !matches!(fix, Fix::Rebuild { .. })));
+        rebuilds
+            .chain(
+                result
+                    .counted_files()
+                    .any(is_damaged)
+                    .then_some(Fix::ReplaceFile),
+            )
+            .collect()
     }
 }

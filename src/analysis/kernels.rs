@@ -16,7 +16,9 @@ pub struct KernelEntry {
 impl Analysis {
     /// Empty until the payload has been read.
     pub fn kernels(&self, at: ImageRef) -> &[Kernel] {
-        self.sound_payload(at).and_then(|payload| payload.kernels.as_deref()).unwrap_or_default()
+        self.sound_payload(at)
+            .and_then(|payload| payload.kernels.as_deref())
+            .unwrap_or_default()
     }
 
     /// The kernels of these images, as far as they have been read, sorted by demangled name.
@@ -26,12 +28,18 @@ impl Analysis {
             for (index, Kernel { name, .. }) in self.kernels(at).iter().enumerate() {
                 let entry = entries
                     .entry(name.identity())
-                    .or_insert_with(|| KernelEntry { name: name.clone(), places: Vec::new() });
+                    .or_insert_with(|| KernelEntry {
+                        name: name.clone(),
+                        places: Vec::new(),
+                    });
                 entry.places.push((at, index));
             }
         }
         let mut entries: Vec<_> = entries.into_values().collect();
-        entries.par_iter().with_min_len(64).for_each(|entry| _ = entry.name.demangled());
+        entries
+            .par_iter()
+            .with_min_len(64)
+            .for_each(|entry| _ = entry.name.demangled());
         entries.par_sort_unstable_by(|a, b| {
             (a.name.demangled(), a.name.mangled()).cmp(&(b.name.demangled(), b.name.mangled()))
         });

@@ -47,12 +47,16 @@ pub type Cell = Option<Verdict>;
 impl Column {
     /// The machine that a cell stands for.
     pub fn machine(self, arch: &Arch) -> Machine {
-        let gpu = Gpu::parse(&arch.to_string()).unwrap_or_else(|_| Gpu::new(arch.to_string(), arch.clone()));
+        let gpu = Gpu::parse(&arch.to_string())
+            .unwrap_or_else(|_| Gpu::new(arch.to_string(), arch.clone()));
         self.with(gpu)
     }
 
     fn with(self, gpu: Gpu) -> Machine {
-        let mut machine = Machine { gpus: vec![gpu], ..Machine::default() };
+        let mut machine = Machine {
+            gpus: vec![gpu],
+            ..Machine::default()
+        };
         self.apply(&mut machine);
         machine
     }
@@ -62,7 +66,8 @@ impl Column {
         match self {
             Self::Cuda(release) => {
                 machine.forget_driver();
-                (machine.driver, machine.driver_cuda) = (Some(release.safe_driver()), Some(release.cuda));
+                (machine.driver, machine.driver_cuda) =
+                    (Some(release.safe_driver()), Some(release.cuda));
             }
             Self::Rocm(rocm) => machine.rocm = Some(rocm),
             Self::Newest => {
@@ -73,11 +78,13 @@ impl Column {
     }
 
     fn supports(self, arch: &Arch) -> bool {
-        let (Self::Cuda(release), Some(arch)) = (self, arch.sm().and_then(|sm| NvidiaArch::find(sm.number)))
+        let (Self::Cuda(release), Some(arch)) =
+            (self, arch.sm().and_then(|sm| NvidiaArch::find(sm.number)))
         else {
             return true;
         };
-        arch.first_driver <= release.cuda && arch.last_driver.is_none_or(|last| release.cuda <= last)
+        arch.first_driver <= release.cuda
+            && arch.last_driver.is_none_or(|last| release.cuda <= last)
     }
 }
 
@@ -91,21 +98,42 @@ impl Analysis {
             oldest: None,
             cells: Vec::new(),
         };
-        let nvidia = NvidiaArch::ALL
-            .iter()
-            .map(|arch| row(Arch::Nvidia(Sm::plain(arch.number)), arch.generation, arch.examples));
+        let nvidia = NvidiaArch::ALL.iter().map(|arch| {
+            row(
+                Arch::Nvidia(Sm::plain(arch.number)),
+                arch.generation,
+                arch.examples,
+            )
+        });
         let amd = AmdArch::ALL
             .iter()
             .filter(|arch| !arch.name.ends_with("-generic") && !arch.name.ends_with("-strict"));
-        let amd = amd.map(|arch| row(Arch::Amd(Gfx::plain(arch.name)), arch.generation, arch.examples));
+        let amd = amd.map(|arch| {
+            row(
+                Arch::Amd(Gfx::plain(arch.name)),
+                arch.generation,
+                arch.examples,
+            )
+        });
         let intel = IntelArch::ALL
             .iter()
             .map(|arch| row(Arch::Intel(arch.name.to_owned()), arch.core, arch.examples));
-        let rocm = ROCM_STEPS.into_iter().map(Column::Rocm).chain([Column::Newest]);
-        let grid =
-            |vendor, columns, rows| Grid { vendor, is_relevant: self.has_code_for(vendor), columns, rows };
+        let rocm = ROCM_STEPS
+            .into_iter()
+            .map(Column::Rocm)
+            .chain([Column::Newest]);
+        let grid = |vendor, columns, rows| Grid {
+            vendor,
+            is_relevant: self.has_code_for(vendor),
+            columns,
+            rows,
+        };
         let mut grids = vec![
-            grid(Vendor::Nvidia, Release::ALL.iter().map(Column::Cuda).collect(), nvidia.collect()),
+            grid(
+                Vendor::Nvidia,
+                Release::ALL.iter().map(Column::Cuda).collect(),
+                nvidia.collect(),
+            ),
             grid(Vendor::Amd, rocm.collect(), amd.collect()),
             grid(Vendor::Intel, vec![Column::Newest], intel.collect()),
         ];
@@ -117,8 +145,15 @@ impl Analysis {
 
     pub fn has_code_for(&self, vendor: Vendor) -> bool {
         let mut groups = self.groups.iter().flat_map(|groups| &groups.all);
-        groups.any(|group| group.loadable().any(|target| group.is_for(target, Some(vendor))))
-            || vendor == Vendor::Amd && self.files().iter().any(|file| file.links.kpack_archives.is_some())
+        groups.any(|group| {
+            group
+                .loadable()
+                .any(|target| group.is_for(target, Some(vendor)))
+        }) || vendor == Vendor::Amd
+            && self
+                .files()
+                .iter()
+                .any(|file| file.links.kpack_archives.is_some())
     }
 
     fn fill(&self, grid: &mut Grid, progress: &Progress) -> Result<(), Cancelled> {
@@ -126,7 +161,9 @@ impl Analysis {
         let settings_of = |row: &Row| {
             let gpu = Column::Newest.machine(&row.arch).gpus.remove(0);
             let supported = columns.iter().filter(|column| column.supports(&row.arch));
-            supported.map(|column| Setting::new(&column.with(gpu.clone()), 0)).collect_vec()
+            supported
+                .map(|column| Setting::new(&column.with(gpu.clone()), 0))
+                .collect_vec()
         };
         // With no code for the vendor, one cell speaks for all.
         let settings = grid
@@ -140,13 +177,26 @@ impl Analysis {
         for row in &mut grid.rows {
             row.cells = columns
                 .iter()
-                .map(|column| column.supports(&row.arch).then(|| verdicts.next()).flatten())
+                .map(|column| {
+                    column
+                        .supports(&row.arch)
+                        .then(|| verdicts.next())
+                        .flatten()
+                })
                 .collect();
-            let newest_first =
-                columns.iter().zip(&row.cells).rev().filter_map(|(column, cell)| Some((*column, (*cell)?)));
-            row.verdict = newest_first.clone().next().map_or(Verdict::Unknown, |(_, verdict)| verdict);
-            row.oldest =
-                newest_first.take_while(|(_, verdict)| verdict.works()).last().map(|(column, _)| column);
+            let newest_first = columns
+                .iter()
+                .zip(&row.cells)
+                .rev()
+                .filter_map(|(column, cell)| Some((*column, (*cell)?)));
+            row.verdict = newest_first
+                .clone()
+                .next()
+                .map_or(Verdict::Unknown, |(_, verdict)| verdict);
+            row.oldest = newest_first
+                .take_while(|(_, verdict)| verdict.works())
+                .last()
+                .map(|(column, _)| column);
         }
         Ok(())
     }

@@ -59,15 +59,23 @@ impl Analysis {
     ) -> Result<Self, Cancelled> {
         let globs = GlobSet::new(exclude).unwrap_or_default();
         let is_excluded = |path: &str| {
-            let separators =
-                || path.match_indices(['/', std::path::MAIN_SEPARATOR]).map(|(at, _)| at).take(64);
+            let separators = || {
+                path.match_indices(['/', std::path::MAIN_SEPARATOR])
+                    .map(|(at, _)| at)
+                    .take(64)
+            };
             let mut starts = [0].into_iter().chain(separators().map(|at| at + 1));
             let matches_from = |start| {
-                separators().chain([path.len()]).any(|end| end > start && globs.is_match(&path[start..end]))
+                separators()
+                    .chain([path.len()])
+                    .any(|end| end > start && globs.is_match(&path[start..end]))
             };
             !globs.is_empty() && starts.any(matches_from)
         };
-        Self::new(formats::open(paths, members, &is_excluded, progress)?, progress)
+        Self::new(
+            formats::open(paths, members, &is_excluded, progress)?,
+            progress,
+        )
     }
 
     /// A small library, of which one source file was built for fewer GPUs than the other.
@@ -80,12 +88,30 @@ impl Analysis {
 
     pub fn new(inventory: Inventory, progress: &Progress) -> Result<Self, Cancelled> {
         let groups = inventory.files.iter().map(Groups::of).collect();
-        let caches = inventory.files.iter().map(payloads::Cache::for_file).collect();
-        let analysis = Self { inventory, groups, caches, names: Names::default() };
-        let files = || analysis.files().iter().filter(|file| !file.images.is_empty());
+        let caches = inventory
+            .files
+            .iter()
+            .map(payloads::Cache::for_file)
+            .collect();
+        let analysis = Self {
+            inventory,
+            groups,
+            caches,
+            names: Names::default(),
+        };
+        let files = || {
+            analysis
+                .files()
+                .iter()
+                .filter(|file| !file.images.is_empty())
+        };
         let unpacked: u64 = files().flat_map(|file| &file.images).map(Image::size).sum();
         if unpacked <= limits::SMALL_INPUT_BYTES
-            && files().all(|file| file.source.as_ref().is_some_and(|source| source.is_at_hand()))
+            && files().all(|file| {
+                file.source
+                    .as_ref()
+                    .is_some_and(|source| source.is_at_hand())
+            })
         {
             analysis.read_payloads(false, progress)?;
         }
@@ -101,10 +127,9 @@ impl Analysis {
     }
 
     pub fn images(&self) -> impl Iterator<Item = ImageRef> {
-        self.files()
-            .iter()
-            .enumerate()
-            .flat_map(|(file, entry)| (0..entry.images.len()).map(move |image| ImageRef { file, image }))
+        self.files().iter().enumerate().flat_map(|(file, entry)| {
+            (0..entry.images.len()).map(move |image| ImageRef { file, image })
+        })
     }
 
     pub fn image_id(&self, at: ImageRef) -> String {
@@ -120,9 +145,14 @@ impl Analysis {
             .images()
             .filter(|at| file(at).path.ends_with(path) && file(at).image_number(at.image) == number)
             .collect();
-        match (found.iter().find(|at| file(at).short_path == path), &found[..]) {
+        match (
+            found.iter().find(|at| file(at).short_path == path),
+            &found[..],
+        ) {
             (Some(exact), _) | (None, [exact]) => Ok(*exact),
-            (None, []) => Err(format!("there is no image {id}; `fatscope list` shows the IDs")),
+            (None, []) => Err(format!(
+                "there is no image {id}; `fatscope list` shows the IDs"
+            )),
             (None, [first, ..]) => Err(format!(
                 "{} files have an image {id}; name one, as in {}",
                 found.len(),

@@ -47,9 +47,15 @@ impl Known for Cache {
     }
 
     fn toolkit(&self, image: usize) -> Option<Option<Version>> {
-        let from_payload =
-            self.payload(image).map(|payload| payload.as_ref().ok().and_then(|payload| payload.toolkit));
-        from_payload.or_else(|| self.slots[image].toolkit.get().map(|toolkit| Some(*toolkit)))
+        let from_payload = self
+            .payload(image)
+            .map(|payload| payload.as_ref().ok().and_then(|payload| payload.toolkit));
+        from_payload.or_else(|| {
+            self.slots[image]
+                .toolkit
+                .get()
+                .map(|toolkit| Some(*toolkit))
+        })
     }
 
     fn has_damage(&self) -> bool {
@@ -72,20 +78,34 @@ impl Analysis {
     }
 
     pub fn sha256(&self, at: ImageRef) -> Option<String> {
-        Some(self.slot(at).sha256.get()?.iter().map(|byte| format!("{byte:02x}")).collect())
+        Some(
+            self.slot(at)
+                .sha256
+                .get()?
+                .iter()
+                .map(|byte| format!("{byte:02x}"))
+                .collect(),
+        )
     }
 
     /// The file's own problems, then the damage that its payloads have shown.
     pub fn problems(&self, file: usize) -> Vec<Problem> {
         let (entry, cache) = (&self.files()[file], &self.caches[file]);
-        let damaged = (0..entry.images.len()).take_while(|_| cache.has_damage()).filter_map(|image| {
-            let message = cache.payload(image)?.as_ref().err()?;
-            Some(Problem::at(
-                entry.images[image].offset,
-                format!("image {}: {message}", entry.image_number(image)),
-            ))
-        });
-        entry.problems.iter().cloned().chain(damaged.take(formats::limits::PROBLEMS)).collect()
+        let damaged = (0..entry.images.len())
+            .take_while(|_| cache.has_damage())
+            .filter_map(|image| {
+                let message = cache.payload(image)?.as_ref().err()?;
+                Some(Problem::at(
+                    entry.images[image].offset,
+                    format!("image {}: {message}", entry.image_number(image)),
+                ))
+            });
+        entry
+            .problems
+            .iter()
+            .cloned()
+            .chain(damaged.take(formats::limits::PROBLEMS))
+            .collect()
     }
 
     pub fn has_problems(&self) -> bool {
@@ -97,11 +117,20 @@ impl Analysis {
 
     /// Reads every payload that has not been read yet.
     pub fn read_payloads(&self, with_hashes: bool, progress: &Progress) -> Result<(), Cancelled> {
-        let unread: Vec<_> = self.images().filter(|&at| with_hashes || self.payload(at).is_none()).collect();
-        self.for_each_image(&unread, progress, |at, reader| self.read_payload(at, with_hashes, reader))
+        let unread: Vec<_> = self
+            .images()
+            .filter(|&at| with_hashes || self.payload(at).is_none())
+            .collect();
+        self.for_each_image(&unread, progress, |at, reader| {
+            self.read_payload(at, with_hashes, reader)
+        })
     }
 
-    pub fn read_payloads_of(&self, images: &[ImageRef], progress: &Progress) -> Result<(), Cancelled> {
+    pub fn read_payloads_of(
+        &self,
+        images: &[ImageRef],
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
         self.for_each_image(images, progress, |at, reader| {
             if self.payload(at).is_none() {
                 self.read_payload(at, false, reader);
@@ -112,11 +141,18 @@ impl Analysis {
     /// Spells out every name read so far, on all cores, where printing them would do it on one.
     pub fn demangle_names(&self) {
         let names = self.names.all();
-        names.par_iter().with_min_len(64).for_each(|name| _ = name.demangled());
+        names
+            .par_iter()
+            .with_min_len(64)
+            .for_each(|name| _ = name.demangled());
     }
 
     /// Reads what the rules asked for.
-    pub(super) fn fetch(&self, wants: Vec<(usize, Want)>, progress: &Progress) -> Result<(), Cancelled> {
+    pub(super) fn fetch(
+        &self,
+        wants: Vec<(usize, Want)>,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
         let (mut payloads, mut toolkits) = (Vec::new(), Vec::new());
         for (file, want) in wants {
             match want {
@@ -131,8 +167,12 @@ impl Analysis {
         self.read_payloads_of(&payloads, progress)?;
         self.for_each_image(&toolkits, progress, |at, reader| {
             let image = self.image(at);
-            let mut from_head = |len| formats::toolkit_from_head(&reader.head(&image.source, len).ok()?);
-            match from_head(2 << 10).or_else(|| from_head(128 << 10)).filter(|_| image.is_readable()) {
+            let mut from_head =
+                |len| formats::toolkit_from_head(&reader.head(&image.source, len).ok()?);
+            match from_head(2 << 10)
+                .or_else(|| from_head(128 << 10))
+                .filter(|_| image.is_readable())
+            {
                 Some(toolkit) => _ = self.slot(at).toolkit.set(toolkit),
                 None => self.read_payload(at, false, reader),
             }
@@ -170,7 +210,11 @@ impl Analysis {
         if !image.is_readable() {
             return Err(format!(
                 "it is {}",
-                if image.build.obfuscated { "obfuscated" } else { "stored with an unknown codec" }
+                if image.build.obfuscated {
+                    "obfuscated"
+                } else {
+                    "stored with an unknown codec"
+                }
             ));
         }
         let result = read(formats::content(image, reader.read(&image.source)?));
@@ -187,13 +231,18 @@ impl Analysis {
         let total = images.iter().map(|&at| self.image(at).size()).sum();
         progress.expect(total);
         let batches: Vec<_> = images
-            .chunk_by(|&a, &b| self.image(a).source.shares_stream_with(&self.image(b).source))
+            .chunk_by(|&a, &b| {
+                self.image(a)
+                    .source
+                    .shares_stream_with(&self.image(b).source)
+            })
             .collect();
         let next = AtomicUsize::new(0);
         let work = || {
             let mut reader = SourceReader::default();
-            while let Some(batch) =
-                batches.get(next.fetch_add(1, Relaxed)).filter(|_| !progress.is_cancelled())
+            while let Some(batch) = batches
+                .get(next.fetch_add(1, Relaxed))
+                .filter(|_| !progress.is_cancelled())
             {
                 for &at in *batch {
                     visit(at, &mut reader);
@@ -205,12 +254,16 @@ impl Analysis {
         let threads = if total < WORTH_THREADS {
             1
         } else {
-            std::thread::available_parallelism().map_or(1, usize::from).min(batches.len())
+            std::thread::available_parallelism()
+                .map_or(1, usize::from)
+                .min(batches.len())
         };
         std::thread::scope(|scope| {
             for _ in 1..threads {
                 // With no thread to be had, the others take its share.
-                let _ = std::thread::Builder::new().name("payloads".into()).spawn_scoped(scope, work);
+                let _ = std::thread::Builder::new()
+                    .name("payloads".into())
+                    .spawn_scoped(scope, work);
             }
             work();
         });

@@ -33,19 +33,27 @@ impl Analysis {
         let whole = |at: ImageRef| (at, self.image(at).stored_size, self.image(at).size());
         let target = |at| &self.image(at).target;
         let mut slices = match dimension {
-            Dimension::Architecture => {
-                sum(images().map(whole), |at| (target(at).kind, &target(at).arch), |at| target(at).label())
-            }
-            Dimension::Kind => {
-                sum(images().map(whole), |at| target(at).kind, |at| target(at).kind.title().to_owned())
-            }
-            Dimension::File => {
-                sum(images().map(whole), |at| at.file, |at| self.files()[at.file].name().to_owned())
-            }
+            Dimension::Architecture => sum(
+                images().map(whole),
+                |at| (target(at).kind, &target(at).arch),
+                |at| target(at).label(),
+            ),
+            Dimension::Kind => sum(
+                images().map(whole),
+                |at| target(at).kind,
+                |at| target(at).kind.title().to_owned(),
+            ),
+            Dimension::File => sum(
+                images().map(whole),
+                |at| at.file,
+                |at| self.files()[at.file].name().to_owned(),
+            ),
             Dimension::Kernel => self.kernel_sizes(file, Name::demangled),
             Dimension::Template => self.kernel_sizes(file, Name::template),
         };
-        let rest = self.total_size(file).saturating_sub(slices.iter().map(|slice| slice.stored).sum());
+        let rest = self
+            .total_size(file)
+            .saturating_sub(slices.iter().map(|slice| slice.stored).sum());
         slices.push(Slice {
             label: "Host code, data and headers".to_owned(),
             stored: rest,
@@ -59,12 +67,16 @@ impl Analysis {
 
     /// The size of the files that have GPU code; for package members, as unpacked.
     pub fn total_size(&self, file: Option<usize>) -> u64 {
-        file.map_or_else(|| self.files().iter().map(File::size).sum(), |file| self.files()[file].size())
+        file.map_or_else(
+            || self.files().iter().map(File::size).sum(),
+            |file| self.files()[file].size(),
+        )
     }
 
     /// The images of one file, or of all.
     pub fn images_in(&self, file: Option<usize>) -> impl Iterator<Item = ImageRef> {
-        self.images().filter(move |at| file.is_none_or(|file| file == at.file))
+        self.images()
+            .filter(move |at| file.is_none_or(|file| file == at.file))
     }
 
     fn kernel_sizes(&self, file: Option<usize>, label: fn(&Name) -> &str) -> Vec<Slice> {
@@ -97,15 +109,21 @@ impl Analysis {
     /// The stored bytes of the images that no GPU of the machine would load.
     pub fn unused_bytes(&self, assessment: &Assessment, file: Option<usize>) -> u64 {
         let mut used = FxHashSet::default();
-        for (file, result) in assessment.gpus.iter().flat_map(|gpu| gpu.files.iter().enumerate()) {
-            used.extend(
-                result
-                    .parts
+        for (file, result) in assessment
+            .gpus
+            .iter()
+            .flat_map(|gpu| gpu.files.iter().enumerate())
+        {
+            used.extend(result.parts.iter().flat_map(|part| {
+                part.units
                     .iter()
-                    .flat_map(|part| part.units.iter().filter_map(|&unit| self.winner(file, part, unit))),
-            );
+                    .filter_map(|&unit| self.winner(file, part, unit))
+            }));
         }
-        self.images_in(file).filter(|at| !used.contains(at)).map(|at| self.image(at).stored_size).sum()
+        self.images_in(file)
+            .filter(|at| !used.contains(at))
+            .map(|at| self.image(at).stored_size)
+            .sum()
     }
 }
 

@@ -51,7 +51,9 @@ impl NvidiaArch {
     }
 
     pub fn is_tegra(arch: &Arch) -> bool {
-        arch.sm().and_then(|sm| Self::find(sm.number)).is_some_and(|arch| arch.tegra)
+        arch.sm()
+            .and_then(|sm| Self::find(sm.number))
+            .is_some_and(|arch| arch.tegra)
     }
 }
 
@@ -73,9 +75,9 @@ impl IntelArch {
 
     /// Finds a device by its name, a synonym or its full IP version.
     pub fn find(name: &str) -> Option<&'static Self> {
-        Self::ALL
-            .iter()
-            .find(|arch| arch.name == name || arch.ip_version == name || arch.aliases.contains(&name))
+        Self::ALL.iter().find(|arch| {
+            arch.name == name || arch.ip_version == name || arch.aliases.contains(&name)
+        })
     }
 
     /// Our name for a device, or the given one where we do not know it.
@@ -85,6 +87,11 @@ impl IntelArch {
 
     /// Spells out an IP version as drivers and binaries pack it.
     pub fn unpack_ip_version(packed: u32) -> String {
-        format!("{}.{}.{}", packed >> 22, (packed >> 14) & 0xff, packed & 0x3f)
+        format!(
+            "{}.{}.{}",
+            packed >> 22,
+            (packed >> 14) & 0xff,
+            packed & 0x3f
+        )
     }
 }

@@ -17,6 +17,8 @@ impl DriverError {
     pub const ALL: &[Self] = asset!("errors");
 
     pub fn find(vendor: Vendor, code: i32) -> Option<&'static Self> {
-        Self::ALL.iter().find(|error| error.vendor == vendor && error.code == code)
+        Self::ALL
+            .iter()
+            .find(|error| error.vendor == vendor && error.code == code)
     }
 }

@@ -11,14 +11,29 @@ use crate::inventory::{Arch, Vendor};
 pub const CUT_MARK: &str = "...";
 
 const BRANDS: &[(Vendor, &[&str])] = &[
-    (Vendor::Nvidia, &["nvidia", "geforce", "quadro", "tesla", "titan", "grid", "jetson", "rtx", "gtx"]),
+    (
+        Vendor::Nvidia,
+        &[
+            "nvidia", "geforce", "quadro", "tesla", "titan", "grid", "jetson", "rtx", "gtx",
+        ],
+    ),
     (Vendor::Amd, &["amd", "radeon", "instinct", "ryzen"]),
     (Vendor::Intel, &["intel", "arc", "iris", "uhd"]),
 ];
 
 /// Words that people type straight after a model number, as in `rtx4070ti`.
-const EDITIONS: &[&str] =
-    &["ti", "super", "xt", "gre", "sxm", "pcie", "nvl", "laptop", "mobile", "blackwell"];
+const EDITIONS: &[&str] = &[
+    "ti",
+    "super",
+    "xt",
+    "gre",
+    "sxm",
+    "pcie",
+    "nvl",
+    "laptop",
+    "mobile",
+    "blackwell",
+];
 
 /// The products of one series that share an architecture.
 #[derive(Debug)]
@@ -42,7 +57,9 @@ pub struct Model {
 
 impl Model {
     pub fn all() -> impl Iterator<Item = Self> {
-        Product::ALL.iter().flat_map(|product| product.names.iter().map(move |name| Self { product, name }))
+        Product::ALL
+            .iter()
+            .flat_map(|product| product.names.iter().map(move |name| Self { product, name }))
     }
 
     pub fn full_name(&self) -> String {
@@ -56,19 +73,22 @@ impl Model {
     /// Whether `text` is this model's name and nothing more.
     pub fn is_called(&self, text: &str) -> bool {
         let letters = Name::new(text).letters;
-        self.spellings().any(|spelling| spelling.eq(letters.bytes()))
+        self.spellings()
+            .any(|spelling| spelling.eq(letters.bytes()))
     }
 
     /// The name's letters, without the series and with it.
     fn spellings(self) -> impl Iterator<Item = impl Iterator<Item = u8>> {
         let name = self.name;
-        [""].into_iter().chain(self.product.series).map(move |series| {
-            series
-                .bytes()
-                .chain(name.bytes())
-                .filter(u8::is_ascii_alphanumeric)
-                .map(|b| b.to_ascii_lowercase())
-        })
+        [""].into_iter()
+            .chain(self.product.series)
+            .map(move |series| {
+                series
+                    .bytes()
+                    .chain(name.bytes())
+                    .filter(u8::is_ascii_alphanumeric)
+                    .map(|b| b.to_ascii_lowercase())
+            })
     }
 }
 
@@ -86,18 +106,33 @@ pub enum Identity {
 pub fn identify(text: &str) -> Identity {
     let name = Name::new(text);
     let vendor = name.vendor();
-    let models = || Model::all().filter(|model| vendor.is_none_or(|vendor| vendor == model.product.vendor));
-    let (whole, cut): (Vec<_>, Vec<_>) =
-        models().flat_map(|model| name.mentions(model)).partition(|mention| !mention.cut);
+    let models =
+        || Model::all().filter(|model| vendor.is_none_or(|vendor| vendor == model.product.vendor));
+    let (whole, cut): (Vec<_>, Vec<_>) = models()
+        .flat_map(|model| name.mentions(model))
+        .partition(|mention| !mention.cut);
 
     // A cut word counts only as part of the model: the "L" of "T1200 L..." does not begin "L40".
-    let first = if whole.is_empty() { &cut } else { &whole }.iter().map(|mention| mention.span.start).min();
-    let longest = whole.iter().filter(|mention| !whole.iter().any(|other| mention.is_inside(other)));
-    let completions = cut.iter().filter(|mention| Some(mention.span.start) <= first);
-    let found: Vec<_> = longest.chain(completions).map(|mention| mention.model).collect();
+    let first = if whole.is_empty() { &cut } else { &whole }
+        .iter()
+        .map(|mention| mention.span.start)
+        .min();
+    let longest = whole
+        .iter()
+        .filter(|mention| !whole.iter().any(|other| mention.is_inside(other)));
+    let completions = cut
+        .iter()
+        .filter(|mention| Some(mention.span.start) <= first);
+    let found: Vec<_> = longest
+        .chain(completions)
+        .map(|mention| mention.model)
+        .collect();
 
     match found.iter().map(|model| model.product.arch).all_equal() {
-        true if found.first().is_some_and(|model| name.fits_generation_of(model)) => {
+        true if found
+            .first()
+            .is_some_and(|model| name.fits_generation_of(model)) =>
+        {
             Identity::Known(found[0])
         }
         true => Identity::Unknown(models().filter(|model| name.is_part_of(model)).collect()),
@@ -134,7 +169,9 @@ struct Mention {
 
 impl Mention {
     fn is_inside(&self, other: &Self) -> bool {
-        self.span != other.span && other.span.start <= self.span.start && self.span.end <= other.span.end
+        self.span != other.span
+            && other.span.start <= self.span.start
+            && self.span.end <= other.span.end
     }
 }
 
@@ -143,24 +180,41 @@ impl Name {
     const MAX_WORDS: usize = 16;
 
     fn new(text: &str) -> Self {
-        let (text, cut) = text.split_once(CUT_MARK).map_or((text, false), |(start, _)| (start, true));
-        let text =
-            text.to_ascii_lowercase().replace("(r)", " ").replace("(tm)", " ").replace("nvidia", "nvidia ");
-        let mut name = Self { letters: String::new(), words: Vec::new(), cut };
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let (text, cut) = text
+            .split_once(CUT_MARK)
+            .map_or((text, false), |(start, _)| (start, true));
+        let text = text
+            .to_ascii_lowercase()
+            .replace("(r)", " ")
+            .replace("(tm)", " ")
+            .replace("nvidia", "nvidia ");
+        let mut name = Self {
+            letters: String::new(),
+            words: Vec::new(),
+            cut,
+        };
+        let words = text
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
         for word in words.take(Self::MAX_WORDS) {
-            name.words.push(name.letters.len()..name.letters.len() + word.len());
+            name.words
+                .push(name.letters.len()..name.letters.len() + word.len());
             name.letters += word;
         }
         name
     }
 
     fn has_word(&self, word: &str) -> bool {
-        self.words.iter().any(|span| self.letters[span.clone()].eq_ignore_ascii_case(word))
+        self.words
+            .iter()
+            .any(|span| self.letters[span.clone()].eq_ignore_ascii_case(word))
     }
 
     fn vendor(&self) -> Option<Vendor> {
-        BRANDS.iter().find(|(_, words)| words.iter().any(|word| self.has_word(word))).map(|brand| brand.0)
+        BRANDS
+            .iter()
+            .find(|(_, words)| words.iter().any(|word| self.has_word(word)))
+            .map(|brand| brand.0)
     }
 
     /// Drivers differ on whether a name begins with "NVIDIA".
@@ -170,27 +224,49 @@ impl Name {
 
     fn mentions(&self, model: Model) -> impl Iterator<Item = Mention> {
         self.words.iter().flat_map(move |word| {
-            model.spellings().filter_map(move |spelling| self.mention_at(word.start, model, spelling))
+            model
+                .spellings()
+                .filter_map(move |spelling| self.mention_at(word.start, model, spelling))
         })
     }
 
-    fn mention_at(&self, start: usize, model: Model, spelling: impl Iterator<Item = u8>) -> Option<Mention> {
+    fn mention_at(
+        &self,
+        start: usize,
+        model: Model,
+        spelling: impl Iterator<Item = u8>,
+    ) -> Option<Mention> {
         let mut end = start;
         for expected in spelling {
             match self.letters.as_bytes().get(end) {
                 Some(&letter) if letter == expected => end += 1,
-                None if self.cut => return Some(Mention { model, span: start..end, cut: true }),
+                None if self.cut => {
+                    return Some(Mention {
+                        model,
+                        span: start..end,
+                        cut: true,
+                    });
+                }
                 _ => return None,
             }
         }
         let ends_word = self.words.iter().any(|word| word.end == end)
-            || EDITIONS.iter().any(|edition| self.letters[end..].starts_with(edition));
-        ends_word.then_some(Mention { model, span: start..end, cut: false })
+            || EDITIONS
+                .iter()
+                .any(|edition| self.letters[end..].starts_with(edition));
+        ends_word.then_some(Mention {
+            model,
+            span: start..end,
+            cut: false,
+        })
     }
 
     /// "RTX A6000 Ada" mixes two products, and is not to be taken for the first.
     fn fits_generation_of(&self, model: &Model) -> bool {
-        let Some(own) = model.arch().and_then(|arch| NvidiaArch::find(arch.sm()?.number)) else {
+        let Some(own) = model
+            .arch()
+            .and_then(|arch| NvidiaArch::find(arch.sm()?.number))
+        else {
             return true;
         };
         NvidiaArch::ALL

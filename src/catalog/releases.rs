@@ -40,16 +40,25 @@ impl Release {
 
     /// The 573 of `573.76` or `R573`.
     pub fn branch_number(driver: &str) -> Option<u16> {
-        driver.trim().trim_start_matches(['r', 'R']).split('.').next()?.parse().ok()
+        driver
+            .trim()
+            .trim_start_matches(['r', 'R'])
+            .split('.')
+            .next()?
+            .parse()
+            .ok()
     }
 
     pub fn introducing(target: Sm) -> Option<&'static Self> {
         let name = target.to_string();
-        Self::ALL.iter().find(|release| release.targets.contains(&name.as_str()))
+        Self::ALL
+            .iter()
+            .find(|release| release.targets.contains(&name.as_str()))
     }
 
     /// The first Linux driver, or the branch where no number was published.
     pub fn driver(&self) -> String {
-        self.linux.map_or_else(|| self.branch.to_string(), str::to_owned)
+        self.linux
+            .map_or_else(|| self.branch.to_string(), str::to_owned)
     }
 }

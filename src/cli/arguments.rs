@@ -7,33 +7,22 @@ use globset::Glob;
 use serde::{Deserialize, de::IntoDeserializer};
 
 use super::machine::MachineArguments;
-use crate::{driver::Argument, inventory::Kind, ui::Renderer};
+use crate::{driver::Argument, inventory::Kind};
 
 const EXIT_STATUS: &str = "Exit status: 0 success (runs, jit); 1 a negative answer (partial, fails, a refused load, \
 coverage lost); 2 bad usage or unreadable input; 3 no answer (unknown, none, no GPU or driver to ask).";
 
 /// Shows the GPU code in a binary, and whether it will run on a given machine.
 ///
-/// Without a command, opens the window.
+#[cfg_attr(feature = "gui", doc = "Without a command, opens the window.")]
 #[derive(Parser)]
 #[command(name = "fatscope", version, args_conflicts_with_subcommands = true, after_help = EXIT_STATUS)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
+    #[cfg(feature = "gui")]
     #[command(flatten)]
-    pub window: Window,
-}
-
-#[derive(Args)]
-pub struct Window {
-    /// Files, packages or folders to open in the window
-    #[arg(value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
-    /// Draw the window with this alone, in case a graphics driver misbehaves
-    #[arg(long)]
-    pub renderer: Option<Renderer>,
-    #[command(flatten)]
-    pub machine: MachineArguments,
+    pub window: super::window::WindowArguments,
 }
 
 #[derive(Args)]
@@ -172,10 +161,21 @@ pub struct LoadArguments {
     #[arg(long, default_value = "1", value_parser = crate::driver::parse_shape, requires = "launch", help_heading = "Launch")]
     pub block: [u32; 3],
     /// Bytes of dynamic shared memory
-    #[arg(long, default_value_t = 0, value_name = "BYTES", requires = "launch", help_heading = "Launch")]
+    #[arg(
+        long,
+        default_value_t = 0,
+        value_name = "BYTES",
+        requires = "launch",
+        help_heading = "Launch"
+    )]
     pub shared: u32,
     /// An argument, such as i32:5, f32:1.5, or buf:4096 for a zeroed buffer
-    #[arg(long = "arg", value_name = "TYPE:VALUE", requires = "launch", help_heading = "Launch")]
+    #[arg(
+        long = "arg",
+        value_name = "TYPE:VALUE",
+        requires = "launch",
+        help_heading = "Launch"
+    )]
     pub arguments: Vec<Argument>,
     #[command(flatten, next_help_heading = None)]
     pub timeout: Timeout,
@@ -191,8 +191,11 @@ pub struct Timeout {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    let duration =
-        text.parse().ok().filter(|seconds| (0.001..1e7).contains(seconds)).map(Duration::from_secs_f64);
+    let duration = text
+        .parse()
+        .ok()
+        .filter(|seconds| (0.001..1e7).contains(seconds))
+        .map(Duration::from_secs_f64);
     duration.ok_or_else(|| "expected a positive number of seconds".to_owned())
 }
 

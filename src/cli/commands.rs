@@ -26,19 +26,46 @@ use crate::{
 
 pub fn run(command: Command) -> Result<Exit, Error> {
     match command {
-        Command::List { inputs, kernels, hash, format } => list(&inputs, kernels, hash, format),
-        Command::Check { inputs, strict, format, machine } => {
-            check(&inputs, &machine.resolve()?, strict, format)
-        }
+        Command::List {
+            inputs,
+            kernels,
+            hash,
+            format,
+        } => list(&inputs, kernels, hash, format),
+        Command::Check {
+            inputs,
+            strict,
+            format,
+            machine,
+        } => check(&inputs, &machine.resolve()?, strict, format),
         Command::Matrix { inputs, format } => matrix(&inputs, format),
-        Command::Machine { self_test: true, timeout, format, .. } => load::self_test(timeout, format),
-        Command::Machine { file, save, timeout, format, .. } => {
-            describe_machine(file.as_deref(), save.as_deref(), timeout, format)
-        }
-        Command::Extract { path, out, image, kind, arch } => extract(path, &out, &image, &kind, &arch),
+        Command::Machine {
+            self_test: true,
+            timeout,
+            format,
+            ..
+        } => load::self_test(timeout, format),
+        Command::Machine {
+            file,
+            save,
+            timeout,
+            format,
+            ..
+        } => describe_machine(file.as_deref(), save.as_deref(), timeout, format),
+        Command::Extract {
+            path,
+            out,
+            image,
+            kind,
+            arch,
+        } => extract(path, &out, &image, &kind, &arch),
         Command::Load(arguments) => load::run(arguments),
         Command::Diff { old, new, format } => diff(old, new, format),
-        Command::Report { inputs, out, machine } => report(&inputs, &machine.resolve()?, &out),
+        Command::Report {
+            inputs,
+            out,
+            machine,
+        } => report(&inputs, &machine.resolve()?, &out),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "fatscope", &mut script);
@@ -53,7 +80,11 @@ pub fn run(command: Command) -> Result<Exit, Error> {
 
 /// Opens the inputs and reports their problems. The process ends with the command, so freeing
 /// a million small parts first would only make the user wait.
-pub fn open(paths: &[PathBuf], members: Members, exclude: &[Glob]) -> Result<ManuallyDrop<Analysis>, Error> {
+pub fn open(
+    paths: &[PathBuf],
+    members: Members,
+    exclude: &[Glob],
+) -> Result<ManuallyDrop<Analysis>, Error> {
     Ok(ManuallyDrop::new(with_progress("Reading", |progress| {
         Analysis::open(paths, members, exclude, progress)
     })?))
@@ -61,7 +92,10 @@ pub fn open(paths: &[PathBuf], members: Members, exclude: &[Glob]) -> Result<Man
 
 /// Whether some input could not be read at all, as opposed to being damaged.
 pub fn is_unreadable(analysis: &Analysis) -> bool {
-    analysis.files().iter().any(|file| file.format == crate::inventory::File::UNREADABLE)
+    analysis
+        .files()
+        .iter()
+        .any(|file| file.format == crate::inventory::File::UNREADABLE)
 }
 
 /// Problems go to standard error too, so that a script's log shows them.
@@ -78,29 +112,52 @@ pub fn warn_of_problems(analysis: &Analysis) {
 /// The answer stands over damage, but not over an input of which nothing could be read.
 fn exit_with_damage(analysis: &Analysis, exit: Exit) -> Exit {
     let has_nothing = analysis.has_problems() && analysis.images().next().is_none();
-    if is_unreadable(analysis) || has_nothing { Exit::BadInput } else { exit }
+    if is_unreadable(analysis) || has_nothing {
+        Exit::BadInput
+    } else {
+        exit
+    }
 }
 
 fn list(inputs: &Inputs, kernels: bool, hash: bool, format: Format) -> Result<Exit, Error> {
-    let analysis =
-        open(&inputs.paths, if kernels || hash { Members::Keep } else { Members::Drop }, &inputs.exclude)?;
+    let analysis = open(
+        &inputs.paths,
+        if kernels || hash {
+            Members::Keep
+        } else {
+            Members::Drop
+        },
+        &inputs.exclude,
+    )?;
     if kernels || hash {
-        with_progress("Unpacking images", |progress| analysis.read_payloads(hash, progress))?;
+        with_progress("Unpacking images", |progress| {
+            analysis.read_payloads(hash, progress)
+        })?;
     }
     if kernels {
         analysis.demangle_names();
     }
-    format
-        .print(|| json::list(&analysis, kernels, hash), |terminal| terminal.list(&analysis, kernels, hash))?;
+    format.print(
+        || json::list(&analysis, kernels, hash),
+        |terminal| terminal.list(&analysis, kernels, hash),
+    )?;
     warn_of_problems(&analysis);
-    Ok(if analysis.has_problems() { Exit::BadInput } else { Exit::Success })
+    Ok(if analysis.has_problems() {
+        Exit::BadInput
+    } else {
+        Exit::Success
+    })
 }
 
 fn check(inputs: &Inputs, machine: &Machine, strict: bool, format: Format) -> Result<Exit, Error> {
     let analysis = open(&inputs.paths, Members::Keep, &inputs.exclude)?;
-    let assessment = with_progress("Judging", |progress| analysis.assess(machine, strict, progress))?;
-    format
-        .print(|| json::check(&analysis, &assessment), |terminal| terminal.check(&analysis, &assessment))?;
+    let assessment = with_progress("Judging", |progress| {
+        analysis.assess(machine, strict, progress)
+    })?;
+    format.print(
+        || json::check(&analysis, &assessment),
+        |terminal| terminal.check(&analysis, &assessment),
+    )?;
     warn_of_problems(&analysis);
     Ok(exit_with_damage(&analysis, assessment.verdict.into()))
 }
@@ -108,11 +165,15 @@ fn check(inputs: &Inputs, machine: &Machine, strict: bool, format: Format) -> Re
 fn matrix(inputs: &Inputs, format: Format) -> Result<Exit, Error> {
     let analysis = open(&inputs.paths, Members::Keep, &inputs.exclude)?;
     let grids = with_progress("Judging", |progress| analysis.matrix(progress))?;
-    format.print(|| json::matrix(&grids), |terminal| terminal.matrix(&analysis, &grids))?;
+    format.print(
+        || json::matrix(&grids),
+        |terminal| terminal.matrix(&analysis, &grids),
+    )?;
     warn_of_problems(&analysis);
     let is_settled = |verdict| !matches!(verdict, Verdict::Unknown | Verdict::None);
-    let has_answer =
-        grids.iter().any(|grid| grid.is_relevant && grid.rows.iter().any(|row| is_settled(row.verdict)));
+    let has_answer = grids
+        .iter()
+        .any(|grid| grid.is_relevant && grid.rows.iter().any(|row| is_settled(row.verdict)));
     Ok(match (analysis.has_problems(), has_answer) {
         (true, _) => Exit::BadInput,
         (false, true) => Exit::Success,
@@ -129,20 +190,27 @@ fn describe_machine(
     let (machine, devices) = match file {
         Some(path) => (machine::read(path)?, Vec::new()),
         None => {
-            let detection = Host::current().detect(Api::ALL, timeout.limit.unwrap_or(DETECTION_TIMEOUT));
+            let detection =
+                Host::current().detect(Api::ALL, timeout.limit.unwrap_or(DETECTION_TIMEOUT));
             (detection.machine, detection.devices)
         }
     };
     if let Some(name) = save {
         let store = Store::in_config_dir()
             .ok_or_else(|| "there is no folder for settings; set FATSCOPE_CONFIG_DIR".to_owned())?;
-        store.save(name, &machine).map_err(|error| error.to_string())?;
+        store
+            .save(name, &machine)
+            .map_err(|error| error.to_string())?;
     }
     match format.json {
         true => console::print(|out| writeln!(out, "{}", machine.to_json()))?,
         false => console::print_text(|terminal| terminal.machine(&machine, &devices))?,
     }
-    Ok(if machine.gpus.is_empty() { Exit::NoAnswer } else { Exit::Success })
+    Ok(if machine.gpus.is_empty() {
+        Exit::NoAnswer
+    } else {
+        Exit::Success
+    })
 }
 
 fn extract(
@@ -154,14 +222,17 @@ fn extract(
 ) -> Result<Exit, Error> {
     let analysis = open(&[path], Members::Keep, &[])?;
     warn_of_problems(&analysis);
-    let named = ids.iter().map(|id| analysis.find_image(id)).collect::<Result<Vec<_>, _>>()?;
+    let named = ids
+        .iter()
+        .map(|id| analysis.find_image(id))
+        .collect::<Result<Vec<_>, _>>()?;
     let is_wanted = |at: &ImageRef| {
         let target = &analysis.image(*at).target;
         let processor = target.arch.as_ref().and_then(Arch::processor);
         // `sm_90` and `compute_90` each mean themselves; a bare `9.0` means both.
         let has_arch = |wanted: &String| {
-            let is_bare =
-                wanted.starts_with(|c: char| c.is_ascii_digit()) && wanted.parse().ok() == target.arch;
+            let is_bare = wanted.starts_with(|c: char| c.is_ascii_digit())
+                && wanted.parse().ok() == target.arch;
             is_bare
                 || [target.arch_name().as_deref(), processor]
                     .iter()
@@ -181,14 +252,24 @@ fn extract(
         });
         return Ok(exit_with_damage(&analysis, Exit::NoAnswer));
     }
-    let extracted = with_cancel("Extracting", |progress| analysis.extract(&images, out, progress))?;
-    console::print_text(|terminal| {
-        extracted.written.iter().try_for_each(|path| terminal.line(&path.to_string_lossy()))
+    let extracted = with_cancel("Extracting", |progress| {
+        analysis.extract(&images, out, progress)
     })?;
-    extracted.failures.iter().take(10).for_each(|failure| warn(failure));
-    for (number, why) in
-        [(extracted.failures.len(), "could not be written"), (extracted.obfuscated, "left out as obfuscated")]
-    {
+    console::print_text(|terminal| {
+        extracted
+            .written
+            .iter()
+            .try_for_each(|path| terminal.line(&path.to_string_lossy()))
+    })?;
+    extracted
+        .failures
+        .iter()
+        .take(10)
+        .for_each(|failure| warn(failure));
+    for (number, why) in [
+        (extracted.failures.len(), "could not be written"),
+        (extracted.obfuscated, "left out as obfuscated"),
+    ] {
         if number > 0 {
             warn(&format!("{} {why}", count(number, "image")));
         }
@@ -202,19 +283,24 @@ fn extract(
 
 fn diff(old: PathBuf, new: PathBuf, format: Format) -> Result<Exit, Error> {
     let open_both = |progress: &_| {
-        let open = |path| Analysis::open(&[path], Members::Keep, &[], progress).map(ManuallyDrop::new);
+        let open =
+            |path| Analysis::open(&[path], Members::Keep, &[], progress).map(ManuallyDrop::new);
         rayon::join(|| open(old), || open(new))
     };
     let (old, new) = with_progress("Reading", open_both);
     let (old, new) = (old?, new?);
-    let comparison =
-        ManuallyDrop::new(with_progress("Comparing", |progress| analysis::compare(&old, &new, progress))?);
+    let comparison = ManuallyDrop::new(with_progress("Comparing", |progress| {
+        analysis::compare(&old, &new, progress)
+    })?);
     warn_of_problems(&old);
     warn_of_problems(&new);
     if is_unreadable(&old) || is_unreadable(&new) {
         return Ok(Exit::BadInput);
     }
-    format.print(|| json::diff(&comparison), |terminal| terminal.diff(&comparison))?;
+    format.print(
+        || json::diff(&comparison),
+        |terminal| terminal.diff(&comparison),
+    )?;
     Ok(match () {
         () if comparison.gpus.iter().any(|change| change.is_lost()) => Exit::Negative,
         () if comparison.is_incomplete => Exit::BadInput,
@@ -231,7 +317,10 @@ fn report(inputs: &Inputs, machine: &Machine, out: &Path) -> Result<Exit, Error>
         return Ok(Exit::BadInput);
     }
     let (assessment, grids) = with_progress("Judging", |progress| {
-        Ok::<_, Error>((analysis.assess(machine, false, progress)?, analysis.matrix(progress)?))
+        Ok::<_, Error>((
+            analysis.assess(machine, false, progress)?,
+            analysis.matrix(progress)?,
+        ))
     })?;
     let text = render(&analysis, &assessment, &grids);
     with_cancel("Writing", |_| analysis::replace_file(out, text.as_bytes()))?;

@@ -73,7 +73,9 @@ fn show<T>(label: &'static str, progress: &Progress, job: impl FnOnce(&Progress)
 }
 
 /// A reader that has seen enough, such as `head`, is no error.
-pub fn print(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> io::Result<()> {
+pub fn print(
+    write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>,
+) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(256 << 10, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -83,8 +85,8 @@ pub fn print(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()
 
 pub fn print_text(write: impl FnOnce(&mut Terminal) -> io::Result<()>) -> io::Result<()> {
     // On Windows this also switches the console's escape codes on.
-    let colour =
-        anstream::AutoStream::auto(io::stdout()).current_choice() == anstream::ColorChoice::AlwaysAnsi;
+    let colour = anstream::AutoStream::auto(io::stdout()).current_choice()
+        == anstream::ColorChoice::AlwaysAnsi;
     print(|out| write(&mut Terminal { out, colour }))
 }
 

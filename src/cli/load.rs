@@ -45,19 +45,34 @@ pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
         return compile_check(&analysis, image, all, &gpu, format);
     }
     let request = TrialRequest {
-        scope: image
-            .map_or(TrialScope::Library { file: None, all }, |at| TrialScope::One(Subject::Image(at))),
+        scope: image.map_or(TrialScope::Library { file: None, all }, |at| {
+            TrialScope::One(Subject::Image(at))
+        }),
         device,
         timeout: timeout.limit.unwrap_or(Options::default().timeout),
         force_jit,
-        launch: launch.map(|kernel| Launch { kernel, grid, block, shared_bytes: shared, arguments }),
+        launch: launch.map(|kernel| Launch {
+            kernel,
+            grid,
+            block,
+            shared_bytes: shared,
+            arguments,
+        }),
     };
     let host = Host::current();
-    let detection =
-        host.detect(&analysis.apis_for(&request.scope), timeout.limit.unwrap_or(DETECTION_TIMEOUT));
+    let detection = host.detect(
+        &analysis.apis_for(&request.scope),
+        timeout.limit.unwrap_or(DETECTION_TIMEOUT),
+    );
     let records = Mutex::default();
-    with_cancel("Loading", |progress| analysis.trial(&host, &detection, &request, &records, progress))?;
-    finish(Some(&analysis), &records.into_inner().unwrap_or_else(PoisonError::into_inner), format)
+    with_cancel("Loading", |progress| {
+        analysis.trial(&host, &detection, &request, &records, progress)
+    })?;
+    finish(
+        Some(&analysis),
+        &records.into_inner().unwrap_or_else(PoisonError::into_inner),
+        format,
+    )
 }
 
 pub fn self_test(timeout: Timeout, format: Format) -> Result<Exit, Error> {
@@ -66,17 +81,32 @@ pub fn self_test(timeout: Timeout, format: Format) -> Result<Exit, Error> {
     let limit = timeout.limit.unwrap_or(Options::default().timeout);
     finish(
         None,
-        &with_cancel("Testing", |progress| analysis::self_test(&host, &detection, limit, progress))?,
+        &with_cancel("Testing", |progress| {
+            analysis::self_test(&host, &detection, limit, progress)
+        })?,
         format,
     )
 }
 
-fn finish(analysis: Option<&Analysis>, records: &[TrialRecord], format: Format) -> Result<Exit, Error> {
-    format.print(|| json::load(analysis, records), |terminal| terminal.load(analysis, records))?;
-    let needed = || records.iter().filter(|record| record.is_needed).map(|record| &record.trial);
+fn finish(
+    analysis: Option<&Analysis>,
+    records: &[TrialRecord],
+    format: Format,
+) -> Result<Exit, Error> {
+    format.print(
+        || json::load(analysis, records),
+        |terminal| terminal.load(analysis, records),
+    )?;
+    let needed = || {
+        records
+            .iter()
+            .filter(|record| record.is_needed)
+            .map(|record| &record.trial)
+    };
     Ok(match () {
         () if needed().any(|trial| {
-            !matches!(trial.status, Status::Loaded | Status::Unavailable) && trial.stage >= Stage::Load
+            !matches!(trial.status, Status::Loaded | Status::Unavailable)
+                && trial.stage >= Stage::Load
         }) =>
         {
             Exit::Negative
@@ -114,13 +144,21 @@ fn compile_check(
     let check = |progress: &_| {
         images
             .iter()
-            .map(|&at| analysis.compile_check(at, sm, progress).map(|check| (analysis.image_id(at), check)))
+            .map(|&at| {
+                analysis
+                    .compile_check(at, sm, progress)
+                    .map(|check| (analysis.image_id(at), check))
+            })
             .try_collect()
     };
     let checks: Vec<_> = match with_cancel("Compiling", check) {
         Ok(checks) if !images.is_empty() => checks,
         result => {
-            super::warn(&result.err().unwrap_or_else(|| format!("there is no PTX that {sm} could take")));
+            super::warn(
+                &result
+                    .err()
+                    .unwrap_or_else(|| format!("there is no PTX that {sm} could take")),
+            );
             Vec::new()
         }
     };

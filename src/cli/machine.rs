@@ -51,14 +51,21 @@ impl MachineArguments {
     pub fn resolve(&self) -> Result<Machine, String> {
         let mut machine = match &self.machine {
             Some(path) => read(path)?,
-            None if self.gpu.is_empty() => Host::current().detect(Api::ALL, DETECTION_TIMEOUT).machine,
-            None => Machine { gpus: self.gpu.clone(), ..Machine::default() },
+            None if self.gpu.is_empty() => {
+                Host::current().detect(Api::ALL, DETECTION_TIMEOUT).machine
+            }
+            None => Machine {
+                gpus: self.gpu.clone(),
+                ..Machine::default()
+            },
         };
         if self.driver.is_some() || self.cuda.is_some() {
             machine.forget_driver();
             machine.driver_cuda = self.cuda;
         }
-        self.driver.iter().try_for_each(|driver| machine.set_driver(driver))?;
+        self.driver
+            .iter()
+            .try_for_each(|driver| machine.set_driver(driver))?;
         machine.rocm = self.rocm.or(machine.rocm);
         machine.visibility_applied &= self.env.is_empty();
         machine.env.extend(self.env.iter().cloned());
@@ -69,9 +76,9 @@ impl MachineArguments {
 /// Reads a description from a file, a pipe, standard input or the saved machines.
 pub fn read(path: &Path) -> Result<Machine, String> {
     let name = path.to_string_lossy();
-    if let Some(store) = Store::in_config_dir()
-        .filter(|store| name != "-" && !path.exists() && store.names().iter().any(|saved| *saved == name))
-    {
+    if let Some(store) = Store::in_config_dir().filter(|store| {
+        name != "-" && !path.exists() && store.names().iter().any(|saved| *saved == name)
+    }) {
         return store.load(&name).map_err(|error| error.to_string());
     }
     let source: io::Result<Box<dyn Read>> = if name == "-" {
@@ -80,17 +87,28 @@ pub fn read(path: &Path) -> Result<Machine, String> {
         fs::File::open(path).map(|file| Box::new(file) as _)
     };
     let mut bytes = Vec::new();
-    let read = source
-        .and_then(|source| source.take(machine::MAX_DESCRIPTION_BYTES as u64 + 1).read_to_end(&mut bytes));
+    let read = source.and_then(|source| {
+        source
+            .take(machine::MAX_DESCRIPTION_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+    });
     read.map_err(|error| format!("{name}: {error}"))?;
-    machine::read_description(&bytes)
-        .map_err(|error| format!("{}: {error}", if name == "-" { "standard input" } else { &name }))
+    machine::read_description(&bytes).map_err(|error| {
+        format!(
+            "{}: {error}",
+            if name == "-" { "standard input" } else { &name }
+        )
+    })
 }
 
 fn cuda_version(text: &str) -> Result<Version, String> {
     match text.parse()? {
-        Version { major: 100.., .. } => Err(format!("this looks like a driver number: use --driver {text}")),
-        version if Release::at(version).is_none() => Err("there is no such CUDA version".to_owned()),
+        Version { major: 100.., .. } => Err(format!(
+            "this looks like a driver number: use --driver {text}"
+        )),
+        version if Release::at(version).is_none() => {
+            Err("there is no such CUDA version".to_owned())
+        }
         version => Ok(version),
     }
 }

@@ -5,13 +5,15 @@ mod commands;
 mod console;
 mod load;
 mod machine;
+#[cfg(feature = "gui")]
+mod window;
 
 use std::{io, process::ExitCode};
 
 use clap::Parser;
 
 use self::arguments::Arguments;
-use crate::{machine::saved::Store, progress::Cancelled, report::printable, ui, verdict::Verdict};
+use crate::{progress::Cancelled, report::printable, verdict::Verdict};
 
 /// Scripts depend on these numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,33 +55,28 @@ pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     let result = match arguments.command {
         Some(command) => commands::run(command),
-        None => open_window(arguments.window),
+        #[cfg(feature = "gui")]
+        None => arguments.window.open(),
+        #[cfg(not(feature = "gui"))]
+        None => Err("this build has no window; see fatscope --help"
+            .to_owned()
+            .into()),
     };
     let exit = result.unwrap_or_else(|error| {
         warn(&error.to_string());
-        if console::was_interrupted() { Exit::Interrupted } else { Exit::BadInput }
+        if console::was_interrupted() {
+            Exit::Interrupted
+        } else {
+            Exit::BadInput
+        }
     });
     ExitCode::from(exit as u8)
 }
 
-fn open_window(window: arguments::Window) -> Result<Exit, Error> {
-    // A mistyped command would otherwise open an empty window.
-    if let Some(missing) = window.paths.iter().find(|path| !path.exists()) {
-        return Err(
-            format!("{} is neither a file nor a command; see fatscope --help", missing.display()).into()
-        );
-    }
-    let machine = window.machine.is_given().then(|| window.machine.resolve()).transpose()?;
-    ui::run(ui::Start {
-        paths: window.paths,
-        machine,
-        store: Store::in_config_dir(),
-        renderer: window.renderer,
-    })?;
-    Ok(Exit::Success)
-}
-
 /// Unlike `eprintln!`, this does not panic when nobody is listening.
 fn warn(message: &str) {
-    let _ = io::Write::write_all(&mut io::stderr(), format!("fatscope: {}\n", printable(message)).as_bytes());
+    let _ = io::Write::write_all(
+        &mut io::stderr(),
+        format!("fatscope: {}\n", printable(message)).as_bytes(),
+    );
 }

@@ -19,7 +19,11 @@ pub struct Host {
 
 impl Host {
     pub fn new(executable: &Path) -> Self {
-        Self { executable: executable.to_owned(), env: BTreeMap::new(), root: "/".into() }
+        Self {
+            executable: executable.to_owned(),
+            env: BTreeMap::new(),
+            root: "/".into(),
+        }
     }
 
     /// This computer, asked through the running program.
@@ -38,12 +42,18 @@ impl Host {
 
     /// A variable as the child sees it.
     pub(super) fn variable(&self, name: &str) -> Option<String> {
-        self.env.get(name).cloned().or_else(|| std::env::var(name).ok())
+        self.env
+            .get(name)
+            .cloned()
+            .or_else(|| std::env::var(name).ok())
     }
 
     /// The entries of a system folder, sorted. A folder that cannot be read is empty.
     pub(super) fn entries(&self, folder: &str) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.root.join(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
         paths.sort();
         paths

@@ -64,7 +64,11 @@ struct Child {
 
 impl Link {
     pub fn new(host: Host, api: Api) -> Self {
-        Self { host, api, child: None }
+        Self {
+            host,
+            api,
+            child: None,
+        }
     }
 
     pub fn stop(&mut self) {
@@ -82,7 +86,8 @@ impl Link {
         let mut child = match self.send(request, image) {
             Ok(child) => child,
             Err(error) => {
-                let failure = Failure::because(format!("{}: {error}", self.host.executable.display()));
+                let failure =
+                    Failure::because(format!("{}: {error}", self.host.executable.display()));
                 return Ok(Answer::new(Ending::Failed(failure)));
             }
         };
@@ -96,8 +101,12 @@ impl Link {
 
     fn send(&mut self, request: &Request, image: &[u8]) -> io::Result<Child> {
         // A child that died while idle must not count against this request.
-        self.child.take_if(|child| child.process.exit_status().is_some());
-        let child = self.child.take().map_or_else(|| Child::start(&self.host, self.api), Ok)?;
+        self.child
+            .take_if(|child| child.process.exit_status().is_some());
+        let child = self
+            .child
+            .take()
+            .map_or_else(|| Child::start(&self.host, self.api), Ok)?;
         let mut frame = protocol::encode(request)?;
         frame.extend_from_slice(image);
         // If the child is gone, `follow` finds out how it ended.
@@ -108,17 +117,32 @@ impl Link {
 
 impl Answer {
     fn new(ending: Ending) -> Self {
-        Self { stage: Stage::default(), facts: Facts::default(), ending, elapsed: Duration::ZERO }
+        Self {
+            stage: Stage::default(),
+            facts: Facts::default(),
+            ending,
+            elapsed: Duration::ZERO,
+        }
     }
 }
 
 impl Child {
     fn start(host: &Host, api: Api) -> io::Result<Self> {
         let mut command = Command::new(&host.executable);
-        command.args([CHILD_ARGUMENT, api.argument()]).envs(&host.env).envs(CHILD_VARIABLES);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args([CHILD_ARGUMENT, api.argument()])
+            .envs(&host.env)
+            .envs(CHILD_VARIABLES);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut process = Process::spawn(&mut command)?;
-        let pipes = (process.child.stdin.take(), process.child.stdout.take(), process.child.stderr.take());
+        let pipes = (
+            process.child.stdin.take(),
+            process.child.stdout.take(),
+            process.child.stderr.take(),
+        );
         let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
@@ -127,7 +151,8 @@ impl Child {
         let (event_sender, events) = mpsc::channel();
         let (printed_sender, printed) = mpsc::channel();
         let named = |job: &str| thread::Builder::new().name(format!("{} {job}", api.argument()));
-        named("requests").spawn(move || frames.iter().try_for_each(|frame| stdin.write_all(&frame)))?;
+        named("requests")
+            .spawn(move || frames.iter().try_for_each(|frame| stdin.write_all(&frame)))?;
         named("events").spawn(move || {
             // A preloaded library can print before the child has made the channel its own.
             let lines = BufReader::new(stdout).split(b'\n').map_while(Result::ok);
@@ -136,7 +161,12 @@ impl Child {
                 .try_for_each(|e| event_sender.send(e).ok())
         })?;
         named("output").spawn(move || printed_sender.send(tail(stderr)))?;
-        Ok(Self { process, requests, events, printed })
+        Ok(Self {
+            process,
+            requests,
+            events,
+            printed,
+        })
     }
 
     fn follow(&mut self, timeout: Duration, progress: &Progress) -> Result<Answer, Cancelled> {
@@ -155,8 +185,12 @@ impl Child {
                     }
                 }
                 Ok(Event::Learned(facts)) => answer.facts = facts,
-                Ok(Event::Done(failure)) => break failure.map_or(Ending::Succeeded, Ending::Failed),
-                Err(RecvTimeoutError::Disconnected) => break Ending::Crashed(self.process.wait_briefly()),
+                Ok(Event::Done(failure)) => {
+                    break failure.map_or(Ending::Succeeded, Ending::Failed);
+                }
+                Err(RecvTimeoutError::Disconnected) => {
+                    break Ending::Crashed(self.process.wait_briefly());
+                }
                 Err(RecvTimeoutError::Timeout) if self.process.exit_status().is_some() => {
                     // Something that the driver forked may still hold the pipe open.
                     self.process.kill();

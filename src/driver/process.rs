@@ -38,7 +38,10 @@ impl Process {
             const CREATE_NO_WINDOW: u32 = 0x0800_0000;
             std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
         }
-        Ok(Self { child: command.spawn()?, killed: false })
+        Ok(Self {
+            child: command.spawn()?,
+            killed: false,
+        })
     }
 
     pub fn exit_status(&mut self) -> Option<ExitStatus> {
@@ -77,7 +80,11 @@ impl Drop for Process {
 
 impl<'a> Limits<'a> {
     pub fn from_now(timeout: Duration, progress: &'a Progress) -> Self {
-        Self { start: Instant::now(), timeout, progress }
+        Self {
+            start: Instant::now(),
+            timeout,
+            progress,
+        }
     }
 
     pub fn time_is_up(&self) -> Result<bool, Cancelled> {

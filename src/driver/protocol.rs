@@ -71,15 +71,24 @@ pub struct Failure {
 
 impl Failure {
     pub fn code(code: i32) -> Self {
-        Self { code: Some(code), ..Self::default() }
+        Self {
+            code: Some(code),
+            ..Self::default()
+        }
     }
 
     pub fn because(detail: impl Into<String>) -> Self {
-        Self { detail: Some(detail.into()), ..Self::default() }
+        Self {
+            detail: Some(detail.into()),
+            ..Self::default()
+        }
     }
 
     pub fn unsupported(detail: impl Into<String>) -> Self {
-        Self { unsupported: true, ..Self::because(detail) }
+        Self {
+            unsupported: true,
+            ..Self::because(detail)
+        }
     }
 }
 

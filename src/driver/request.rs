@@ -37,12 +37,16 @@ pub enum Argument {
 
 /// Reads a grid or block given as `X`, `X,Y` or `X,Y,Z`.
 pub fn parse_shape(text: &str) -> Result<[u32; 3], String> {
-    let extents: Option<Vec<u32>> =
-        text.split([',', 'x']).map(|part| part.trim().parse().ok().filter(|&n| n > 0)).collect();
+    let extents: Option<Vec<u32>> = text
+        .split([',', 'x'])
+        .map(|part| part.trim().parse().ok().filter(|&n| n > 0))
+        .collect();
     let extents = extents.filter(|extents| extents.len() <= 3);
-    let extents =
-        extents.ok_or_else(|| format!("{text:?} is not one to three positive numbers, such as 16,16"))?;
-    Ok(std::array::from_fn(|axis| extents.get(axis).copied().unwrap_or(1)))
+    let extents = extents
+        .ok_or_else(|| format!("{text:?} is not one to three positive numbers, such as 16,16"))?;
+    Ok(std::array::from_fn(|axis| {
+        extents.get(axis).copied().unwrap_or(1)
+    }))
 }
 
 impl Argument {
@@ -63,7 +67,10 @@ impl FromStr for Argument {
         let (kind, value) = text.trim().split_once(':').unwrap_or_default();
         macro_rules! number {
             ($type:ty) => {
-                value.parse::<$type>().ok().map(|number| Self::Value(number.to_le_bytes().to_vec()))
+                value
+                    .parse::<$type>()
+                    .ok()
+                    .map(|number| Self::Value(number.to_le_bytes().to_vec()))
             };
         }
         let argument = match kind {
@@ -77,7 +84,11 @@ impl FromStr for Argument {
             "u64" => number!(u64),
             "f32" => number!(f32),
             "f64" => number!(f64),
-            "buf" => value.parse().ok().filter(|&size| size > 0).map(Self::Buffer),
+            "buf" => value
+                .parse()
+                .ok()
+                .filter(|&size| size > 0)
+                .map(Self::Buffer),
             "hex" => from_hex(value).map(Self::Value),
             _ => None,
         };
@@ -89,8 +100,13 @@ impl FromStr for Argument {
 
 fn from_hex(text: &str) -> Option<Vec<u8>> {
     let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
-    let (pairs @ [_, ..], []) = text.as_bytes().as_chunks() else { return None };
-    pairs.iter().map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?)).collect()
+    let (pairs @ [_, ..], []) = text.as_bytes().as_chunks() else {
+        return None;
+    };
+    pairs
+        .iter()
+        .map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?))
+        .collect()
 }
 
 #[cfg(test)]
@@ -100,7 +116,10 @@ mod tests {
     #[test]
     fn arguments_become_the_bytes_a_kernel_receives() {
         assert_eq!("i16:-2".parse(), Ok(Argument::Value(vec![0xfe, 0xff])));
-        assert_eq!("f32:1.5".parse(), Ok(Argument::Value(vec![0, 0, 0xc0, 0x3f])));
+        assert_eq!(
+            "f32:1.5".parse(),
+            Ok(Argument::Value(vec![0, 0, 0xc0, 0x3f]))
+        );
         assert_eq!("hex:01fF00".parse(), Ok(Argument::Value(vec![1, 0xff, 0])));
         assert_eq!("buf:4096".parse(), Ok(Argument::Buffer(4096)));
         assert_eq!(Argument::Buffer(4096).size(), 8);
@@ -108,7 +127,9 @@ mod tests {
 
     #[test]
     fn malformed_arguments_are_rejected() {
-        for text in ["5", "u8:256", "u32:-1", "buf:0", "hex:", "hex:123", "hex:+1", "hex:é", "int:5"] {
+        for text in [
+            "5", "u8:256", "u32:-1", "buf:0", "hex:", "hex:123", "hex:+1", "hex:é", "int:5",
+        ] {
             assert!(text.parse::<Argument>().is_err(), "{text}");
         }
     }

@@ -31,7 +31,10 @@ pub struct Session {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(120), force_jit: false }
+        Self {
+            timeout: Duration::from_secs(120),
+            force_jit: false,
+        }
     }
 }
 
@@ -39,9 +42,15 @@ impl Host {
     pub fn session(&self, device: &Device, options: Options) -> Session {
         let mut host = self.clone();
         if options.force_jit {
-            host = host.with("CUDA_FORCE_PTX_JIT", "1").with("HIP_FORCE_SPIRV_CODEOBJECT", "1");
+            host = host
+                .with("CUDA_FORCE_PTX_JIT", "1")
+                .with("HIP_FORCE_SPIRV_CODEOBJECT", "1");
         }
-        Session { link: Link::new(host, device.api), device: device.clone(), timeout: options.timeout }
+        Session {
+            link: Link::new(host, device.api),
+            device: device.clone(),
+            timeout: options.timeout,
+        }
     }
 }
 
@@ -62,14 +71,31 @@ impl Session {
     /// Runs a built-in kernel and checks its result, to tell a broken machine from a wrong binary.
     pub fn self_test(&mut self, progress: &Progress) -> Result<Trial, Cancelled> {
         if self.device.api != Api::Cuda {
-            let message =
-                format!("The self-test is for CUDA only, so nothing was run on {}", self.device.gpu.name);
-            return Ok(Trial::new(Status::Unavailable, Stage::StartProcess, message));
+            let message = format!(
+                "The self-test is for CUDA only, so nothing was run on {}",
+                self.device.gpu.name
+            );
+            return Ok(Trial::new(
+                Status::Unavailable,
+                Stage::StartProcess,
+                message,
+            ));
         }
-        self.run(&Request::SelfTest { ordinal: self.device.ordinal }, &[], progress)
+        self.run(
+            &Request::SelfTest {
+                ordinal: self.device.ordinal,
+            },
+            &[],
+            progress,
+        )
     }
 
-    fn run(&mut self, request: &Request, image: &[u8], progress: &Progress) -> Result<Trial, Cancelled> {
+    fn run(
+        &mut self,
+        request: &Request,
+        image: &[u8],
+        progress: &Progress,
+    ) -> Result<Trial, Cancelled> {
         let answer = self.link.ask(request, image, self.timeout, progress)?;
         let mut trial = wording::trial(self.device.api, answer);
         if trial.status == Status::Loaded {
@@ -84,7 +110,9 @@ impl Session {
     /// A driver that failed to start stays failed, and a kernel can leave anything behind.
     fn child_is_reusable(&self, trial: &Trial) -> bool {
         let sticky = matches!(self.device.api, Api::Cuda | Api::Hip)
-            && trial.error.is_some_and(|code| STICKY_ERRORS.contains(&code));
+            && trial
+                .error
+                .is_some_and(|code| STICKY_ERRORS.contains(&code));
         matches!(trial.stage, Stage::Load | Stage::Resolve) && !sticky
     }
 }

@@ -44,13 +44,23 @@ pub struct CompileCheck {
 #[derive(Debug, thiserror::Error)]
 pub enum ToolError {
     #[error("{tool} was not found: {install}")]
-    Missing { tool: &'static str, install: &'static str },
+    Missing {
+        tool: &'static str,
+        install: &'static str,
+    },
     #[error("{tool} failed ({status}): {log}")]
-    Failed { tool: &'static str, status: ExitStatus, log: String },
+    Failed {
+        tool: &'static str,
+        status: ExitStatus,
+        log: String,
+    },
     #[error("{tool} was stopped after {} s", .limit.as_secs_f64())]
     TimedOut { tool: &'static str, limit: Duration },
     #[error("{tool} could not be run: {source}")]
-    Io { tool: &'static str, source: io::Error },
+    Io {
+        tool: &'static str,
+        source: io::Error,
+    },
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }
@@ -106,10 +116,18 @@ pub fn disassemble(
 impl Toolbox {
     /// `PATH`, then the toolkits that variables name, then their usual places.
     pub fn installed() -> Self {
-        let mut folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-        let named = [("CUDA_HOME", "bin"), ("CUDA_PATH", "bin"), ("ROCM_PATH", "llvm/bin")];
-        folders
-            .extend(named.iter().filter_map(|(name, bin)| Some(PathBuf::from(env::var_os(name)?).join(bin))));
+        let mut folders: Vec<_> =
+            env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+        let named = [
+            ("CUDA_HOME", "bin"),
+            ("CUDA_PATH", "bin"),
+            ("ROCM_PATH", "llvm/bin"),
+        ];
+        folders.extend(
+            named
+                .iter()
+                .filter_map(|(name, bin)| Some(PathBuf::from(env::var_os(name)?).join(bin))),
+        );
         folders.extend(["/usr/local/cuda/bin", "/opt/rocm/llvm/bin"].map(PathBuf::from));
         // A relative entry would run a program from beside the file that is being examined.
         folders.retain(|folder| folder.is_absolute());
@@ -126,10 +144,19 @@ impl Toolbox {
         // A fatbin pads its PTX with zeros, which ptxas takes for syntax errors.
         let text = ptx.split(|&byte| byte == 0).next().unwrap_or_default();
         let target = format!("--gpu-name={}", target_for(text, gpu));
-        let output =
-            self.run(&PTXAS, &[&target, "--verbose", "--output-file=image.cubin"], text, timeout, progress)?;
+        let output = self.run(
+            &PTXAS,
+            &[&target, "--verbose", "--output-file=image.cubin"],
+            text,
+            timeout,
+            progress,
+        )?;
         let log = (output.stdout + &output.stderr).trim().to_owned();
-        Ok(CompileCheck { passed: output.status.success(), log, ptxas: output.program })
+        Ok(CompileCheck {
+            passed: output.status.success(),
+            log,
+            ptxas: output.program,
+        })
     }
 
     pub fn disassemble(
@@ -143,17 +170,29 @@ impl Toolbox {
             Disassembler::Nvdisasm => (&NVDISASM, "--print-code"),
             Disassembler::LlvmObjdump => (&LLVM_OBJDUMP, "--disassemble"),
         };
-        let Output { status, stdout, stderr, .. } = self.run(tool, &[argument], bytes, timeout, progress)?;
+        let Output {
+            status,
+            stdout,
+            stderr,
+            ..
+        } = self.run(tool, &[argument], bytes, timeout, progress)?;
         if status.success() {
             return Ok(stdout);
         }
         // A crash prints a backtrace after its reason.
-        Err(ToolError::Failed { tool: tool.name, status, log: stderr.trim().lines().take(3).join("\n") })
+        Err(ToolError::Failed {
+            tool: tool.name,
+            status,
+            log: stderr.trim().lines().take(3).join("\n"),
+        })
     }
 
     fn find(&self, tool: &Tool) -> Option<PathBuf> {
         let file = format!("{}{}", tool.name, env::consts::EXE_SUFFIX);
-        self.folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
+        self.folders
+            .iter()
+            .map(|folder| folder.join(&file))
+            .find(|path| path.is_file())
     }
 
     /// Input and output go through files in a temporary folder, so no pipe can fill up.
@@ -165,8 +204,14 @@ impl Toolbox {
         timeout: Duration,
         progress: &Progress,
     ) -> Result<Output, ToolError> {
-        let program = self.find(tool).ok_or(ToolError::Missing { tool: tool.name, install: tool.install })?;
-        let io_error = |source| ToolError::Io { tool: tool.name, source };
+        let program = self.find(tool).ok_or(ToolError::Missing {
+            tool: tool.name,
+            install: tool.install,
+        })?;
+        let io_error = |source| ToolError::Io {
+            tool: tool.name,
+            source,
+        };
         let folder = tempfile::tempdir().map_err(io_error)?;
         let create = |name| File::create(folder.path().join(name)).map_err(io_error);
         let read = |name| {
@@ -177,7 +222,10 @@ impl Toolbox {
         fs::write(folder.path().join(tool.input), input).map_err(io_error)?;
         let mut command = Command::new(&program);
         command.args(arguments).arg(tool.input).current_dir(&folder);
-        command.stdin(Stdio::null()).stdout(create("stdout")?).stderr(create("stderr")?);
+        command
+            .stdin(Stdio::null())
+            .stdout(create("stdout")?)
+            .stderr(create("stderr")?);
         #[cfg(target_os = "linux")]
         end_with_this_thread(&mut command);
         let mut process = Process::spawn(&mut command).map_err(io_error)?;
@@ -185,11 +233,19 @@ impl Toolbox {
         let limits = Limits::from_now(timeout, progress);
         while !limits.time_is_up()? {
             if let Some(status) = process.exit_status() {
-                return Ok(Output { program, status, stdout: read("stdout")?, stderr: read("stderr")? });
+                return Ok(Output {
+                    program,
+                    status,
+                    stdout: read("stdout")?,
+                    stderr: read("stderr")?,
+                });
             }
             thread::sleep(POLL);
         }
-        Err(ToolError::TimedOut { tool: tool.name, limit: timeout })
+        Err(ToolError::TimedOut {
+            tool: tool.name,
+            limit: timeout,
+        })
     }
 }
 
@@ -202,7 +258,9 @@ fn target_for(ptx: &[u8], gpu: Sm) -> Sm {
             .split([',', ' ', '\t'])
             .find_map(|word| word.parse::<Sm>().ok())
     });
-    declared.filter(|target| target.number == gpu.number).unwrap_or(gpu)
+    declared
+        .filter(|target| target.number == gpu.number)
+        .unwrap_or(gpu)
 }
 
 /// Right only for a process that the spawning thread waits for.

@@ -19,7 +19,13 @@ impl Budget {
     pub fn new(file_size: u64) -> Self {
         let limit = limits::image_allowance(file_size);
         let (images, containers, problems) = Default::default();
-        Self { limit, bytes_left: AtomicU64::new(limit), images, containers, problems }
+        Self {
+            limit,
+            bytes_left: AtomicU64::new(limit),
+            images,
+            containers,
+            problems,
+        }
     }
 
     /// Pays for bytes that have to be unpacked or looked at, now or later.
@@ -30,8 +36,11 @@ impl Budget {
                 limits::STREAM_BYTES.min(self.limit),
             ));
         }
-        let paid = self.bytes_left.try_update(Relaxed, Relaxed, |left| left.checked_sub(size));
-        paid.map(drop).map_err(|_| limits::too_large("the file", self.limit))
+        let paid = self
+            .bytes_left
+            .try_update(Relaxed, Relaxed, |left| left.checked_sub(size));
+        paid.map(drop)
+            .map_err(|_| limits::too_large("the file", self.limit))
     }
 }
 

@@ -38,12 +38,18 @@ impl<'a> Bytes<'a> {
     /// Everything from `at` on, which may be nothing.
     pub fn skip(self, at: u64) -> Self {
         let at = at.min(self.len());
-        Self { data: &self.data[at as usize..], start: self.start + at }
+        Self {
+            data: &self.data[at as usize..],
+            start: self.start + at,
+        }
     }
 
     /// At most the first `len` bytes.
     pub fn take(self, len: u64) -> Self {
-        Self { data: &self.data[..len.min(self.len()) as usize], ..self }
+        Self {
+            data: &self.data[..len.min(self.len()) as usize],
+            ..self
+        }
     }
 
     pub fn slice(self, at: u64, len: u64, what: &str) -> Result<Self> {
@@ -51,7 +57,10 @@ impl<'a> Bytes<'a> {
         if at <= self.len() && len <= rest.len() {
             return Ok(rest.take(len));
         }
-        Err(rest.problem(format!("{what} is cut off: it needs {len} bytes and {} are there", rest.len())))
+        Err(rest.problem(format!(
+            "{what} is cut off: it needs {len} bytes and {} are there",
+            rest.len()
+        )))
     }
 
     /// A table of `count` records of `size` bytes each, checked as a whole before any is read.
@@ -68,7 +77,10 @@ impl<'a> Bytes<'a> {
 
     fn array<const N: usize>(self, at: u64) -> Result<[u8; N]> {
         let rest = self.skip(at);
-        rest.data.first_chunk().copied().ok_or_else(|| rest.problem("the data ends inside a header"))
+        rest.data
+            .first_chunk()
+            .copied()
+            .ok_or_else(|| rest.problem("the data ends inside a header"))
     }
 
     pub fn u8(self, at: u64) -> Result<u8> {
@@ -108,7 +120,10 @@ pub struct Room(pub u64);
 
 impl Room {
     pub fn claim(&mut self, len: u64, at: Bytes, parts: &str) -> Result<()> {
-        self.0 = self.0.checked_sub(len).ok_or_else(|| at.problem(format!("{parts} overlap")))?;
+        self.0 = self
+            .0
+            .checked_sub(len)
+            .ok_or_else(|| at.problem(format!("{parts} overlap")))?;
         Ok(())
     }
 }
@@ -122,7 +137,10 @@ pub struct Strings<'a> {
 
 impl<'a> Strings<'a> {
     pub fn new(table: Bytes<'a>) -> Self {
-        Self { table, allowance: Cell::new(table.len().saturating_mul(16).saturating_add(4 << 20)) }
+        Self {
+            table,
+            allowance: Cell::new(table.len().saturating_mul(16).saturating_add(4 << 20)),
+        }
     }
 
     /// The name that `place`, a view into the table, begins with.
@@ -131,10 +149,15 @@ impl<'a> Strings<'a> {
     }
 
     pub fn get(&self, at: u64) -> Result<&'a [u8]> {
-        let name = self.table.skip(at).take(self.allowance.get().saturating_add(1)).until_nul();
+        let name = self
+            .table
+            .skip(at)
+            .take(self.allowance.get().saturating_add(1))
+            .until_nul();
         let left = self.allowance.replace(0).checked_sub(name.len());
-        self.allowance
-            .set(left.ok_or_else(|| name.problem("the names in a string table overlap without end"))?);
+        self.allowance.set(
+            left.ok_or_else(|| name.problem("the names in a string table overlap without end"))?,
+        );
         Ok(name.data)
     }
 }

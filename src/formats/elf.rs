@@ -35,7 +35,8 @@ pub fn header(bytes: Bytes) -> Result<Header> {
 
 /// Where the later of the section and program header tables ends.
 pub fn tables_end(header: &Header) -> u64 {
-    let end = |at: u64, count: u16, size: u16| at.saturating_add(u64::from(count) * u64::from(size));
+    let end =
+        |at: u64, count: u16, size: u16| at.saturating_add(u64::from(count) * u64::from(size));
     end(header.e_shoff, header.e_shnum, header.e_shentsize).max(end(
         header.e_phoff,
         header.e_phnum,
@@ -46,8 +47,15 @@ pub fn tables_end(header: &Header) -> u64 {
 impl<'a> Elf<'a> {
     pub fn parse(bytes: Bytes<'a>) -> Result<Self> {
         let header = header(bytes)?;
-        let invalid = |error| bytes.skip(header.e_shoff).problem(format!("bad ELF section table: {error}"));
-        let context = Ctx::new(header.container().map_err(invalid)?, header.endianness().map_err(invalid)?);
+        let invalid = |error| {
+            bytes
+                .skip(header.e_shoff)
+                .problem(format!("bad ELF section table: {error}"))
+        };
+        let context = Ctx::new(
+            header.container().map_err(invalid)?,
+            header.endianness().map_err(invalid)?,
+        );
         let count = usize::from(header.e_shnum);
         if header.e_shoff != 0 {
             bytes.slice(
@@ -56,53 +64,77 @@ impl<'a> Elf<'a> {
                 "the ELF section table",
             )?;
         }
-        let headers =
-            SectionHeader::parse(bytes.data, header.e_shoff as usize, count, context).map_err(invalid)?;
+        let headers = SectionHeader::parse(bytes.data, header.e_shoff as usize, count, context)
+            .map_err(invalid)?;
         let names_index = match u32::from(header.e_shstrndx) {
             section_header::SHN_XINDEX => headers.first().map_or(0, |first| first.sh_link),
             index => index,
         };
-        let table =
-            headers.get(names_index as usize).map(|table| bytes.skip(table.sh_offset).take(table.sh_size));
+        let table = headers
+            .get(names_index as usize)
+            .map(|table| bytes.skip(table.sh_offset).take(table.sh_size));
         let names = Strings::new(table.unwrap_or_default());
-        let sections =
-            headers.into_iter().map(|header| Ok(Section { name: names.get(header.sh_name as u64)?, header }));
-        Ok(Self { bytes, header, context, sections: sections.collect::<Result<_>>()? })
+        let sections = headers.into_iter().map(|header| {
+            Ok(Section {
+                name: names.get(header.sh_name as u64)?,
+                header,
+            })
+        });
+        Ok(Self {
+            bytes,
+            header,
+            context,
+            sections: sections.collect::<Result<_>>()?,
+        })
     }
 
     pub fn section(&self, name: &str) -> Option<&Section<'a>> {
-        self.sections.iter().find(|section| section.name == name.as_bytes())
+        self.sections
+            .iter()
+            .find(|section| section.name == name.as_bytes())
     }
 
     pub fn section_of_type(&self, kind: u32) -> Option<&Section<'a>> {
-        self.sections.iter().find(|section| section.header.sh_type == kind)
+        self.sections
+            .iter()
+            .find(|section| section.header.sh_type == kind)
     }
 
     pub fn data(&self, section: &Section) -> Result<Bytes<'a>> {
-        let size =
-            if section.header.sh_type == section_header::SHT_NOBITS { 0 } else { section.header.sh_size };
-        self.bytes.slice(section.header.sh_offset, size, "an ELF section")
+        let size = if section.header.sh_type == section_header::SHT_NOBITS {
+            0
+        } else {
+            section.header.sh_size
+        };
+        self.bytes
+            .slice(section.header.sh_offset, size, "an ELF section")
     }
 
     /// The string table that a section refers to.
     pub fn linked_strings(&self, section: &Section) -> Result<Strings<'a>> {
         let table = self.sections.get(section.header.sh_link as usize);
-        Ok(Strings::new(
-            self.data(table.ok_or_else(|| self.bytes.problem("an ELF string table is missing"))?)?,
-        ))
+        Ok(Strings::new(self.data(table.ok_or_else(|| {
+            self.bytes.problem("an ELF string table is missing")
+        })?)?))
     }
 
     pub fn symbols(&self, table: &Section) -> Result<Symtab<'a>> {
         let data = self.data(table)?;
-        let symbols =
-            Symtab::parse(data.data, 0, data.data.len() / Sym::size(self.context.container), self.context);
+        let symbols = Symtab::parse(
+            data.data,
+            0,
+            data.data.len() / Sym::size(self.context.container),
+            self.context,
+        );
         symbols.map_err(|error| data.problem(format!("bad symbol table: {error}")))
     }
 
     /// The notes of every note section, up to the first in each that does not fit.
     pub fn notes(&self) -> impl Iterator<Item = Note<'a>> {
-        let sections =
-            self.sections.iter().filter(|section| section.header.sh_type == section_header::SHT_NOTE);
+        let sections = self
+            .sections
+            .iter()
+            .filter(|section| section.header.sh_type == section_header::SHT_NOTE);
         let mut room = Room(self.bytes.len());
         let disjoint = sections
             .filter_map(|section| self.data(section).ok())

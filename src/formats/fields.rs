@@ -47,13 +47,34 @@ const BY_MAGIC: &[(&[u8], Layout)] = &[
 
 /// The fields of the header that `data` begins with, as far as they fit.
 pub fn header_fields(kind: HeaderKind, data: &[u8]) -> Vec<Field> {
-    let by_magic =
-        || BY_MAGIC.iter().find(|(magic, _)| data.starts_with(magic)).map_or(&[][..], |(_, layout)| layout);
-    let first_entry = if data.starts_with(fatbin::MAGIC) { FATBIN_ENTRY } else { &[] };
-    let layout = if kind == HeaderKind::FatbinEntry { FATBIN_ENTRY } else { by_magic() };
-    let fields = layout.iter().chain(first_entry).scan(0, |end, &(len, name)| {
-        *end += len;
-        Some(Field { offset: *end - len, len, name })
-    });
-    fields.take_while(|field| field.offset + field.len <= data.len()).collect()
+    let by_magic = || {
+        BY_MAGIC
+            .iter()
+            .find(|(magic, _)| data.starts_with(magic))
+            .map_or(&[][..], |(_, layout)| layout)
+    };
+    let first_entry = if data.starts_with(fatbin::MAGIC) {
+        FATBIN_ENTRY
+    } else {
+        &[]
+    };
+    let layout = if kind == HeaderKind::FatbinEntry {
+        FATBIN_ENTRY
+    } else {
+        by_magic()
+    };
+    let fields = layout
+        .iter()
+        .chain(first_entry)
+        .scan(0, |end, &(len, name)| {
+            *end += len;
+            Some(Field {
+                offset: *end - len,
+                len,
+                name,
+            })
+        });
+    fields
+        .take_while(|field| field.offset + field.len <= data.len())
+        .collect()
 }

@@ -35,7 +35,9 @@ pub fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Canc
                 // A link that leads nowhere holds no code.
                 Err(error) if error.depth() == 0 && !named && !root.exists() => continue,
                 Err(error) => {
-                    let message = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                    let message = error
+                        .io_error()
+                        .map_or_else(|| error.to_string(), ToString::to_string);
                     inputs.push(Input {
                         path: error.path().unwrap_or(&root).to_owned(),
                         named,
@@ -52,14 +54,18 @@ pub fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Canc
                     }
                 }
                 // A link to a folder above the user's would take the scan over the whole disk.
-                Ok(metadata) if metadata.is_dir() && depth == 0 && !named && leads_above(&path, paths) => {
+                Ok(metadata)
+                    if metadata.is_dir() && depth == 0 && !named && leads_above(&path, paths) =>
+                {
                     walk.skip_current_dir()
                 }
                 Ok(metadata) if metadata.is_dir() || !metadata.is_file() && !named => {}
                 size => inputs.push(Input {
                     path,
                     named,
-                    size: size.map(|metadata| metadata.len()).map_err(|error| error.to_string()),
+                    size: size
+                        .map(|metadata| metadata.len())
+                        .map_err(|error| error.to_string()),
                 }),
             }
         }
@@ -69,7 +75,10 @@ pub fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Canc
 
 fn leads_above(link: &Path, roots: &[PathBuf]) -> bool {
     link.canonicalize().is_ok_and(|target| {
-        roots.iter().any(|root| root.canonicalize().is_ok_and(|root| root.starts_with(&target)))
+        roots.iter().any(|root| {
+            root.canonicalize()
+                .is_ok_and(|root| root.starts_with(&target))
+        })
     })
 }
 

@@ -22,9 +22,14 @@ pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
             _ => binary::identify(bytes, &header),
         };
     }
-    [spirv::identify, ir::identify, bitcode::identify, ptx::identify]
-        .iter()
-        .find_map(|identify| identify(bytes))
+    [
+        spirv::identify,
+        ir::identify,
+        bitcode::identify,
+        ptx::identify,
+    ]
+    .iter()
+    .find_map(|identify| identify(bytes))
 }
 
 /// The image without the padding that a fatbin adds: the bytes that cuobjdump writes.
@@ -34,14 +39,22 @@ pub fn content<'a>(image: &Image, unpacked: &'a [u8]) -> &'a [u8] {
         (Kind::Ptx, Some(_)) => bytes.until_nul().data,
         (Kind::Cubin, Some(_)) => {
             let end = elf::header(bytes).map_or(0, |header| elf::tables_end(&header));
-            if bytes.len().saturating_sub(end) < 8 { bytes.take(end).data } else { unpacked }
+            if bytes.len().saturating_sub(end) < 8 {
+                bytes.take(end).data
+            } else {
+                unpacked
+            }
         }
         _ => unpacked,
     }
 }
 
 /// Reads kernels and whatever else only the whole image tells.
-pub fn read_payload(image: &Image, content: &[u8], names: &Names) -> std::result::Result<Payload, String> {
+pub fn read_payload(
+    image: &Image,
+    content: &[u8],
+    names: &Names,
+) -> std::result::Result<Payload, String> {
     let bytes = Bytes::new(content);
     let payload = match image.target.kind {
         Kind::Cubin => cubin::payload(bytes, names),
@@ -51,8 +64,15 @@ pub fn read_payload(image: &Image, content: &[u8], names: &Names) -> std::result
         Kind::Zebin => binary::zebin_payload(bytes, names),
         Kind::IntelGen => binary::patch_token_payload(bytes, names),
         Kind::NativeCpu if !image.build.kernels.is_empty() => {
-            let kernels = image.build.kernels.iter().map(|name| Kernel::named(names.get(name.as_bytes())));
-            Ok(Payload { kernels: Some(kernels.collect()), ..Payload::default() })
+            let kernels = image
+                .build
+                .kernels
+                .iter()
+                .map(|name| Kernel::named(names.get(name.as_bytes())));
+            Ok(Payload {
+                kernels: Some(kernels.collect()),
+                ..Payload::default()
+            })
         }
         _ => Ok(Payload::default()),
     };

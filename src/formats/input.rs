@@ -36,11 +36,18 @@ pub fn open(
 ) -> Result<Inventory, Cancelled> {
     let mut inputs = gather(paths, progress)?;
     inputs.retain(|input| !is_excluded(&input.path.to_string_lossy()));
-    progress.expect(inputs.iter().filter_map(|input| input.size.as_ref().ok()).sum());
+    progress.expect(
+        inputs
+            .iter()
+            .filter_map(|input| input.size.as_ref().ok())
+            .sum(),
+    );
     let spool = Spool::default();
     let read = |input: &Input| {
         let size = input.size.clone()?;
-        progress.check().map_err(|cancelled| cancelled.to_string())?;
+        progress
+            .check()
+            .map_err(|cancelled| cancelled.to_string())?;
         let unpacker = Unpacker::new(&spool, members, size, progress);
         let result = read_file(&input.path, &unpacker);
         unpacker.finish();
@@ -65,8 +72,10 @@ pub fn open(
         };
         if input.named && !contents.links.gpu_libraries.is_empty() {
             let links = &contents.links;
-            let libraries =
-                links.gpu_libraries.iter().map(|name| (name.clone(), host::locate(name, &input.path, links)));
+            let libraries = links
+                .gpu_libraries
+                .iter()
+                .map(|name| (name.clone(), host::locate(name, &input.path, links)));
             inventory.programs.push(Program {
                 path: name.clone(),
                 cuda_runtime: links.cuda_runtime,
@@ -78,12 +87,26 @@ pub fn open(
         }
         let contents = contents.under(&name);
         inventory.without_gpu_code += contents.without_gpu_code;
-        for file in contents.files.into_iter().filter(|file| !is_excluded(&file.path)) {
+        for file in contents
+            .files
+            .into_iter()
+            .filter(|file| !is_excluded(&file.path))
+        {
             let inside = |root: &PathBuf| {
-                Some(Path::new(&file.path).strip_prefix(root).ok()?.to_string_lossy().into_owned())
+                Some(
+                    Path::new(&file.path)
+                        .strip_prefix(root)
+                        .ok()?
+                        .to_string_lossy()
+                        .into_owned(),
+                )
             };
-            let short_path =
-                if let [only] = paths { inside(only) } else { None }.unwrap_or_else(|| file.path.clone());
+            let short_path = if let [only] = paths {
+                inside(only)
+            } else {
+                None
+            }
+            .unwrap_or_else(|| file.path.clone());
             inventory.files.push(File { short_path, ..file });
         }
     }
@@ -94,16 +117,25 @@ pub fn open(
 pub fn open_embedded(name: &str, data: &'static [u8]) -> Inventory {
     let (spool, progress) = (Spool::default(), Progress::default());
     let source = Source::stored(Arc::new(Place::Embedded(data).into()), data.len() as u64);
-    let contents =
-        Unpacker::new(&spool, Members::Keep, source.len, &progress).read_input(data, source).under(name);
-    Inventory { files: contents.files, without_gpu_code: contents.without_gpu_code, ..Inventory::default() }
+    let contents = Unpacker::new(&spool, Members::Keep, source.len, &progress)
+        .read_input(data, source)
+        .under(name);
+    Inventory {
+        files: contents.files,
+        without_gpu_code: contents.without_gpu_code,
+        ..Inventory::default()
+    }
 }
 
 fn read_file(path: &Path, unpacker: &Unpacker) -> Result<(Contents, Stamp), String> {
     let (mapping, stamp) = Mapping::open(path).map_err(|error| error.to_string())?;
-    let place = Place::Disk { path: std::path::absolute(path).map_err(|error| error.to_string())?, stamp };
+    let place = Place::Disk {
+        path: std::path::absolute(path).map_err(|error| error.to_string())?,
+        stamp,
+    };
     let blob = Arc::new(Blob::from(place));
-    let contents = unpacker.read_input(&mapping, Source::stored(blob.clone(), mapping.len() as u64));
+    let contents =
+        unpacker.read_input(&mapping, Source::stored(blob.clone(), mapping.len() as u64));
     mapping.verify(blob.get())?;
     Ok((contents, stamp))
 }

@@ -53,5 +53,9 @@ pub(super) fn too_many(what: &str) -> String {
 
 /// Fails if there is no room for one more after `count`.
 pub(super) fn check_count(count: usize, what: &str, at: Bytes) -> Result<()> {
-    if count < COUNT { Ok(()) } else { Err(at.problem(too_many(what))) }
+    if count < COUNT {
+        Ok(())
+    } else {
+        Err(at.problem(too_many(what)))
+    }
 }

@@ -8,8 +8,8 @@ use super::{
     limits, storage,
 };
 use crate::inventory::{
-    Build, Compression, Container, ContainerFormat, File, Image, Kind, Placement, Problem, Runtime, Source,
-    Target, Unit,
+    Build, Compression, Container, ContainerFormat, File, Image, Kind, Placement, Problem, Runtime,
+    Source, Target, Unit,
 };
 
 pub struct Listing {
@@ -52,7 +52,10 @@ pub struct Mark {
 impl Listing {
     pub fn new(source: Source) -> Self {
         let budget = Arc::new(Budget::new(source.len));
-        let file = File { source: Some(source.clone()), ..File::default() };
+        let file = File {
+            source: Some(source.clone()),
+            ..File::default()
+        };
         let context = Context {
             section: None,
             member: None,
@@ -62,7 +65,12 @@ impl Listing {
             prepaid: 0,
             depth: 0,
         };
-        Self { file, context, budget, full: false }
+        Self {
+            file,
+            context,
+            budget,
+            full: false,
+        }
     }
 
     /// An empty listing for a part of the same file, to be filled elsewhere and then appended.
@@ -80,20 +88,24 @@ impl Listing {
             return;
         }
         let (images, containers) = (self.file.images.len(), self.file.containers.len());
-        self.file.images.extend(
-            part.file
-                .images
-                .into_iter()
-                .map(|image| Image { container: image.container.map(|index| index + containers), ..image }),
-        );
-        self.file.containers.extend(part.file.containers.into_iter().map(|container| Container {
-            images: container.images.start + images..container.images.end + images,
-            ..container
-        }));
-        self.file.units.extend(part.file.units.into_iter().map(|mut unit| {
-            unit.images.iter_mut().for_each(|index| *index += images);
-            unit
-        }));
+        self.file
+            .images
+            .extend(part.file.images.into_iter().map(|image| Image {
+                container: image.container.map(|index| index + containers),
+                ..image
+            }));
+        self.file
+            .containers
+            .extend(part.file.containers.into_iter().map(|container| Container {
+                images: container.images.start + images..container.images.end + images,
+                ..container
+            }));
+        self.file
+            .units
+            .extend(part.file.units.into_iter().map(|mut unit| {
+                unit.images.iter_mut().for_each(|index| *index += images);
+                unit
+            }));
         self.file.problems.extend(part.file.problems);
         self.full = part.full;
     }
@@ -103,7 +115,10 @@ impl Listing {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { images: self.file.images.len(), problems: self.file.problems.len() }
+        Mark {
+            images: self.file.images.len(),
+            problems: self.file.problems.len(),
+        }
     }
 
     pub fn report(&mut self, mut problem: Problem) {
@@ -120,8 +135,10 @@ impl Listing {
             problem.message = format!("{} (in {member})", problem.message);
         }
         if !self.budget.problems.admits(limits::PROBLEMS) {
-            problem.message =
-                format!("more than the limit of {} problems; the rest was not read", limits::PROBLEMS);
+            problem.message = format!(
+                "more than the limit of {} problems; the rest was not read",
+                limits::PROBLEMS
+            );
             self.full = true;
         }
         self.file.problems.push(problem);
@@ -135,7 +152,11 @@ impl Listing {
     /// Describes `len` bytes at `start`, which need not have been unpacked.
     pub fn image_at(&self, start: u64, len: u64, mut target: Target) -> Image {
         let (offset, stored_size) = self.place_in_file(start, len);
-        if let Some(stream) = self.context.stream.filter(|_| target.compression == Compression::None) {
+        if let Some(stream) = self
+            .context
+            .stream
+            .filter(|_| target.compression == Compression::None)
+        {
             target.compression = stream.codec;
         }
         let source = self.context.root.slice(start, len);
@@ -171,7 +192,10 @@ impl Listing {
         }
         let prepaid = self.context.prepaid.min(image.size());
         self.context.prepaid -= prepaid;
-        if !self.full && self.attempt(|listing| listing.spend(image.offset, image.size() - prepaid)).is_some()
+        if !self.full
+            && self
+                .attempt(|listing| listing.spend(image.offset, image.size() - prepaid))
+                .is_some()
         {
             self.file.images.push(image);
         }
@@ -192,7 +216,9 @@ impl Listing {
 
     /// Pays for work on `size` bytes, which overlapping parts could otherwise ask for without end.
     pub fn spend(&self, offset: u64, size: u64) -> Result<()> {
-        self.budget.spend(size).map_err(|message| Problem::at(offset, message))
+        self.budget
+            .spend(size)
+            .map_err(|message| Problem::at(offset, message))
     }
 
     fn stop(&mut self, problem: Problem) {
@@ -206,7 +232,9 @@ impl Listing {
             return self.stop(stored.problem(limits::too_many("containers")));
         }
         let index = self.file.containers.len();
-        self.file.images[mark.images..].iter_mut().for_each(|image| image.container = Some(index));
+        self.file.images[mark.images..]
+            .iter_mut()
+            .for_each(|image| image.container = Some(index));
         let (offset, stored_size) = self.place_in_file(stored.start, stored.len());
         self.file.containers.push(Container {
             format,
@@ -223,7 +251,10 @@ impl Listing {
     pub fn close_unit(&mut self, mark: Mark, runtime: Runtime, placement: Placement) {
         if self.file.images.len() > mark.images {
             let unit = Unit::new(runtime, placement, mark.images..self.file.images.len());
-            self.file.units.push(Unit { damaged: self.file.problems.len() > mark.problems, ..unit });
+            self.file.units.push(Unit {
+                damaged: self.file.problems.len() > mark.problems,
+                ..unit
+            });
         }
     }
 
@@ -252,9 +283,16 @@ impl Listing {
         self.spend(packed.start, size)?;
         self.nested(packed, |listing| {
             listing.context.prepaid = size;
-            listing.context.root =
-                listing.context.root.slice(packed.start, packed.len()).decoded(codec, size);
-            listing.context.stream = Some(Stream { offset, stored_size, codec });
+            listing.context.root = listing
+                .context
+                .root
+                .slice(packed.start, packed.len())
+                .decoded(codec, size);
+            listing.context.stream = Some(Stream {
+                offset,
+                stored_size,
+                codec,
+            });
             listing.attempt(read);
             Ok(())
         })

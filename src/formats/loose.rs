@@ -21,18 +21,20 @@ pub fn elf_image(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
         return Err(other(bytes));
     }
     // Many headers could share one section table.
-    let target =
-        listing.attempt(|listing| listing.spend(bytes.start, tables_end)).and_then(|()| identify(whole));
+    let target = listing
+        .attempt(|listing| listing.spend(bytes.start, tables_end))
+        .and_then(|()| identify(whole));
     let (target, parsed) = (target.ok_or_else(|| other(bytes))?, elf::Elf::parse(bytes)?);
     if parsed.section_of_type(SHT_SYMTAB).is_none() && parsed.section(".note").is_none() {
         // A header that some compiler keeps as a template.
         return Err(other(bytes));
     }
-    let stored = parsed
-        .sections
-        .iter()
-        .filter(|section| !section.name.starts_with(b".nv.shared") && section.name != b".nv.global");
-    let ends = stored.filter_map(|section| parsed.data(section).ok()).map(|data| data.end() - bytes.start);
+    let stored = parsed.sections.iter().filter(|section| {
+        !section.name.starts_with(b".nv.shared") && section.name != b".nv.global"
+    });
+    let ends = stored
+        .filter_map(|section| parsed.data(section).ok())
+        .map(|data| data.end() - bytes.start);
     let len = ends.fold(tables_end, u64::max);
     listing.push_alone(listing.image(bytes.take(len), target), Placement::Loose);
     Ok(len)
@@ -44,7 +46,8 @@ pub fn zstd_frame(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let target = identify(Bytes::new(&head)).ok_or_else(|| other(bytes))?;
     let len = listing.attempt(|listing| {
         let len = storage::stream_len(Compression::Zstd, bytes.data, size);
-        let frame = bytes.take(len.ok_or_else(|| bytes.problem("a compressed image is damaged or cut off"))?);
+        let frame = bytes
+            .take(len.ok_or_else(|| bytes.problem("a compressed image is damaged or cut off"))?);
         listing.in_stream(frame, Compression::Zstd, size, |listing| {
             listing.push_alone(listing.image_at(0, size, target), Placement::Loose);
             Ok(())
@@ -60,12 +63,16 @@ fn other(bytes: Bytes) -> Problem {
 
 fn has_gpu_header(bytes: Bytes) -> bool {
     elf::header(bytes).is_ok_and(|header| {
-        let has_sections = header.e_shnum > 0 && header.e_shoff > 0 && matches!(header.e_shentsize, 40 | 64);
+        let has_sections =
+            header.e_shnum > 0 && header.e_shoff > 0 && matches!(header.e_shentsize, 40 | 64);
         has_sections && matches!(header.e_machine, EM_CUDA | EM_AMDGPU)
     })
 }
 
 /// These bytes were found by chance, so only a sound header with a known target counts.
 fn identify(bytes: Bytes) -> Option<Target> {
-    has_gpu_header(bytes).then(|| image::identify(bytes))??.ok().filter(|target| target.arch.is_some())
+    has_gpu_header(bytes)
+        .then(|| image::identify(bytes))??
+        .ok()
+        .filter(|target| target.arch.is_some())
 }

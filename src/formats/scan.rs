@@ -22,14 +22,26 @@ const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const CONTAINERS: &[(&[u8], Reader)] = &[
     (fatbin::MAGIC, fatbin::read),
     (llvm::bundle::MAGIC, llvm::bundle::read),
-    (llvm::compressed_bundle::MAGIC, llvm::compressed_bundle::read),
+    (
+        llvm::compressed_bundle::MAGIC,
+        llvm::compressed_bundle::read,
+    ),
     (llvm::offload_binary::MAGIC, llvm::offload_binary::read),
 ];
-const LOOSE_IMAGES: &[(&[u8], Reader)] = &[(elf::MAGIC, loose::elf_image), (ZSTD_MAGIC, loose::zstd_frame)];
+const LOOSE_IMAGES: &[(&[u8], Reader)] = &[
+    (elf::MAGIC, loose::elf_image),
+    (ZSTD_MAGIC, loose::zstd_frame),
+];
 
 static MAGICS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let magics = CONTAINERS.iter().chain(LOOSE_IMAGES).map(|(magic, _)| magic);
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(magics).expect("a few short patterns")
+    let magics = CONTAINERS
+        .iter()
+        .chain(LOOSE_IMAGES)
+        .map(|(magic, _)| magic);
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(magics)
+        .expect("a few short patterns")
 });
 
 /// Lists a file that is not a package.
@@ -66,7 +78,10 @@ pub fn file(data: &[u8], source: Source) -> File {
 }
 
 fn container_reader(bytes: Bytes) -> Option<Reader> {
-    let known = CONTAINERS.iter().find(|(magic, _)| bytes.starts_with(magic)).map(|(_, read)| *read);
+    let known = CONTAINERS
+        .iter()
+        .find(|(magic, _)| bytes.starts_with(magic))
+        .map(|(_, read)| *read);
     known.or_else(|| fatbin::has_lost_its_magic(bytes).then_some(fatbin::read))
 }
 
@@ -78,17 +93,28 @@ pub fn is_container(bytes: Bytes) -> bool {
 pub fn container(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let found = bytes.take(8).data;
     let read = container_reader(bytes);
-    read.ok_or_else(|| bytes.problem(format!("expected GPU code here, and found the bytes {found:02x?}")))?(
-        bytes, listing,
-    )
+    read.ok_or_else(|| {
+        bytes.problem(format!(
+            "expected GPU code here, and found the bytes {found:02x?}"
+        ))
+    })?(bytes, listing)
 }
 
 /// Reads a section that should hold nothing but containers and zeros.
 pub fn containers(mut rest: Bytes, listing: &mut Listing) {
-    while let Some(gap) = rest.data.iter().position(|&byte| byte != 0).filter(|_| !listing.is_full()) {
+    while let Some(gap) = rest
+        .data
+        .iter()
+        .position(|&byte| byte != 0)
+        .filter(|_| !listing.is_full())
+    {
         // A fatbin whose magic number has been zeroed begins inside the gap.
         let aligned = rest.skip(gap as u64 & !7);
-        rest = if fatbin::has_lost_its_magic(aligned) { aligned } else { rest.skip(gap as u64) };
+        rest = if fatbin::has_lost_its_magic(aligned) {
+            aligned
+        } else {
+            rest.skip(gap as u64)
+        };
         match listing.attempt(|listing| container(rest, listing)) {
             Some(len) => rest = rest.skip(len),
             // The images of a container that cannot be read may still be whole.
@@ -100,7 +126,12 @@ pub fn containers(mut rest: Bytes, listing: &mut Listing) {
 /// The length of a container that states one, and whose contents end at `used`. A false length
 /// must not hide the container that follows.
 pub fn checked_len(bytes: Bytes, used: u64, stated: u64, listing: &mut Listing) -> u64 {
-    let gap = bytes.take(stated).skip(used).data.iter().position(|&byte| byte != 0);
+    let gap = bytes
+        .take(stated)
+        .skip(used)
+        .data
+        .iter()
+        .position(|&byte| byte != 0);
     if gap.is_some_and(|gap| is_container(bytes.skip(used + gap as u64))) {
         listing.report(bytes.problem("a container states a size that runs into the next one"));
         return used;
@@ -115,9 +146,15 @@ pub fn search(mut rest: Bytes, listing: &mut Listing) {
         let read = if after_container && fatbin::has_lost_its_magic(rest) {
             fatbin::read
         } else {
-            let Some(hit) = MAGICS.find(rest.data) else { return };
+            let Some(hit) = MAGICS.find(rest.data) else {
+                return;
+            };
             rest = rest.skip(hit.start() as u64);
-            let Some((_, read)) = CONTAINERS.iter().chain(LOOSE_IMAGES).nth(hit.pattern().as_usize()) else {
+            let Some((_, read)) = CONTAINERS
+                .iter()
+                .chain(LOOSE_IMAGES)
+                .nth(hit.pattern().as_usize())
+            else {
                 return;
             };
             if rest.starts_with(fatbin::MAGIC) && !fatbin::is_evident(rest) {

@@ -59,7 +59,11 @@ impl Arch {
     }
 
     pub fn sm(&self) -> Option<Sm> {
-        if let Self::Nvidia(sm) = self { Some(*sm) } else { None }
+        if let Self::Nvidia(sm) = self {
+            Some(*sm)
+        } else {
+            None
+        }
     }
 
     /// An AMD target without its features.
@@ -68,13 +72,20 @@ impl Arch {
     }
 
     pub fn gfx(&self) -> Option<&Gfx> {
-        if let Self::Amd(gfx) = self { Some(gfx) } else { None }
+        if let Self::Amd(gfx) = self {
+            Some(gfx)
+        } else {
+            None
+        }
     }
 }
 
 impl Sm {
     pub const fn plain(number: u16) -> Self {
-        Self { number, suffix: Suffix::Plain }
+        Self {
+            number,
+            suffix: Suffix::Plain,
+        }
     }
 
     pub fn major(self) -> u16 {
@@ -101,7 +112,11 @@ impl Gfx {
     pub const SPIRV: &str = "amdgcnspirv";
 
     pub fn plain(processor: &str) -> Self {
-        Self { processor: processor.to_owned(), sramecc: None, xnack: None }
+        Self {
+            processor: processor.to_owned(),
+            sramecc: None,
+            xnack: None,
+        }
     }
 }
 
@@ -110,7 +125,10 @@ impl FromStr for Sm {
 
     /// Reads `sm_90a`, `sm90a`, `compute_90a`, `9.0a` or `90a`.
     fn from_str(text: &str) -> Result<Self, String> {
-        let bare = ["sm_", "sm", "compute_"].iter().find_map(|p| text.strip_prefix(p)).unwrap_or(text);
+        let bare = ["sm_", "sm", "compute_"]
+            .iter()
+            .find_map(|p| text.strip_prefix(p))
+            .unwrap_or(text);
         let (digits, suffix) = match (bare.strip_suffix('a'), bare.strip_suffix('f')) {
             (Some(digits), _) => (digits, Suffix::Exact),
             (_, Some(digits)) => (digits, Suffix::Family),
@@ -160,14 +178,22 @@ impl FromStr for Arch {
     /// Intel's names follow no pattern, so any other plain word is taken for one.
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim().to_ascii_lowercase();
-        let is_word =
-            !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-.".contains(&b));
+        let is_word = !text.is_empty()
+            && text
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b"-.".contains(&b));
         if text.starts_with("gfx") || text == Gfx::SPIRV {
             text.parse().map(Self::Amd)
         } else if matches!(text.as_str(), "cpu" | "x86_64") {
             Ok(Self::Cpu)
         } else {
-            text.parse().map(Self::Nvidia).or_else(|e| if is_word { Ok(Self::Intel(text)) } else { Err(e) })
+            text.parse().map(Self::Nvidia).or_else(|e| {
+                if is_word {
+                    Ok(Self::Intel(text))
+                } else {
+                    Err(e)
+                }
+            })
         }
     }
 }

@@ -129,7 +129,10 @@ impl File {
         Self {
             path,
             format: Self::UNREADABLE,
-            problems: vec![Problem { offset: None, message }],
+            problems: vec![Problem {
+                offset: None,
+                message,
+            }],
             ..Self::default()
         }
     }
@@ -144,7 +147,10 @@ impl File {
 
     /// The last part of the path.
     pub fn name(&self) -> &str {
-        self.path.rsplit(['/', std::path::MAIN_SEPARATOR]).next().unwrap_or(&self.path)
+        self.path
+            .rsplit(['/', std::path::MAIN_SEPARATOR])
+            .next()
+            .unwrap_or(&self.path)
     }
 
     /// What `--image` takes: the image's number, after the file's short path if it has one.
@@ -158,7 +164,11 @@ impl File {
     pub fn image_number(&self, index: usize) -> String {
         match self.images[index].container {
             Some(container) => {
-                format!("{}.{}", container + 1, index - self.containers[container].images.start + 1)
+                format!(
+                    "{}.{}",
+                    container + 1,
+                    index - self.containers[container].images.start + 1
+                )
             }
             None => (index + 1).to_string(),
         }
@@ -169,7 +179,11 @@ impl File {
         let unit = &self.units[index];
         let container = self.images[unit.images[0]].container;
         match container {
-            _ if unit.images.iter().any(|&image| self.images[image].container != container) => {
+            _ if unit
+                .images
+                .iter()
+                .any(|&image| self.images[image].container != container) =>
+            {
                 format!("{} {}", unit.runtime.unit_noun(), index + 1)
             }
             Some(container) => self.container_name(container),
@@ -183,9 +197,20 @@ impl File {
 }
 
 impl Unit {
-    pub fn new(runtime: Runtime, placement: Placement, images: impl IntoIterator<Item = usize>) -> Self {
+    pub fn new(
+        runtime: Runtime,
+        placement: Placement,
+        images: impl IntoIterator<Item = usize>,
+    ) -> Self {
         let images = images.into_iter().collect();
-        Self { runtime, placement, images, device_linked: false, damaged: false, kernels: Vec::new() }
+        Self {
+            runtime,
+            placement,
+            images,
+            device_linked: false,
+            damaged: false,
+            kernels: Vec::new(),
+        }
     }
 }
 
@@ -203,7 +228,10 @@ impl Runtime {
 
 impl Problem {
     pub fn at(offset: u64, message: impl Into<String>) -> Self {
-        Self { offset: Some(offset), message: message.into() }
+        Self {
+            offset: Some(offset),
+            message: message.into(),
+        }
     }
 }
 

@@ -44,7 +44,9 @@ pub struct Target {
     pub sycl: Option<SyclLabel>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Cubin,
@@ -62,7 +64,9 @@ pub enum Kind {
     Unknown,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Compression {
     #[default]
@@ -130,7 +134,11 @@ impl Image {
 
 impl Target {
     pub fn new(kind: Kind, arch: Option<Arch>) -> Self {
-        Self { kind, arch, ..Self::default() }
+        Self {
+            kind,
+            arch,
+            ..Self::default()
+        }
     }
 
     pub fn sm(&self) -> Option<Sm> {
@@ -148,7 +156,10 @@ impl Target {
     /// The architecture, or the kind where that says more.
     pub fn label(&self) -> String {
         match (self.kind, self.arch_name()) {
-            (Kind::Ltoir | Kind::Tileir | Kind::Optixir | Kind::Bitcode | Kind::Unknown, Some(arch)) => {
+            (
+                Kind::Ltoir | Kind::Tileir | Kind::Optixir | Kind::Bitcode | Kind::Unknown,
+                Some(arch),
+            ) => {
                 format!("{arch} {}", self.kind.title())
             }
             (_, Some(arch)) => arch,

@@ -65,7 +65,10 @@ pub struct Names([Mutex<FxHashMap<Arc<str>, Name>>; 32]);
 
 impl Kernel {
     pub fn named(name: Name) -> Self {
-        Self { name, ..Self::default() }
+        Self {
+            name,
+            ..Self::default()
+        }
     }
 }
 
@@ -76,14 +79,20 @@ impl Name {
 
     /// The C++ spelling, or the name itself if it has none.
     pub fn demangled(&self) -> &str {
-        self.0.demangled.get_or_init(|| demangle(self.mangled())).as_deref().unwrap_or(self.mangled())
+        self.0
+            .demangled
+            .get_or_init(|| demangle(self.mangled()))
+            .as_deref()
+            .unwrap_or(self.mangled())
     }
 
     /// The C++ spelling up to its template arguments or parameters.
     pub fn template(&self) -> &str {
         let name = self.demangled().trim_start_matches("void ");
         let mut brackets = name.match_indices(['<', '(']).map(|(at, _)| at);
-        brackets.find(|&at| !name[at..].starts_with("(anonymous")).map_or(name, |end| &name[..end])
+        brackets
+            .find(|&at| !name[at..].starts_with("(anonymous"))
+            .map_or(name, |end| &name[..end])
     }
 
     /// Equal for equal names from one [`Names`], and far cheaper to hash than the text.
@@ -100,13 +109,17 @@ impl Serialize for Name {
 
 impl From<&str> for Name {
     fn from(mangled: &str) -> Self {
-        Self(Arc::new(Symbol { mangled: mangled.into(), demangled: OnceLock::new() }))
+        Self(Arc::new(Symbol {
+            mangled: mangled.into(),
+            demangled: OnceLock::new(),
+        }))
     }
 }
 
 impl Names {
     pub fn get(&self, bytes: &[u8]) -> Name {
-        let text = std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+        let text =
+            std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
         let shard = &self.0[FxBuildHasher.hash_one(bytes.len()) as usize % self.0.len()];
         let mut names = shard.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(name) = names.get(&*text) {
@@ -118,8 +131,13 @@ impl Names {
     }
 
     pub fn all(&self) -> Vec<Name> {
-        let shards = self.0.iter().map(|shard| shard.lock().unwrap_or_else(PoisonError::into_inner));
-        shards.flat_map(|names| names.values().cloned().collect::<Vec<_>>()).collect()
+        let shards = self
+            .0
+            .iter()
+            .map(|shard| shard.lock().unwrap_or_else(PoisonError::into_inner));
+        shards
+            .flat_map(|names| names.values().cloned().collect::<Vec<_>>())
+            .collect()
     }
 }
 
@@ -132,7 +150,11 @@ struct BoundedText(String, usize);
 impl std::fmt::Write for BoundedText {
     fn write_str(&mut self, text: &str) -> std::fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > self.1 { Err(std::fmt::Error) } else { Ok(()) }
+        if self.0.len() > self.1 {
+            Err(std::fmt::Error)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -145,7 +167,17 @@ fn demangle(mangled: &str) -> Option<Box<str>> {
     let symbol = cpp_demangle::Symbol::new_with_options(mangled.as_bytes(), &limits).ok()?;
     let limit = MAX_DEMANGLED_BYTES.min(MAX_DEMANGLED_GROWTH * mangled.len());
     let mut text = BoundedText(String::with_capacity(2 * mangled.len()), limit);
-    symbol.structured_demangle(&mut text, &cpp_demangle::DemangleOptions::new().recursion_limit(256)).ok()?;
+    symbol
+        .structured_demangle(
+            &mut text,
+            &cpp_demangle::DemangleOptions::new().recursion_limit(256),
+        )
+        .ok()?;
     // SYCL names a kernel by the type-name symbol of its class.
-    Some(text.0.strip_prefix("typeinfo name for ").unwrap_or(&text.0).into())
+    Some(
+        text.0
+            .strip_prefix("typeinfo name for ")
+            .unwrap_or(&text.0)
+            .into(),
+    )
 }

@@ -77,16 +77,32 @@ impl Stamp {
 
 impl Source {
     pub fn stored(blob: Arc<Blob>, len: u64) -> Self {
-        Self { base: Base::Stored(blob), offset: 0, len }
+        Self {
+            base: Base::Stored(blob),
+            offset: 0,
+            len,
+        }
     }
 
     pub fn slice(&self, offset: u64, len: u64) -> Self {
-        Self { base: self.base.clone(), offset: self.offset.saturating_add(offset), len }
+        Self {
+            base: self.base.clone(),
+            offset: self.offset.saturating_add(offset),
+            len,
+        }
     }
 
     /// What this range unpacks to.
     pub fn decoded(self, codec: Compression, size: u64) -> Self {
-        Self { base: Base::Decoded(Arc::new(Decoded { packed: self, codec, size })), offset: 0, len: size }
+        Self {
+            base: Base::Decoded(Arc::new(Decoded {
+                packed: self,
+                codec,
+                size,
+            })),
+            offset: 0,
+            len: size,
+        }
     }
 
     /// False for a package member that was dropped after listing.

@@ -19,17 +19,28 @@ impl Machine {
     /// The JSON that [`read_description`](super::read_description) reads back.
     pub fn to_json(&self) -> String {
         // This fails only for a map whose keys are not strings, and there is none.
-        serde_json::to_string_pretty(&Document { schema: SCHEMA, machine: self }).unwrap_or_default()
+        serde_json::to_string_pretty(&Document {
+            schema: SCHEMA,
+            machine: self,
+        })
+        .unwrap_or_default()
     }
 
     pub(super) fn from_json(document: &Value) -> Result<Self, DescriptionError> {
-        if let Some(schema) = document["schema"].as_u64().filter(|schema| *schema > SCHEMA) {
+        if let Some(schema) = document["schema"]
+            .as_u64()
+            .filter(|schema| *schema > SCHEMA)
+        {
             return Err(DescriptionError::NewerSchema(schema));
         }
         let mut machine = Self::deserialize(document)?;
         // We always write the key, so only a file made by hand lacks it.
         if document.get("driver_cuda").is_none() {
-            machine.driver_cuda = machine.driver.as_deref().and_then(Release::of_driver).map(|r| r.cuda);
+            machine.driver_cuda = machine
+                .driver
+                .as_deref()
+                .and_then(Release::of_driver)
+                .map(|r| r.cuda);
         }
         Ok(machine)
     }

@@ -98,7 +98,12 @@ impl Fault {
         message: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
-        Self { kind, vendor, message: message.into(), fix: Some(fix.into()) }
+        Self {
+            kind,
+            vendor,
+            message: message.into(),
+            fix: Some(fix.into()),
+        }
     }
 }
 
@@ -112,7 +117,11 @@ impl std::fmt::Display for Fault {
 
 impl Gpu {
     pub fn new(name: impl Into<String>, arch: Arch) -> Self {
-        Self { name: name.into(), arch: Some(arch), ..Self::default() }
+        Self {
+            name: name.into(),
+            arch: Some(arch),
+            ..Self::default()
+        }
     }
 
     pub fn vendor(&self) -> Option<Vendor> {
@@ -124,19 +133,25 @@ impl Machine {
     /// Prepares for another NVIDIA driver: drops all that was true only of this one.
     pub fn forget_driver(&mut self) {
         (self.driver, self.driver_cuda, self.visibility_applied) = (None, None, false);
-        self.problems.retain(|fault| fault.kind != FaultKind::CompatLibrary);
+        self.problems
+            .retain(|fault| fault.kind != FaultKind::CompatLibrary);
     }
 
     /// Whether a switch such as `CUDA_FORCE_PTX_JIT` is set, and to what.
     pub fn switch(&self, name: &str) -> Option<bool> {
-        self.env.get(name).map(|value| !matches!(value.trim(), "" | "0"))
+        self.env
+            .get(name)
+            .map(|value| !matches!(value.trim(), "" | "0"))
     }
 }
 
 /// The ROCm release of a HIP version. They agree up to 7.14, and HIP 7.15 is ROCm 10.0.
 pub fn rocm_of_hip(hip: Version) -> Version {
     match hip {
-        Version { major: 7, minor: minor @ 15.. } => Version::new(10, minor - 15),
+        Version {
+            major: 7,
+            minor: minor @ 15..,
+        } => Version::new(10, minor - 15),
         _ => hip,
     }
 }

@@ -24,7 +24,10 @@ pub enum StoreError {
     #[error("No machine is saved as {0:?}")]
     NotFound(String),
     #[error("The saved machine in {} cannot be read. {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: DescriptionError },
+    Unreadable {
+        path: PathBuf,
+        cause: DescriptionError,
+    },
     #[error("Cannot use {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
 }
@@ -37,19 +40,25 @@ pub struct Store {
 impl Store {
     /// The `machines` folder in `FATSCOPE_CONFIG_DIR`, or else in the user's settings for fatscope.
     pub fn in_config_dir() -> Option<Self> {
-        let chosen = env::var_os("FATSCOPE_CONFIG_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let chosen = env::var_os("FATSCOPE_CONFIG_DIR")
+            .filter(|dir| !dir.is_empty())
+            .map(PathBuf::from);
         let config = chosen.or_else(|| Some(dirs::config_dir()?.join("fatscope")))?;
         Some(Self::at(config.join("machines")))
     }
 
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into() }
+        Self {
+            folder: folder.into(),
+        }
     }
 
     /// In alphabetical order. No file is opened, so a damaged one is listed and can be removed.
     pub fn names(&self) -> Vec<String> {
         let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let mut names: Vec<_> = files.filter_map(|file| machine_name(file.file_name().to_str()?)).collect();
+        let mut names: Vec<_> = files
+            .filter_map(|file| machine_name(file.file_name().to_str()?))
+            .collect();
         names.sort_by_cached_key(|name| (name.to_lowercase(), name.clone()));
         names
     }
@@ -105,7 +114,10 @@ fn file_name(name: &str) -> String {
         _ if c.is_alphanumeric() && !c.is_uppercase() => c.to_string(),
         _ => format!("%{:x}%", u32::from(c)),
     };
-    format!("{PREFIX}{}{EXTENSION}", name.chars().map(escape).collect::<String>())
+    format!(
+        "{PREFIX}{}{EXTENSION}",
+        name.chars().map(escape).collect::<String>()
+    )
 }
 
 fn machine_name(file: &str) -> Option<String> {
@@ -114,6 +126,10 @@ fn machine_name(file: &str) -> Option<String> {
         _ => char::from_u32(u32::from_str_radix(part, 16).ok()?).map(String::from),
     };
     let stem = file.strip_prefix(PREFIX)?.strip_suffix(EXTENSION)?;
-    let name: String = stem.split('%').enumerate().map(unescape).collect::<Option<_>>()?;
+    let name: String = stem
+        .split('%')
+        .enumerate()
+        .map(unescape)
+        .collect::<Option<_>>()?;
     (!name.is_empty() && file_name(&name) == file).then_some(name)
 }

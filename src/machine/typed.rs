@@ -22,7 +22,11 @@ impl Gpu {
             Some(arch) => (arch.to_string(), Some(arch)),
             None => product(&text)?,
         };
-        Ok(Self { name, arch: arch.map(with_default_features), ..Self::default() })
+        Ok(Self {
+            name,
+            arch: arch.map(with_default_features),
+            ..Self::default()
+        })
     }
 }
 
@@ -34,11 +38,15 @@ impl Machine {
             .filter(|branch| *branch < 1000 && dotted_parts(number).is_some())
             .ok_or_else(|| format!("{text:?} is not an NVIDIA driver number such as 570.86"))?;
         let release = Release::of_driver(number).ok_or_else(|| match branch {
-            ..100 => format!("{number} looks like a CUDA version, not a driver number: use --cuda {number}"),
+            ..100 => format!(
+                "{number} looks like a CUDA version, not a driver number: use --cuda {number}"
+            ),
             _ => format!("Driver {number} is older than any that fatscope knows"),
         })?;
         self.driver = Some(number.to_owned());
-        self.driver_cuda = Release::jetpack_range(number).is_none().then_some(release.cuda);
+        self.driver_cuda = Release::jetpack_range(number)
+            .is_none()
+            .then_some(release.cuda);
         Ok(())
     }
 }
@@ -46,7 +54,9 @@ impl Machine {
 /// How many numbers `text` joins with dots, if that is all it is.
 pub(super) fn dotted_parts(text: &str) -> Option<usize> {
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
-    text.split('.').all(is_number).then(|| text.split('.').count())
+    text.split('.')
+        .all(is_number)
+        .then(|| text.split('.').count())
 }
 
 /// Names the features of an AMD GPU that were left out, as the GPU is shipped.
@@ -80,7 +90,8 @@ fn architecture(word: &str) -> Result<Option<Arch>, String> {
         return Ok(Some(Arch::Cpu));
     }
     let device = word.trim_start_matches("intel_gpu_").replace('_', "-");
-    let is_ip_version = dotted_parts(word) == Some(3) && word.find('.').is_some_and(|digits| digits <= 2);
+    let is_ip_version =
+        dotted_parts(word) == Some(3) && word.find('.').is_some_and(|digits| digits <= 2);
     if is_ip_version || IntelArch::find(&device).is_some() {
         return Ok(Some(Arch::Intel(IntelArch::canonical(&device))));
     }
@@ -96,11 +107,21 @@ fn architecture(word: &str) -> Result<Option<Arch>, String> {
 
 fn family_members(word: &str) -> Vec<String> {
     let is_named = |family: &str| family.replace(' ', "").eq_ignore_ascii_case(word);
-    let nvidia = NvidiaArch::ALL.iter().filter(|arch| is_named(arch.generation));
-    let amd = AmdArch::ALL.iter().filter(|arch| is_named(arch.generation)).map(|arch| arch.name);
-    let intel = IntelArch::ALL.iter().filter(|arch| is_named(arch.family) || is_named(arch.core));
+    let nvidia = NvidiaArch::ALL
+        .iter()
+        .filter(|arch| is_named(arch.generation));
+    let amd = AmdArch::ALL
+        .iter()
+        .filter(|arch| is_named(arch.generation))
+        .map(|arch| arch.name);
+    let intel = IntelArch::ALL
+        .iter()
+        .filter(|arch| is_named(arch.family) || is_named(arch.core));
     let others = amd.chain(intel.map(|arch| arch.name)).map(str::to_owned);
-    nvidia.map(|arch| Sm::plain(arch.number).to_string()).chain(others).collect()
+    nvidia
+        .map(|arch| Sm::plain(arch.number).to_string())
+        .chain(others)
+        .collect()
 }
 
 fn amd_processor(word: &str) -> Result<Arch, String> {
@@ -122,14 +143,20 @@ fn product(text: &str) -> Result<(String, Option<Arch>), String> {
         Identity::Known(model) if model.is_called(text) => Ok((model.full_name(), model.arch())),
         Identity::Known(model) => Ok((text.to_owned(), model.arch())),
         Identity::Ambiguous(models) | Identity::Unknown(models) if !models.is_empty() => {
-            let finding = if models.iter().map(Model::arch).all_equal() { "unknown" } else { "ambiguous" };
+            let finding = if models.iter().map(Model::arch).all_equal() {
+                "unknown"
+            } else {
+                "ambiguous"
+            };
             Err(format!(
                 "The GPU name {text:?} is {finding}: it could mean {}. Give the full name, or an architecture \
                  {EXAMPLES}",
                 candidates(&models)
             ))
         }
-        _ => Err(format!("The GPU name {text:?} is unknown. Give its architecture instead, {EXAMPLES}")),
+        _ => Err(format!(
+            "The GPU name {text:?} is unknown. Give its architecture instead, {EXAMPLES}"
+        )),
     }
 }
 
@@ -143,7 +170,10 @@ fn identify_typed(text: &str) -> Identity {
         Identity::Ambiguous(models) => models,
         Identity::Unknown(_) => Vec::new(),
     };
-    let models: Vec<_> = ["", "RTX", "GTX", "RX"].into_iter().flat_map(found).collect();
+    let models: Vec<_> = ["", "RTX", "GTX", "RX"]
+        .into_iter()
+        .flat_map(found)
+        .collect();
     match models.first() {
         Some(model) if models.iter().map(Model::arch).all_equal() => Identity::Known(*model),
         Some(_) => Identity::Ambiguous(models),
@@ -153,8 +183,16 @@ fn identify_typed(text: &str) -> Identity {
 
 /// One product for each architecture.
 fn candidates(models: &[Model]) -> String {
-    let named = models.iter().filter_map(|model| Some((model.full_name(), model.arch()?)));
-    let mut named = named.unique_by(|(_, arch)| arch.clone()).map(|(name, arch)| format!("{name} ({arch})"));
+    let named = models
+        .iter()
+        .filter_map(|model| Some((model.full_name(), model.arch()?)));
+    let mut named = named
+        .unique_by(|(_, arch)| arch.clone())
+        .map(|(name, arch)| format!("{name} ({arch})"));
     let shown = named.by_ref().take(MAX_CANDIDATES).join(" or ");
-    if named.next().is_some() { shown + " or others" } else { shown }
+    if named.next().is_some() {
+        shown + " or others"
+    } else {
+        shown
+    }
 }

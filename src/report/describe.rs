@@ -6,7 +6,9 @@ use itertools::Itertools;
 
 use super::words::{and_list, count, size};
 use crate::{
-    analysis::{Analysis, Column, Comparison, GpuChange, GpuResult, ImageRef, Row, Subject, TrialRecord},
+    analysis::{
+        Analysis, Column, Comparison, GpuChange, GpuResult, ImageRef, Row, Subject, TrialRecord,
+    },
     catalog::NvidiaArch,
     inventory::{Arch, Kernel, Kind, Packing, Placement, Target, Vendor},
     machine::{Gpu, Machine},
@@ -24,11 +26,14 @@ pub fn gpu_name(gpu: &Gpu) -> String {
 
 /// The same, with the modes that the machine's variables ask for.
 pub fn judged_gpu_name(result: &GpuResult) -> String {
-    let [own, seen] =
-        [&result.gpu.arch, &result.setting.arch].map(|arch| arch.as_ref().and_then(Arch::processor));
+    let [own, seen] = [&result.gpu.arch, &result.setting.arch]
+        .map(|arch| arch.as_ref().and_then(Arch::processor));
     match own.filter(|_| own == seen) {
         Some(own) if result.gpu.name.starts_with(own) => result.setting.arch.iter().join(""),
-        Some(_) => gpu_name(&Gpu { arch: result.setting.arch.clone(), ..result.gpu.clone() }),
+        Some(_) => gpu_name(&Gpu {
+            arch: result.setting.arch.clone(),
+            ..result.gpu.clone()
+        }),
         None => gpu_name(&result.gpu),
     }
 }
@@ -40,7 +45,10 @@ pub fn driver_line(machine: &Machine) -> String {
         (Some(driver), None) => Some(format!("driver {driver}")),
         (None, cuda) => cuda.map(|cuda| format!("driver for CUDA {cuda}")),
     };
-    nvidia.into_iter().chain(machine.rocm.map(|rocm| format!("ROCm {rocm}"))).join(", ")
+    nvidia
+        .into_iter()
+        .chain(machine.rocm.map(|rocm| format!("ROCm {rocm}")))
+        .join(", ")
 }
 
 /// `code for sm_70, sm_80 and sm_90, and no PTX`.
@@ -50,21 +58,34 @@ pub fn coverage<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
         .dedup_by(|a, b| (&a.arch, a.kind) == (&b.arch, b.kind))
         .collect_vec();
     let names = |wanted: fn(&Target) -> bool| {
-        and_list(targets.iter().filter(|target| wanted(target)).map(|target| target.label()).dedup(), 16)
+        and_list(
+            targets
+                .iter()
+                .filter(|target| wanted(target))
+                .map(|target| target.label())
+                .dedup(),
+            16,
+        )
     };
     let ready = names(|target| {
         target.arch.is_some()
-            && matches!(target.kind, Kind::Cubin | Kind::Amdgpu | Kind::Zebin | Kind::IntelGen)
+            && matches!(
+                target.kind,
+                Kind::Cubin | Kind::Amdgpu | Kind::Zebin | Kind::IntelGen
+            )
     });
     let ptx = names(|target| target.kind == Kind::Ptx);
     let other = names(|target| {
         target.arch.is_none()
-            || !matches!(target.kind, Kind::Cubin | Kind::Amdgpu | Kind::Zebin | Kind::IntelGen | Kind::Ptx)
+            || !matches!(
+                target.kind,
+                Kind::Cubin | Kind::Amdgpu | Kind::Zebin | Kind::IntelGen | Kind::Ptx
+            )
     });
     let lacks_ptx = ptx.is_empty()
-        && targets
-            .iter()
-            .all(|target| target.arch.as_ref().and_then(|arch| arch.vendor()) == Some(Vendor::Nvidia));
+        && targets.iter().all(|target| {
+            target.arch.as_ref().and_then(|arch| arch.vendor()) == Some(Vendor::Nvidia)
+        });
     let parts = [("code for ", ready), ("PTX for ", ptx), ("", other)]
         .into_iter()
         .filter(|(_, list)| !list.is_empty());
@@ -77,19 +98,39 @@ pub fn coverage<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
 /// `2 files · 393 fatbins · 2758 images (2758 cubin)`.
 pub fn inventory_line(analysis: &Analysis) -> String {
     let files = analysis.files();
-    let containers =
-        files.iter().flat_map(|file| &file.containers).map(|container| container.format).counts();
+    let containers = files
+        .iter()
+        .flat_map(|file| &file.containers)
+        .map(|container| container.format)
+        .counts();
     let containers = containers
         .into_iter()
         .map(|(format, number)| count(number, &format.to_string()).replace("binarys", "binaries"))
         .sorted();
-    let kinds = files.iter().flat_map(|file| &file.images).map(|image| image.target.kind).counts();
+    let kinds = files
+        .iter()
+        .flat_map(|file| &file.images)
+        .map(|image| image.target.kind)
+        .counts();
     let images = count(kinds.values().sum(), "image");
-    let kinds = kinds.into_iter().sorted().map(|(kind, number)| format!("{number} {kind}")).join(", ");
+    let kinds = kinds
+        .into_iter()
+        .sorted()
+        .map(|(kind, number)| format!("{number} {kind}"))
+        .join(", ");
     let others = analysis.inventory.without_gpu_code;
-    let parts = (files.len() > 1).then(|| count(files.len(), "file")).into_iter().chain(containers);
-    let parts = parts.chain([if kinds.is_empty() { images } else { format!("{images} ({kinds})") }]);
-    parts.chain((others > 0).then(|| format!("{} without GPU code", count(others, "file")))).join(" · ")
+    let parts = (files.len() > 1)
+        .then(|| count(files.len(), "file"))
+        .into_iter()
+        .chain(containers);
+    let parts = parts.chain([if kinds.is_empty() {
+        images
+    } else {
+        format!("{images} ({kinds})")
+    }]);
+    parts
+        .chain((others > 0).then(|| format!("{} without GPU code", count(others, "file"))))
+        .join(" · ")
 }
 
 pub fn column_name(column: Column) -> String {
@@ -111,15 +152,25 @@ pub fn oldest_driver(row: &Row) -> String {
 
 /// All that is known of an image, as label and value.
 pub fn image_facts(analysis: &Analysis, at: ImageRef) -> Vec<(&'static str, String)> {
-    let (file, image, payload) = (&analysis.files()[at.file], analysis.image(at), analysis.sound_payload(at));
+    let (file, image, payload) = (
+        &analysis.files()[at.file],
+        analysis.image(at),
+        analysis.sound_payload(at),
+    );
     let (target, build) = (&image.target, &image.build);
     let container = image.container.map(|index| &file.containers[index]);
     let is_loose = container.is_none()
-        && file.units.iter().any(|unit| unit.placement == Placement::Loose && unit.images == [at.image]);
+        && file
+            .units
+            .iter()
+            .any(|unit| unit.placement == Placement::Loose && unit.images == [at.image]);
     let flags = [
         (build.debug, "debug"),
         (build.obfuscated, "obfuscated"),
-        (target.relocatable || payload.is_some_and(|payload| payload.relocatable), "relocatable"),
+        (
+            target.relocatable || payload.is_some_and(|payload| payload.relocatable),
+            "relocatable",
+        ),
         (target.packing == Packing::Concatenated, "concatenated"),
         (target.embeds_spirv, "embeds its SPIR-V"),
         (is_loose, "found outside any container"),
@@ -129,42 +180,101 @@ pub fn image_facts(analysis: &Analysis, at: ImageRef) -> Vec<(&'static str, Stri
         ("Kind", Some(target.kind.title().to_owned())),
         ("Architecture", target.arch_name()),
         (
-            if target.kind == Kind::Ptx { "PTX ISA" } else { "SPIR-V version" },
+            if target.kind == Kind::Ptx {
+                "PTX ISA"
+            } else {
+                "SPIR-V version"
+            },
             target.isa.map(|isa| isa.to_string()),
         ),
         (
-            if target.kind == Kind::Cubin { "ELF ABI" } else { "Code object version" },
+            if target.kind == Kind::Cubin {
+                "ELF ABI"
+            } else {
+                "Code object version"
+            },
             target.abi.map(|abi| abi.to_string()),
         ),
-        ("Toolkit", analysis.toolkit(at).map(|toolkit| format!("CUDA {toolkit}"))),
+        (
+            "Toolkit",
+            analysis
+                .toolkit(at)
+                .map(|toolkit| format!("CUDA {toolkit}")),
+        ),
         (
             "Compiled from",
-            payload.and_then(|payload| payload.virtual_arch).map(|sm| format!("compute_{}", sm.short())),
+            payload
+                .and_then(|payload| payload.virtual_arch)
+                .map(|sm| format!("compute_{}", sm.short())),
         ),
-        ("SYCL target", target.sycl.as_ref().map(|label| label.backend.triple().to_owned())),
+        (
+            "SYCL target",
+            target
+                .sycl
+                .as_ref()
+                .map(|label| label.backend.triple().to_owned()),
+        ),
         ("Needs", Some(target.needs.iter().join(", "))),
         (
             "Kernels",
-            payload.and_then(|payload| payload.kernels.as_ref()).map(|kernels| kernels.len().to_string()),
+            payload
+                .and_then(|payload| payload.kernels.as_ref())
+                .map(|kernels| kernels.len().to_string()),
         ),
-        ("Size", Some(format!("{} ({} bytes)", size(image.size()), image.size()))),
-        ("Stored", Some(format!("{}, compression {}", size(image.stored_size), target.compression))),
+        (
+            "Size",
+            Some(format!("{} ({} bytes)", size(image.size()), image.size())),
+        ),
+        (
+            "Stored",
+            Some(format!(
+                "{}, compression {}",
+                size(image.stored_size),
+                target.compression
+            )),
+        ),
         ("Offset", Some(format!("{0} ({0:#x})", image.offset))),
-        ("Section", container.and_then(|container| container.section.as_deref()).map(str::to_owned)),
-        ("Archive member", container.and_then(|container| container.member.as_deref()).map(str::to_owned)),
-        ("Flags", Some(flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).join(", "))),
+        (
+            "Section",
+            container
+                .and_then(|container| container.section.as_deref())
+                .map(str::to_owned),
+        ),
+        (
+            "Archive member",
+            container
+                .and_then(|container| container.member.as_deref())
+                .map(str::to_owned),
+        ),
+        (
+            "Flags",
+            Some(
+                flags
+                    .iter()
+                    .filter(|(is_set, _)| *is_set)
+                    .map(|(_, flag)| flag)
+                    .join(", "),
+            ),
+        ),
         ("Built on", build.host.map(str::to_owned)),
         ("Identifier", build.identifier.clone()),
         ("Options", build.options.clone()),
         (
             "Undefined symbols",
-            payload.map(|payload| and_list(payload.undefined.iter().map(|name| name.demangled()), 20)),
+            payload
+                .map(|payload| and_list(payload.undefined.iter().map(|name| name.demangled()), 20)),
         ),
     ];
     let facts = facts
         .into_iter()
         .filter_map(|(label, value)| Some((label, value.filter(|value| !value.is_empty())?)));
-    facts.chain(payload.into_iter().flat_map(|payload| payload.details.clone())).collect()
+    facts
+        .chain(
+            payload
+                .into_iter()
+                .flat_map(|payload| payload.details.clone()),
+        )
+        .collect()
 }
 
 /// An image's ID, or a unit's name.
@@ -177,7 +287,11 @@ pub fn subject_name(analysis: &Analysis, subject: Subject) -> String {
         [only] if file.images[only].container.is_none() => return file.image_id(only),
         _ => file.unit_name(unit),
     };
-    if file.short_path.is_empty() { name } else { format!("{}:{name}", file.short_path) }
+    if file.short_path.is_empty() {
+        name
+    } else {
+        format!("{}:{name}", file.short_path)
+    }
 }
 
 /// How a trial stands to its prediction.
@@ -193,21 +307,40 @@ pub fn trial_line(record: &TrialRecord) -> Option<String> {
             format!("It was predicted {predicted}, and the driver confirms that")
         }
         Some(true) => {
-            format!("It was predicted {predicted}, and the driver confirms that; this GPU does not need it")
+            format!(
+                "It was predicted {predicted}, and the driver confirms that; this GPU does not need it"
+            )
         }
-        Some(false) => format!("It was predicted {predicted}, but the driver disagrees. Trust the driver"),
-        None => format!("It was predicted {predicted}; this trial does not show whether that holds"),
+        Some(false) => {
+            format!("It was predicted {predicted}, but the driver disagrees. Trust the driver")
+        }
+        None => {
+            format!("It was predicted {predicted}; this trial does not show whether that holds")
+        }
     })
 }
 
 /// `Lost sm_50 and sm_60; gained sm_120`.
 pub fn comparison_line(comparison: &Comparison) -> String {
     let archs = |wanted: fn(&GpuChange) -> bool| {
-        and_list(comparison.gpus.iter().filter(|change| wanted(change)).map(|change| &change.new.arch), 12)
+        and_list(
+            comparison
+                .gpus
+                .iter()
+                .filter(|change| wanted(change))
+                .map(|change| &change.new.arch),
+            12,
+        )
     };
     let lists = [
-        ("lost", archs(|change| change.is_lost() && change.kernels_lost == 0)),
-        ("lost more kernels on", archs(|change| change.kernels_lost > 0)),
+        (
+            "lost",
+            archs(|change| change.is_lost() && change.kernels_lost == 0),
+        ),
+        (
+            "lost more kernels on",
+            archs(|change| change.kernels_lost > 0),
+        ),
         ("gained", archs(GpuChange::is_gained)),
         ("is in doubt on", archs(GpuChange::is_in_doubt)),
     ];
@@ -216,7 +349,11 @@ pub fn comparison_line(comparison: &Comparison) -> String {
         .filter(|(_, list)| !list.is_empty())
         .map(|(verb, list)| format!("{verb} {list}"))
         .join("; ");
-    let caveat = if comparison.is_incomplete { ", as far as damage lets us tell" } else { "" };
+    let caveat = if comparison.is_incomplete {
+        ", as far as damage lets us tell"
+    } else {
+        ""
+    };
     if changes.is_empty() {
         format!("No GPU was lost or gained{caveat}")
     } else {

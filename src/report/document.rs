@@ -28,7 +28,11 @@ struct Page<'a> {
 }
 
 #[derive(Template)]
-#[template(config = "assets/templates/askama.toml", path = "report.md", escape = "none")]
+#[template(
+    config = "assets/templates/askama.toml",
+    path = "report.md",
+    escape = "none"
+)]
 struct Ticket<'a> {
     document: &'a Document<'a>,
 }
@@ -54,13 +58,23 @@ impl<'a> Document<'a> {
             .iter()
             .map(gpu_name)
             .dedup_with_count()
-            .map(|(copies, gpu)| if copies > 1 { format!("{copies} × {gpu}") } else { gpu });
+            .map(|(copies, gpu)| {
+                if copies > 1 {
+                    format!("{copies} × {gpu}")
+                } else {
+                    gpu
+                }
+            });
         let driver = Some(super::sentence(&driver_line(machine))).filter(|line| !line.is_empty());
         // A list of visible devices may name GPUs by UUID.
         let variables = machine.env.iter().map(|(name, value)| {
             format!(
                 "{name}={}",
-                if value.contains("GPU-") || value.contains("MIG-") { "(UUIDs)" } else { value }
+                if value.contains("GPU-") || value.contains("MIG-") {
+                    "(UUIDs)"
+                } else {
+                    value
+                }
             )
         });
         let faults = machine.problems.iter().map(ToString::to_string);
@@ -87,8 +101,14 @@ impl<'a> Document<'a> {
                 .into_iter()
                 .dedup_by(|a, b| a.summary == b.summary)
                 .collect(),
-            machine: itertools::chain!(gpus, driver, variables, faults, reported_errors(assessment))
-                .collect(),
+            machine: itertools::chain!(
+                gpus,
+                driver,
+                variables,
+                faults,
+                reported_errors(assessment)
+            )
+            .collect(),
             inventory: inventory_line(analysis),
             problems: problems.collect(),
             grids: grids.iter().filter(|grid| grid.is_relevant).collect(),
@@ -100,29 +120,45 @@ impl<'a> Document<'a> {
 impl Grid {
     /// The rows worth showing: GPUs that people own, and any other on which the files work.
     pub fn notable_rows(&self) -> impl Iterator<Item = &Row> {
-        self.rows.iter().filter(|row| !row.products.is_empty() || row.verdict.works())
+        self.rows
+            .iter()
+            .filter(|row| !row.products.is_empty() || row.verdict.works())
     }
 
     /// The notable rows that some notable column supports, newest first.
     pub fn rows_for_grid(&self) -> Vec<&Row> {
-        let is_supported = |row: &&Row| self.notable_columns().any(|(index, _)| row.cells[index].is_some());
-        self.notable_rows().filter(is_supported).collect_vec().into_iter().rev().collect()
+        let is_supported = |row: &&Row| {
+            self.notable_columns()
+                .any(|(index, _)| row.cells[index].is_some())
+        };
+        self.notable_rows()
+            .filter(is_supported)
+            .collect_vec()
+            .into_iter()
+            .rev()
+            .collect()
     }
 
     /// A row's notable cells, with equal neighbours as one.
     fn runs_in(&self, row: &Row) -> Vec<(usize, Cell)> {
-        self.notable_columns().map(|(index, _)| row.cells[index]).dedup_with_count().collect()
+        self.notable_columns()
+            .map(|(index, _)| row.cells[index])
+            .dedup_with_count()
+            .collect()
     }
 
     /// The columns worth showing, with their indices and headings.
     pub fn notable_columns(&self) -> impl Iterator<Item = (usize, String)> {
-        self.columns.iter().enumerate().filter_map(|(index, column)| match column {
-            Column::Cuda(release) => {
-                (release.cuda >= Version::new(11, 0)).then(|| (index, release.cuda.to_string()))
-            }
-            Column::Rocm(rocm) => Some((index, rocm.to_string())),
-            Column::Newest => Some((index, "newest".to_owned())),
-        })
+        self.columns
+            .iter()
+            .enumerate()
+            .filter_map(|(index, column)| match column {
+                Column::Cuda(release) => {
+                    (release.cuda >= Version::new(11, 0)).then(|| (index, release.cuda.to_string()))
+                }
+                Column::Rocm(rocm) => Some((index, rocm.to_string())),
+                Column::Newest => Some((index, "newest".to_owned())),
+            })
     }
 }
 
@@ -130,13 +166,22 @@ pub type Renderer = fn(&Analysis, &Assessment, &[Grid]) -> String;
 
 /// Goes by the ending of the file to be written, which must not be one of the inputs.
 pub fn renderer_for(path: &Path, inputs: &[PathBuf]) -> Result<Renderer, String> {
-    if path
-        .canonicalize()
-        .is_ok_and(|path| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == path)))
-    {
-        return Err(format!("{} is an input, and is never written to", path.display()));
+    if path.canonicalize().is_ok_and(|path| {
+        inputs
+            .iter()
+            .any(|input| input.canonicalize().is_ok_and(|input| input == path))
+    }) {
+        return Err(format!(
+            "{} is an input, and is never written to",
+            path.display()
+        ));
     }
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+    match path
+        .extension()
+        .unwrap_or_default()
+        .to_ascii_lowercase()
+        .to_str()
+    {
         Some("html" | "htm") => Ok(html),
         Some("md" | "markdown") => Ok(markdown),
         _ => Err(format!("{} must end in .html or .md", path.display())),
@@ -144,7 +189,11 @@ pub fn renderer_for(path: &Path, inputs: &[PathBuf]) -> Result<Renderer, String>
 }
 
 pub fn html(analysis: &Analysis, assessment: &Assessment, grids: &[Grid]) -> String {
-    let page = Page { document: &Document::new(analysis, assessment, grids), analysis }.to_string();
+    let page = Page {
+        document: &Document::new(analysis, assessment, grids),
+        analysis,
+    }
+    .to_string();
     without_home(page, |home| {
         askama::filters::escape(home, askama::filters::Html)
             .map_or(String::new(), |escaped| escaped.to_string())
@@ -152,14 +201,21 @@ pub fn html(analysis: &Analysis, assessment: &Assessment, grids: &[Grid]) -> Str
 }
 
 pub fn markdown(analysis: &Analysis, assessment: &Assessment, grids: &[Grid]) -> String {
-    let ticket = Ticket { document: &Document::new(analysis, assessment, grids) }.to_string();
+    let ticket = Ticket {
+        document: &Document::new(analysis, assessment, grids),
+    }
+    .to_string();
     without_home(without_home(ticket, str::to_owned), prose)
 }
 
 /// Puts `~` for the user's home folder, which `escape` spells as the text does.
 fn without_home(text: String, escape: impl Fn(&str) -> String) -> String {
-    let Some(home) = dirs::home_dir().filter(|home| home.parent().is_some()) else { return text };
-    let home = regex::escape(&escape(home.to_string_lossy().trim_end_matches(['/', '\\'])));
+    let Some(home) = dirs::home_dir().filter(|home| home.parent().is_some()) else {
+        return text;
+    };
+    let home = regex::escape(&escape(
+        home.to_string_lossy().trim_end_matches(['/', '\\']),
+    ));
     match regex::Regex::new(&format!(r"(^|[^A-Za-z0-9_.~-]){home}($|[^A-Za-z0-9_-])")) {
         Ok(pattern) => pattern.replace_all(&text, "$1~$2").into_owned(),
         Err(_) => text,
@@ -176,7 +232,10 @@ fn prose(text: &str) -> String {
         let is_active = match c {
             '_' => !(is_word(before.chars().next_back()) && is_word(after.chars().next())),
             ':' => after.starts_with("//"),
-            '.' => before.ends_with("www") || at < 10 && before.bytes().all(|byte| byte.is_ascii_digit()),
+            '.' => {
+                before.ends_with("www")
+                    || at < 10 && before.bytes().all(|byte| byte.is_ascii_digit())
+            }
             '-' | '+' | '=' => at == 0,
             _ => r"\`*[]|~#!$@".contains(c),
         };
@@ -202,7 +261,9 @@ fn code(text: &str) -> String {
 
 fn image_row(analysis: &Analysis, &file: &usize, &image: &usize) -> [String; 7] {
     let at = ImageRef { file, image };
-    let (found, text) = (analysis.image(at), |value: Option<String>| value.unwrap_or_default());
+    let (found, text) = (analysis.image(at), |value: Option<String>| {
+        value.unwrap_or_default()
+    });
     let target = &found.target;
     let number = analysis.files()[file].image_number(image);
     [

@@ -54,21 +54,34 @@ pub struct GroupFinding {
 impl GroupFinding {
     /// Every missing kernel, or a few of a skipped group's.
     pub fn sample(&self, few: usize) -> &[Name] {
-        if self.is_skipped { &self.kernels[..few.min(self.kernels.len())] } else { &self.kernels }
+        if self.is_skipped {
+            &self.kernels[..few.min(self.kernels.len())]
+        } else {
+            &self.kernels
+        }
     }
 }
 
 pub fn findings(analysis: &Analysis, assessment: &Assessment) -> Vec<Finding> {
     let finding = |result: &GpuResult| {
-        let files =
-            result.files.iter().enumerate().map(|(index, file)| file_finding(analysis, result, index, file));
+        let files = result
+            .files
+            .iter()
+            .enumerate()
+            .map(|(index, file)| file_finding(analysis, result, index, file));
         Finding {
             gpu: judged_gpu_name(result),
             verdict: result.verdict,
             summary: headline(analysis, result),
             notes: notes(analysis, &assessment.machine, result),
-            fixes: result.fixes.iter().map(|fix| Advice::new(fix, result)).collect(),
-            files: files.sorted_by_key(|file| (!file.counted, file.verdict)).collect(),
+            fixes: result
+                .fixes
+                .iter()
+                .map(|fix| Advice::new(fix, result))
+                .collect(),
+            files: files
+                .sorted_by_key(|file| (!file.counted, file.verdict))
+                .collect(),
         }
     };
     assessment.gpus.iter().map(finding).collect()
@@ -77,7 +90,8 @@ pub fn findings(analysis: &Analysis, assessment: &Assessment) -> Vec<Finding> {
 fn unit_noun(analysis: &Analysis, file: usize, part: Option<&Part>) -> &'static str {
     match part.map(|part| &analysis.groups[file].all[part.group]) {
         Some(group)
-            if analysis.files()[file].images[analysis.files()[file].units[group.units[0]].images[0]]
+            if analysis.files()[file].images
+                [analysis.files()[file].units[group.units[0]].images[0]]
                 .container
                 .is_some() =>
         {
@@ -87,7 +101,12 @@ fn unit_noun(analysis: &Analysis, file: usize, part: Option<&Part>) -> &'static 
     }
 }
 
-fn file_finding(analysis: &Analysis, result: &GpuResult, index: usize, file: &FileVerdict) -> FileFinding {
+fn file_finding(
+    analysis: &Analysis,
+    result: &GpuResult,
+    index: usize,
+    file: &FileVerdict,
+) -> FileFinding {
     let (loading, pool) = file.loading();
     let basis = match file.basis {
         Basis::WidestList => {
@@ -98,7 +117,11 @@ fn file_finding(analysis: &Analysis, result: &GpuResult, index: usize, file: &Fi
         }
         Basis::EveryUnitButSpecific => "inferred: the others look meant for other GPUs",
         _ if !file.has_kernels => "the file has no kernels",
-        _ if file.parts.iter().any(|part| part.role == Role::NoKernels && !part.choice.outcome.loads()) => {
+        _ if file
+            .parts
+            .iter()
+            .any(|part| part.role == Role::NoKernels && !part.choice.outcome.loads()) =>
+        {
             "by the rules; those without kernels do not count"
         }
         _ => "by the rules",
@@ -107,18 +130,25 @@ fn file_finding(analysis: &Analysis, result: &GpuResult, index: usize, file: &Fi
     let tally = if pool == 0 {
         String::new()
     } else {
-        format!("{loading} of {} {} ({basis})", count(pool, noun), if pool == 1 { "loads" } else { "load" })
+        format!(
+            "{loading} of {} {} ({basis})",
+            count(pool, noun),
+            if pool == 1 { "loads" } else { "load" }
+        )
     };
 
     let targets = |part: &Part| &analysis.groups[index].all[part.group].targets;
     // A list that stops short of the GPU is the likeliest slip among the skipped.
     let stops_short = |part: &Part| part.choice.reasons.contains(&Reason::OlderMajor);
-    let notable = file
-        .parts
-        .iter()
-        .filter(|part| part.is_skipped() || part.role == Role::Counted && !part.choice.outcome.loads());
+    let notable = file.parts.iter().filter(|part| {
+        part.is_skipped() || part.role == Role::Counted && !part.choice.outcome.loads()
+    });
     let notable = notable.sorted_by_key(|part| {
-        (part.is_skipped(), !stops_short(part), std::cmp::Reverse((targets(part).len(), part.units.len())))
+        (
+            part.is_skipped(),
+            !stops_short(part),
+            std::cmp::Reverse((targets(part).len(), part.units.len())),
+        )
     });
     let group = |part: &Part| {
         let list = and_list(targets(part).iter().map(Target::label).unique(), 16);
@@ -130,9 +160,14 @@ fn file_finding(analysis: &Analysis, result: &GpuResult, index: usize, file: &Fi
                 &result.setting,
             )
         });
-        let why = role_note(part.role).map(str::to_owned).or(cause).unwrap_or_default();
-        let text =
-            format!("{} with {list}: {why}", count(part.units.len(), unit_noun(analysis, index, Some(part))));
+        let why = role_note(part.role)
+            .map(str::to_owned)
+            .or(cause)
+            .unwrap_or_default();
+        let text = format!(
+            "{} with {list}: {why}",
+            count(part.units.len(), unit_noun(analysis, index, Some(part)))
+        );
         let label = if part.is_skipped() {
             "Skipped"
         } else if part.is_missing() {
@@ -140,7 +175,12 @@ fn file_finding(analysis: &Analysis, result: &GpuResult, index: usize, file: &Fi
         } else {
             "In doubt"
         };
-        GroupFinding { is_skipped: part.is_skipped(), label, text, kernels: part.kernels.clone() }
+        GroupFinding {
+            is_skipped: part.is_skipped(),
+            label,
+            text,
+            kernels: part.kernels.clone(),
+        }
     };
     FileFinding {
         index,
@@ -162,7 +202,10 @@ pub(super) fn sycl_error(part: &Part) -> Option<(&'static str, &'static str)> {
             .as_ref()
             .filter(|_| part.choice.outcome == Outcome::Fails && part.choice.error.is_none())?
         {
-            Reason::Lacks(_) => ("missing-feature", "Required aspect ... is not supported on the device"),
+            Reason::Lacks(_) => (
+                "missing-feature",
+                "Required aspect ... is not supported on the device",
+            ),
             Reason::RefusedByDriver => ("invalid-binary", "UR_RESULT_ERROR_INVALID_BINARY"),
             Reason::NothingFits => ("no-image", "No kernel named ... was found"),
             _ => return None,
@@ -172,21 +215,32 @@ pub(super) fn sycl_error(part: &Part) -> Option<(&'static str, &'static str)> {
 
 fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<String> {
     let (setting, mut notes) = (&result.setting, Vec::new());
-    let missing =
-        result.counted_parts().filter(|(_, part)| part.is_missing() && result.verdict.is_negative());
+    let missing = result
+        .counted_parts()
+        .filter(|(_, part)| part.is_missing() && result.verdict.is_negative());
     let errors = missing.filter_map(|(file, part)| match part.choice.error {
-        Some(error) => Some(format!("{} ({}), \"{}\"", error.code, error.name, error.texts.first()?)),
+        Some(error) => Some(format!(
+            "{} ({}), \"{}\"",
+            error.code,
+            error.name,
+            error.texts.first()?
+        )),
         None if analysis.groups[file].all[part.group].runtime == Runtime::Sycl => sycl_error(part)
             .filter(|_| {
-                !matches!(part.choice.cause, Some(Reason::Lacks(crate::inventory::Feature::IntelInlineAsm)))
+                !matches!(
+                    part.choice.cause,
+                    Some(Reason::Lacks(crate::inventory::Feature::IntelInlineAsm))
+                )
             })
             .map(|(_, text)| format!("\"{text}\"")),
         None => None,
     });
     notes.extend(errors.unique().map(|error| format!("Expect error {error}")));
 
-    let inferred =
-        result.counted_files().filter(|(_, file)| file.basis.is_inferred() && result.files.len() > 1).count();
+    let inferred = result
+        .counted_files()
+        .filter(|(_, file)| file.basis.is_inferred() && result.files.len() > 1)
+        .count();
     if inferred > 0 {
         notes.push(format!(
             "For {}, the verdict is inferred from how the library is built",
@@ -195,16 +249,19 @@ fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<Stri
     }
     let jit_bytes = analysis.jit_bytes(result);
     if jit_bytes > 0 && result.verdict != Verdict::Fails {
-        let what = if setting.vendor == Some(Vendor::Nvidia) { "PTX" } else { "portable code" };
+        let what = if setting.vendor == Some(Vendor::Nvidia) {
+            "PTX"
+        } else {
+            "portable code"
+        };
         notes.push(format!(
             "The driver has up to {} of {what} to compile, which slows the first start",
             size(jit_bytes)
         ));
     }
-    let trifles =
-        result.files.iter().enumerate().filter(|(index, file)| {
-            !result.counted[*index] && file.verdict == Verdict::Jit && file.has_kernels
-        });
+    let trifles = result.files.iter().enumerate().filter(|(index, file)| {
+        !result.counted[*index] && file.verdict == Verdict::Jit && file.has_kernels
+    });
     notes.extend(trifles.map(|(index, _)| {
         format!(
             "{} compiles a few kilobytes at first use, too little to count",
@@ -212,13 +269,16 @@ fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<Stri
         )
     }));
     if setting.arch == Some(Arch::Cpu)
-        && result.counted_parts().any(|(_, part)| part.choice.outcome == Outcome::Native)
+        && result
+            .counted_parts()
+            .any(|(_, part)| part.choice.outcome == Outcome::Native)
     {
         notes.push("We do not read which instruction set a CPU binary needs; only a trial load shows that this CPU takes it".to_owned());
     }
     match result.visibility {
         Visibility::Hidden => notes.push(
-            "A *_VISIBLE_DEVICES variable hides this GPU, so it does not count for the machine".to_owned(),
+            "A *_VISIBLE_DEVICES variable hides this GPU, so it does not count for the machine"
+                .to_owned(),
         ),
         Visibility::Uncertain => notes.push(
             "A *_VISIBLE_DEVICES variable hides some GPUs, and the description does not tell which"
@@ -237,11 +297,16 @@ fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<Stri
     };
     if !is_known {
         notes.push(
-            "This GPU is newer than our data, or not in it; it is judged by the general rules".to_owned(),
+            "This GPU is newer than our data, or not in it; it is judged by the general rules"
+                .to_owned(),
         );
     }
     let newest = Release::newest();
-    let branch = machine.driver.as_deref().and_then(Release::branch_number).unwrap_or(0);
+    let branch = machine
+        .driver
+        .as_deref()
+        .and_then(Release::branch_number)
+        .unwrap_or(0);
     if let Some(oldest) = setting.oldest_possible_driver {
         notes.push(format!(
             "This Jetson driver comes with CUDA {oldest} to {}, and the verdict is for all of them",
@@ -263,7 +328,8 @@ fn notes(analysis: &Analysis, machine: &Machine, result: &GpuResult) -> Vec<Stri
         }
         _ => {}
     }
-    let [own, seen] = [&result.gpu.arch, &setting.arch].map(|arch| arch.as_ref().and_then(Arch::processor));
+    let [own, seen] =
+        [&result.gpu.arch, &setting.arch].map(|arch| arch.as_ref().and_then(Arch::processor));
     if let Some(seen) = seen.filter(|_| seen != own) {
         notes.push(format!("HSA_OVERRIDE_GFX_VERSION passes this GPU off as {seen}; that such code loads does not prove that it runs correctly"));
     }
@@ -275,36 +341,48 @@ pub fn reported_errors(assessment: &Assessment) -> Vec<String> {
     /// What a launch gives after the real failure.
     const IN_DISGUISE: [i32; 3] = [13, 98, 500];
     const OF_THE_MACHINE: [i32; 7] = [3, 34, 100, 221, 802, 803, 804];
-    let missing =
-        || assessment.gpus.iter().flat_map(GpuResult::counted_parts).filter(|(_, part)| part.is_missing());
+    let missing = || {
+        assessment
+            .gpus
+            .iter()
+            .flat_map(GpuResult::counted_parts)
+            .filter(|(_, part)| part.is_missing())
+    };
     let is_predicted = |error: &DriverError| {
         missing().any(|(_, part)| {
-            part.choice
-                .error
-                .map_or(part.choice.nothing_fits() && [200, 209, 218].contains(&error.code), |ours| {
-                    ours.code == error.code
-                })
-                || part.choice.nothing_fits() && IN_DISGUISE.contains(&error.code)
+            part.choice.error.map_or(
+                part.choice.nothing_fits() && [200, 209, 218].contains(&error.code),
+                |ours| ours.code == error.code,
+            ) || part.choice.nothing_fits() && IN_DISGUISE.contains(&error.code)
         })
     };
-    let errors = DriverError::ALL
-        .iter()
-        .filter(|error| assessment.machine.reported_errors.iter().any(|name| name == error.name));
+    let errors = DriverError::ALL.iter().filter(|error| {
+        assessment
+            .machine
+            .reported_errors
+            .iter()
+            .any(|name| name == error.name)
+    });
     let of_vendor = |error: &&DriverError| {
         assessment.gpus.is_empty()
-            || assessment
-                .gpus
-                .iter()
-                .any(|gpu| gpu.setting.vendor.is_none_or(|vendor| vendor == error.vendor))
+            || assessment.gpus.iter().any(|gpu| {
+                gpu.setting
+                    .vendor
+                    .is_none_or(|vendor| vendor == error.vendor)
+            })
     };
     let explained = errors.filter(of_vendor).map(|error| {
         let check = match assessment.verdict {
             _ if is_predicted(error) => "That is what we predict".to_owned(),
             _ if OF_THE_MACHINE.contains(&error.code) => {
-                format!("That is a fault of the machine, not of this file. {}", error.fix)
+                format!(
+                    "That is a fault of the machine, not of this file. {}",
+                    error.fix
+                )
             }
             Verdict::Runs | Verdict::Jit => {
-                "This file does not explain it: check the other libraries that the program loads".to_owned()
+                "This file does not explain it: check the other libraries that the program loads"
+                    .to_owned()
             }
             Verdict::Fails | Verdict::Partial => {
                 "We predict a different failure, so there may be two faults".to_owned()

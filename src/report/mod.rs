@@ -12,8 +12,8 @@ mod words;
 
 pub use advice::Advice;
 pub use describe::{
-    column_name, comparison_line, coverage, driver_line, gpu_name, image_facts, inventory_line, kernel_facts,
-    oldest_driver, subject_name, trial_line,
+    column_name, comparison_line, coverage, driver_line, gpu_name, image_facts, inventory_line,
+    kernel_facts, oldest_driver, subject_name, trial_line,
 };
 pub use finding::{FileFinding, Finding, GroupFinding, findings, reported_errors};
 pub use reasons::{explain, role_note, short_reason};

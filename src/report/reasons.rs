@@ -53,8 +53,16 @@ fn driver_of(cuda: Version) -> String {
 }
 
 /// A clause on why an image, or with `None` a whole unit, fares as it does. `siblings` are the unit's images.
-pub fn explain(reason: &Reason, target: Option<&Target>, siblings: &[Target], setting: &Setting) -> String {
-    let gpu = setting.arch.as_ref().map_or("this GPU".to_owned(), Arch::to_string);
+pub fn explain(
+    reason: &Reason,
+    target: Option<&Target>,
+    siblings: &[Target],
+    setting: &Setting,
+) -> String {
+    let gpu = setting
+        .arch
+        .as_ref()
+        .map_or("this GPU".to_owned(), Arch::to_string);
     let driver = setting.driver;
     let code = target.map_or("relocatable".to_owned(), Target::label);
     let major = |arch: Option<&Arch>| arch.and_then(Arch::sm).map_or(0, |sm| sm.major());

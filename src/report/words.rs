@@ -31,7 +31,9 @@ pub fn and_list(items: impl IntoIterator<Item = impl Display>, most: usize) -> S
 pub fn sentence(clause: &str) -> String {
     let mut letters = clause.chars();
     let is_name = clause.split(' ').next().is_some_and(|word| {
-        word.contains(['_', '.', '-', '/']) || word.starts_with("gfx") || matches!(word, "nvdisasm" | "ptxas")
+        word.contains(['_', '.', '-', '/'])
+            || word.starts_with("gfx")
+            || matches!(word, "nvdisasm" | "ptxas")
     });
     match letters.next() {
         Some(first) if !is_name => first.to_uppercase().chain(letters).collect(),
@@ -47,9 +49,19 @@ pub fn printable(text: &str) -> Cow<'_, str> {
             || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     // Without a branch per byte, the common case runs at the speed of memory.
-    let is_plain = text.bytes().fold(true, |plain, byte| plain & (0x20..0x7f).contains(&byte));
+    let is_plain = text
+        .bytes()
+        .fold(true, |plain, byte| plain & (0x20..0x7f).contains(&byte));
     if is_plain || !text.contains(is_active) {
         return text.into();
     }
-    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if is_active(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }

@@ -74,7 +74,11 @@ impl Command {
         (Self::Close, Modifiers::COMMAND, Key::W),
         (Self::Find, Modifiers::COMMAND, Key::F),
         (Self::Show(Tab::Images), Modifiers::COMMAND, Key::Num1),
-        (Self::Show(Tab::Compatibility), Modifiers::COMMAND, Key::Num2),
+        (
+            Self::Show(Tab::Compatibility),
+            Modifiers::COMMAND,
+            Key::Num2,
+        ),
         (Self::Show(Tab::Size), Modifiers::COMMAND, Key::Num3),
         (Self::Show(Tab::Compare), Modifiers::COMMAND, Key::Num4),
         (Self::Shortcuts, Modifiers::NONE, Key::F1),

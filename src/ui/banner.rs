@@ -20,47 +20,53 @@ pub fn show(ui: &mut Ui, document: &Document, machines: &Machines, actions: &mut
     let most = ui.available_height() * 0.42;
     Panel::top("verdict").resizable(false).show(ui, |ui| {
         ui.set_max_height(most);
-        ScrollArea::vertical().max_height(most).auto_shrink([false, true]).show(ui, |ui| {
-            ui.spacing_mut().item_spacing.y = 4.0;
-            trial_results(ui, document);
-            let Some(judged) = document
-                .judged
-                .latest()
-                .cloned()
-                .or_else(|| widgets::ready(ui, &document.judged, "Judging…"))
-            else {
-                return;
-            };
-            match judged.assessment.verdict {
-                Verdict::None => no_code(ui, &document.analysis, actions),
-                _ if judged.findings.is_empty() => coverage(ui, document, machines, actions),
-                _ => {
-                    let findings = judged
-                        .columns
-                        .iter()
-                        .map(|&gpu| &judged.findings[gpu])
-                        .sorted_by_key(|finding| finding.verdict);
-                    for finding in findings {
-                        // Beside other GPUs, good news takes one line.
-                        if judged.columns.len() > 1 && finding.verdict == Verdict::Runs {
-                            remark(ui, Tone::Good, &finding.summary);
-                        } else {
-                            verdict(ui, finding, actions);
+        ScrollArea::vertical()
+            .max_height(most)
+            .auto_shrink([false, true])
+            .show(ui, |ui| {
+                ui.spacing_mut().item_spacing.y = 4.0;
+                trial_results(ui, document);
+                let Some(judged) = document
+                    .judged
+                    .latest()
+                    .cloned()
+                    .or_else(|| widgets::ready(ui, &document.judged, "Judging…"))
+                else {
+                    return;
+                };
+                match judged.assessment.verdict {
+                    Verdict::None => no_code(ui, &document.analysis, actions),
+                    _ if judged.findings.is_empty() => coverage(ui, document, machines, actions),
+                    _ => {
+                        let findings = judged
+                            .columns
+                            .iter()
+                            .map(|&gpu| &judged.findings[gpu])
+                            .sorted_by_key(|finding| finding.verdict);
+                        for finding in findings {
+                            // Beside other GPUs, good news takes one line.
+                            if judged.columns.len() > 1 && finding.verdict == Verdict::Runs {
+                                remark(ui, Tone::Good, &finding.summary);
+                            } else {
+                                verdict(ui, finding, actions);
+                            }
                         }
                     }
                 }
-            }
-            let hidden = judged
-                .assessment
-                .machine
-                .problems
-                .iter()
-                .filter(|fault| !machines.current().problems.contains(fault));
-            hidden
-                .filter(|_| document.judged.pending().is_none())
-                .for_each(|fault| remark(ui, Tone::Warning, &fault.message));
-            judged.reported_errors.iter().for_each(|text| remark(ui, Tone::Warning, text));
-        });
+                let hidden = judged
+                    .assessment
+                    .machine
+                    .problems
+                    .iter()
+                    .filter(|fault| !machines.current().problems.contains(fault));
+                hidden
+                    .filter(|_| document.judged.pending().is_none())
+                    .for_each(|fault| remark(ui, Tone::Warning, &fault.message));
+                judged
+                    .reported_errors
+                    .iter()
+                    .for_each(|text| remark(ui, Tone::Warning, text));
+            });
         ui.add_space(3.0);
     });
 }
@@ -79,8 +85,16 @@ fn headline(ui: &mut Ui, tone: Tone, text: &str, details: impl FnOnce(&mut Ui)) 
 
 fn verdict(ui: &mut Ui, finding: &Finding, actions: &mut Vec<Action>) {
     headline(ui, finding.verdict.into(), &finding.summary, |ui| {
-        let tally = if let [only] = &finding.files[..] { Some(&only.tally) } else { None };
-        let notes = tally.into_iter().chain(&finding.notes).filter(|note| !note.is_empty()).join(". ");
+        let tally = if let [only] = &finding.files[..] {
+            Some(&only.tally)
+        } else {
+            None
+        };
+        let notes = tally
+            .into_iter()
+            .chain(&finding.notes)
+            .filter(|note| !note.is_empty())
+            .join(". ");
         if !notes.is_empty() {
             value(ui, &format!("{notes}."), RichText::weak);
         }
@@ -88,10 +102,17 @@ fn verdict(ui: &mut Ui, finding: &Finding, actions: &mut Vec<Action>) {
             ui.horizontal_wrapped(|ui| {
                 ui.strong("Fix");
                 ui.label(shown(&advice.lead, 400));
-                advice.commands.iter().for_each(|command| widgets::command(ui, command));
+                advice
+                    .commands
+                    .iter()
+                    .for_each(|command| widgets::command(ui, command));
             });
         }
-        let missing = finding.files.iter().filter(|file| file.counted).flat_map(|file| &file.groups);
+        let missing = finding
+            .files
+            .iter()
+            .filter(|file| file.counted)
+            .flat_map(|file| &file.groups);
         if finding.verdict == Verdict::Partial
             && missing.into_iter().any(|group| !group.is_skipped)
             && ui.link("Show the missing kernels").clicked()
@@ -103,7 +124,9 @@ fn verdict(ui: &mut Ui, finding: &Finding, actions: &mut Vec<Action>) {
 
 /// With no GPU to judge for, which is how support staff begin.
 fn coverage(ui: &mut Ui, document: &Document, machines: &Machines, actions: &mut Vec<Action>) {
-    let Some(grids) = document.matrix.latest() else { return };
+    let Some(grids) = document.matrix.latest() else {
+        return;
+    };
     let with = |wanted| {
         let rows = grids
             .iter()
@@ -123,34 +146,55 @@ fn coverage(ui: &mut Ui, document: &Document, machines: &Machines, actions: &mut
         .filter(|(_, list)| !list.is_empty())
         .map(|(verb, list)| format!("{verb} {list}"))
         .join("; ");
-    let text = if text.is_empty() { "is not known to run on any GPU".to_owned() } else { text };
-    headline(ui, Tone::Neutral, &format!("{} {text}", document.title()), |ui| {
-        ui.horizontal_wrapped(|ui| {
-            ui.label(if machines.is_detecting() {
-                "Looking for this computer's GPUs…"
-            } else {
-                "For a verdict, choose a GPU above or paste a machine."
-            });
-            for (label, command) in [
-                ("Paste nvidia-smi…", Command::PasteMachine),
-                ("See every GPU and driver", Command::Show(Tab::Compatibility)),
-            ] {
-                if ui.link(label).clicked() {
-                    actions.push(Action::Run(command));
+    let text = if text.is_empty() {
+        "is not known to run on any GPU".to_owned()
+    } else {
+        text
+    };
+    headline(
+        ui,
+        Tone::Neutral,
+        &format!("{} {text}", document.title()),
+        |ui| {
+            ui.horizontal_wrapped(|ui| {
+                ui.label(if machines.is_detecting() {
+                    "Looking for this computer's GPUs…"
+                } else {
+                    "For a verdict, choose a GPU above or paste a machine."
+                });
+                for (label, command) in [
+                    ("Paste nvidia-smi…", Command::PasteMachine),
+                    (
+                        "See every GPU and driver",
+                        Command::Show(Tab::Compatibility),
+                    ),
+                ] {
+                    if ui.link(label).clicked() {
+                        actions.push(Action::Run(command));
+                    }
                 }
-            }
-        });
-    });
+            });
+        },
+    );
 }
 
 fn no_code(ui: &mut Ui, analysis: &Analysis, actions: &mut Vec<Action>) {
     headline(ui, Tone::Neutral, &report::no_code(analysis), |ui| {
-        let libraries = analysis.inventory.programs.iter().flat_map(|program| &program.libraries);
+        let libraries = analysis
+            .inventory
+            .programs
+            .iter()
+            .flat_map(|program| &program.libraries);
         let (found, missing): (Vec<_>, Vec<_>) = libraries.partition_map(|(name, path)| {
-            path.clone().map_or(itertools::Either::Right(name), itertools::Either::Left)
+            path.clone()
+                .map_or(itertools::Either::Right(name), itertools::Either::Left)
         });
         if !missing.is_empty() {
-            value(ui, &format!("Not beside it or on its run path: {}", and_list(missing, 8)), RichText::weak);
+            value(
+                ui,
+                &format!("Not beside it or on its run path: {}", and_list(missing, 8)),
+                RichText::weak,
+            );
         }
         let label = if found.len() == 1 {
             "Open the library that was found".to_owned()
@@ -166,14 +210,24 @@ fn no_code(ui: &mut Ui, analysis: &Analysis, actions: &mut Vec<Action>) {
 /// A result outranks a prediction, so a disagreement stands above the verdict.
 fn trial_results(ui: &mut Ui, document: &Document) {
     let records = document.trials.records();
-    let disagreeing = records.iter().filter(|record| record.agrees() == Some(false)).collect_vec();
-    let agreeing = records.iter().filter(|record| record.agrees() == Some(true)).count();
+    let disagreeing = records
+        .iter()
+        .filter(|record| record.agrees() == Some(false))
+        .collect_vec();
+    let agreeing = records
+        .iter()
+        .filter(|record| record.agrees() == Some(true))
+        .count();
     if let Some(first) = disagreeing.first() {
         let what = first
             .subject
             .map(|subject| report::subject_name(&document.analysis, subject))
             .unwrap_or_default();
-        let did = if first.loaded() == Some(true) { "loaded" } else { "refused" };
+        let did = if first.loaded() == Some(true) {
+            "loaded"
+        } else {
+            "refused"
+        };
         headline(
             ui,
             Tone::Warning,
@@ -191,8 +245,10 @@ fn trial_results(ui: &mut Ui, document: &Document) {
                 );
             },
         );
-    } else if let Some(device) =
-        records.iter().find_map(|record| record.device.as_ref()).filter(|_| agreeing > 0)
+    } else if let Some(device) = records
+        .iter()
+        .find_map(|record| record.device.as_ref())
+        .filter(|_| agreeing > 0)
     {
         remark(
             ui,

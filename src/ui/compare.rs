@@ -53,7 +53,11 @@ impl CompareTab {
                         .on_hover_text(shown(&path.to_string_lossy(), 400));
                 }
                 self.is_swapped ^= ui.button("Swap").clicked();
-                if self.opened.pending().or(self.comparison.pending()).is_some()
+                if self
+                    .opened
+                    .pending()
+                    .or(self.comparison.pending())
+                    .is_some()
                     && ui.button("Cancel").clicked()
                 {
                     *self = Self::default();
@@ -83,32 +87,66 @@ impl CompareTab {
             let paths = paths.clone();
             move |progress| Ok(Analysis::open(&paths, Members::Keep, &[], progress)?)
         });
-        let Some(other) = widgets::ready(ui, &self.opened, "Reading the other build…") else { return };
-        if let Some(file) =
-            other.files().first().filter(|file| !file.problems.is_empty() && other.images().next().is_none())
+        let Some(other) = widgets::ready(ui, &self.opened, "Reading the other build…") else {
+            return;
+        };
+        if let Some(file) = other
+            .files()
+            .first()
+            .filter(|file| !file.problems.is_empty() && other.images().next().is_none())
         {
-            return remark(ui, Tone::Bad, &format!("{}: {}", file.path, file.problems[0]));
+            return remark(
+                ui,
+                Tone::Bad,
+                &format!("{}: {}", file.path, file.problems[0]),
+            );
         }
-        self.comparison.update(scene.jobs, (self.opened.revision(), self.is_swapped), |&(_, is_swapped)| {
-            let (old, new) =
-                if is_swapped { (other, scene.analysis.clone()) } else { (scene.analysis.clone(), other) };
-            move |progress| Ok(analysis::compare(&old, &new, progress)?)
+        self.comparison.update(
+            scene.jobs,
+            (self.opened.revision(), self.is_swapped),
+            |&(_, is_swapped)| {
+                let (old, new) = if is_swapped {
+                    (other, scene.analysis.clone())
+                } else {
+                    (scene.analysis.clone(), other)
+                };
+                move |progress| Ok(analysis::compare(&old, &new, progress)?)
+            },
+        );
+        let Some(comparison) = widgets::ready(ui, &self.comparison, "Comparing kernels…") else {
+            return;
+        };
+        let tone = if comparison.gpus.iter().any(GpuChange::is_lost) {
+            Tone::Warning
+        } else {
+            Tone::Good
+        };
+        widgets::card(ui, tone, |ui| {
+            remark(ui, tone, &report::comparison_line(&comparison))
         });
-        let Some(comparison) = widgets::ready(ui, &self.comparison, "Comparing kernels…") else { return };
-        let tone = if comparison.gpus.iter().any(GpuChange::is_lost) { Tone::Warning } else { Tone::Good };
-        widgets::card(ui, tone, |ui| remark(ui, tone, &report::comparison_line(&comparison)));
         let labels = [
             (Topic::Gpus, format!("GPUs ({})", comparison.gpus.len())),
-            (Topic::Added, format!("Kernels added ({})", comparison.added.len())),
-            (Topic::Removed, format!("Kernels removed ({})", comparison.removed.len())),
-            (Topic::Changed, format!("Kernels changed ({})", comparison.changed.len())),
+            (
+                Topic::Added,
+                format!("Kernels added ({})", comparison.added.len()),
+            ),
+            (
+                Topic::Removed,
+                format!("Kernels removed ({})", comparison.removed.len()),
+            ),
+            (
+                Topic::Changed,
+                format!("Kernels changed ({})", comparison.changed.len()),
+            ),
             (Topic::Sizes, "Sizes".to_owned()),
         ];
         ui.horizontal(|ui| {
             widgets::choices(
                 ui,
                 &mut self.topic,
-                &labels.each_ref().map(|(topic, label)| (*topic, label.as_str())),
+                &labels
+                    .each_ref()
+                    .map(|(topic, label)| (*topic, label.as_str())),
             )
         });
         topic(ui, self.topic, &comparison);
@@ -117,15 +155,30 @@ impl CompareTab {
 
 /// Two builds often share a file name; then the nearest folder that differs goes before it.
 fn telling_name(path: &Path, beside: &Path) -> String {
-    let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
-    match path.iter().rev().zip(beside.iter().rev()).enumerate().find(|(_, (a, b))| a != b) {
+    let name = path
+        .file_name()
+        .unwrap_or(path.as_os_str())
+        .to_string_lossy();
+    match path
+        .iter()
+        .rev()
+        .zip(beside.iter().rev())
+        .enumerate()
+        .find(|(_, (a, b))| a != b)
+    {
         Some((1.., (folder, _))) => format!("{}/…/{name}", folder.to_string_lossy()),
         _ => name.into_owned(),
     }
 }
 
 fn topic(ui: &mut Ui, topic: Topic, comparison: &Comparison) {
-    let pair = |[old, new]: [String; 2]| if old == new { old } else { format!("{old} to {new}") };
+    let pair = |[old, new]: [String; 2]| {
+        if old == new {
+            old
+        } else {
+            format!("{old} to {new}")
+        }
+    };
     let number = |value: Option<u64>| value.map_or("-".to_owned(), |value| value.to_string());
     let names = |names: &[Name], row: usize| vec![names[row].demangled().to_owned()];
     let (text, right) = (Heading::text, Heading::number);
@@ -138,7 +191,13 @@ fn topic(ui: &mut Ui, topic: Topic, comparison: &Comparison) {
                 text("Oldest driver, old", 170.0),
                 text("Oldest driver, new", 170.0),
             ];
-            (verdicts.into_iter().chain([Heading::wide("Products")]).collect(), comparison.gpus.len())
+            (
+                verdicts
+                    .into_iter()
+                    .chain([Heading::wide("Products")])
+                    .collect(),
+                comparison.gpus.len(),
+            )
         }
         Topic::Added => (vec![Heading::wide("Kernel")], comparison.added.len()),
         Topic::Removed => (vec![Heading::wide("Kernel")], comparison.removed.len()),
@@ -151,9 +210,14 @@ fn topic(ui: &mut Ui, topic: Topic, comparison: &Comparison) {
             ],
             comparison.changed.len(),
         ),
-        Topic::Sizes => {
-            (vec![text("Target", 180.0), right("Old", 90.0), right("New", 90.0)], comparison.sizes.len())
-        }
+        Topic::Sizes => (
+            vec![
+                text("Target", 180.0),
+                right("Old", 90.0),
+                right("New", 90.0),
+            ],
+            comparison.sizes.len(),
+        ),
     };
     let cells = |row: usize| match topic {
         Topic::Gpus => {
@@ -186,12 +250,20 @@ fn topic(ui: &mut Ui, topic: Topic, comparison: &Comparison) {
     };
     let draw = |ui: &mut Ui, row: usize, column: usize| match (topic, column) {
         (Topic::Gpus, 1 | 2) => {
-            let verdict =
-                if column == 1 { comparison.gpus[row].old.verdict } else { comparison.gpus[row].new.verdict };
+            let verdict = if column == 1 {
+                comparison.gpus[row].old.verdict
+            } else {
+                comparison.gpus[row].new.verdict
+            };
             widgets::status(ui, verdict.into(), verdict.word());
         }
         _ => cell(ui, &cells(row)[column]),
     };
     let menu = |ui: &mut Ui, row| copy_item(ui, "Copy row", || cells(row).join("\t"));
-    Table { headings, rows, ..Table::default() }.show(ui, &format!("compare {}", topic as usize), draw, menu);
+    Table {
+        headings,
+        rows,
+        ..Table::default()
+    }
+    .show(ui, &format!("compare {}", topic as usize), draw, menu);
 }

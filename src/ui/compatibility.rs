@@ -1,7 +1,8 @@
 //! GPU generations against driver versions, as a grid. A click on a cell selects that machine.
 
 use eframe::egui::{
-    Align2, FontId, Label, Rect, RichText, Role, ScrollArea, Sense, StrokeKind, Ui, WidgetInfo, vec2,
+    Align2, FontId, Label, Rect, RichText, Role, ScrollArea, Sense, StrokeKind, Ui, WidgetInfo,
+    vec2,
 };
 use itertools::Itertools;
 
@@ -22,8 +23,15 @@ use crate::{
 const ROW_HEIGHT: f32 = 20.0;
 const GAP: f32 = 10.0;
 
-pub fn show(ui: &mut Ui, matrix: &Derived<bool, Vec<Grid>>, machine: &Machine, actions: &mut Vec<Action>) {
-    let Some(grids) = widgets::ready(ui, matrix, "Judging every GPU…") else { return };
+pub fn show(
+    ui: &mut Ui,
+    matrix: &Derived<bool, Vec<Grid>>,
+    machine: &Machine,
+    actions: &mut Vec<Action>,
+) {
+    let Some(grids) = widgets::ready(ui, matrix, "Judging every GPU…") else {
+        return;
+    };
     ui.horizontal_wrapped(|ui| {
 for verdict in [Verdict::Runs, Verdict::Jit, Verdict::Partial, Verdict::Fails, Verdict::Unknown] {
             status(ui, verdict.into(), verdict.word());
@@ -38,17 +46,31 @@ for verdict in [Verdict::Runs, Verdict::Jit, Verdict::Partial, Verdict::Fails, V
         if relevant.is_empty() {
             ui.weak("There is no loadable GPU code");
         }
-        relevant.into_iter().for_each(|grid| vendor(ui, grid, width, machine, actions));
+        relevant
+            .into_iter()
+            .for_each(|grid| vendor(ui, grid, width, machine, actions));
     });
 }
 
 /// The architecture, its products and the oldest driver. A narrow window has no room for products.
 fn label_widths(ui: &Ui) -> [f32; 3] {
-    [136.0, if ui.ctx().content_rect().width() > 1120.0 { 214.0 } else { 0.0 }, 156.0]
+    [
+        136.0,
+        if ui.ctx().content_rect().width() > 1120.0 {
+            214.0
+        } else {
+            0.0
+        },
+        156.0,
+    ]
 }
 
 fn labels(ui: &mut Ui, texts: [RichText; 3]) {
-    for (text, width) in texts.into_iter().zip(label_widths(ui)).filter(|(_, width)| *width > 0.0) {
+    for (text, width) in texts
+        .into_iter()
+        .zip(label_widths(ui))
+        .filter(|(_, width)| *width > 0.0)
+    {
         ui.allocate_ui(vec2(width - GAP, ROW_HEIGHT), |ui| {
             ui.set_width(width - GAP);
             ui.add(Label::new(text).truncate());
@@ -59,15 +81,18 @@ fn labels(ui: &mut Ui, texts: [RichText; 3]) {
 
 fn vendor(ui: &mut Ui, grid: &Grid, width: f32, machine: &Machine, actions: &mut Vec<Action>) {
     let columns = grid.notable_columns().collect_vec();
-    let cell_width =
-        ((width - label_widths(ui).iter().sum::<f32>()) / columns.len() as f32 - 1.0).clamp(22.0, 64.0);
+    let cell_width = ((width - label_widths(ui).iter().sum::<f32>()) / columns.len() as f32 - 1.0)
+        .clamp(22.0, 64.0);
     let oldest = match grid.vendor {
         Vendor::Nvidia => "Oldest driver",
         Vendor::Amd => "Oldest ROCm",
         Vendor::Intel => "Driver",
     };
     ui.horizontal(|ui| {
-        labels(ui, [&grid.vendor.to_string(), "Products", oldest].map(|text| RichText::new(text).strong()));
+        labels(
+            ui,
+            [&grid.vendor.to_string(), "Products", oldest].map(|text| RichText::new(text).strong()),
+        );
         for (index, heading) in &columns {
             ui.add_sized(
                 [cell_width, ROW_HEIGHT],
@@ -87,13 +112,16 @@ fn vendor(ui: &mut Ui, grid: &Grid, width: f32, machine: &Machine, actions: &mut
                 ],
             );
             for &(index, _) in &columns {
-                let (rect, _) = ui.allocate_exact_size(vec2(cell_width, ROW_HEIGHT), Sense::hover());
-                if row.cells[index]
-                    .is_some_and(|verdict| cell(ui, rect, row, grid.columns[index], verdict, machine))
-                {
+                let (rect, _) =
+                    ui.allocate_exact_size(vec2(cell_width, ROW_HEIGHT), Sense::hover());
+                if row.cells[index].is_some_and(|verdict| {
+                    cell(ui, rect, row, grid.columns[index], verdict, machine)
+                }) {
                     let mut machine = grid.columns[index].machine(&row.arch);
-                    machine.gpus[0].name =
-                        row.products.first().map_or(row.arch.to_string(), |name| (*name).to_owned());
+                    machine.gpus[0].name = row
+                        .products
+                        .first()
+                        .map_or(row.arch.to_string(), |name| (*name).to_owned());
                     actions.push(Action::UseMachine("From the grid".to_owned(), machine));
                 }
             }
@@ -103,16 +131,34 @@ fn vendor(ui: &mut Ui, grid: &Grid, width: f32, machine: &Machine, actions: &mut
 }
 
 /// Returns whether it was clicked.
-fn cell(ui: &mut Ui, rect: Rect, row: &Row, column: Column, verdict: Verdict, machine: &Machine) -> bool {
+fn cell(
+    ui: &mut Ui,
+    rect: Rect,
+    row: &Row,
+    column: Column,
+    verdict: Verdict,
+    machine: &Machine,
+) -> bool {
     if !ui.is_rect_visible(rect) {
         return false;
     }
-    let text = || format!("{} with driver {}: {verdict}", row.arch, column_name(column));
-    let response =
-        ui.interact(rect, ui.auto_id_with("cell"), Sense::click()).on_hover_ui(|ui| _ = ui.label(text()));
+    let text = || {
+        format!(
+            "{} with driver {}: {verdict}",
+            row.arch,
+            column_name(column)
+        )
+    };
+    let response = ui
+        .interact(rect, ui.auto_id_with("cell"), Sense::click())
+        .on_hover_ui(|ui| _ = ui.label(text()));
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, text()));
     let tone = Tone::from(verdict);
-    ui.painter().rect_filled(rect, 2, tone.tint(ui, if response.hovered() { 0.45 } else { 0.2 }));
+    ui.painter().rect_filled(
+        rect,
+        2,
+        tone.tint(ui, if response.hovered() { 0.45 } else { 0.2 }),
+    );
     ui.painter().text(
         rect.center(),
         Align2::CENTER_CENTER,
@@ -128,9 +174,17 @@ fn cell(ui: &mut Ui, rect: Rect, row: &Row, column: Column, verdict: Verdict, ma
     };
     if response.has_focus()
         || is_driver
-            && machine.gpus.iter().any(|gpu| gpu.arch.as_ref().and_then(processor) == processor(&row.arch))
+            && machine
+                .gpus
+                .iter()
+                .any(|gpu| gpu.arch.as_ref().and_then(processor) == processor(&row.arch))
     {
-        ui.painter().rect_stroke(rect, 2, (2.0, ui.visuals().strong_text_color()), StrokeKind::Inside);
+        ui.painter().rect_stroke(
+            rect,
+            2,
+            (2.0, ui.visuals().strong_text_color()),
+            StrokeKind::Inside,
+        );
     }
     response.clicked()
 }

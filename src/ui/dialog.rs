@@ -57,7 +57,9 @@ pub struct Dialogs {
 
 type Answer = Pin<Box<dyn Future<Output = Vec<FileHandle>> + Send>>;
 
-fn answer<T: IntoIterator<Item = FileHandle>>(picked: impl Future<Output = T> + Send + 'static) -> Answer {
+fn answer<T: IntoIterator<Item = FileHandle>>(
+    picked: impl Future<Output = T> + Send + 'static,
+) -> Answer {
     Box::pin(async { picked.await.into_iter().collect() })
 }
 
@@ -87,8 +89,11 @@ impl Dialogs {
     }
 
     fn begin(&mut self, dialog: Dialog) {
-        let text =
-            if matches!(dialog, Dialog::Path(Purpose::Report)) { "~/fatscope-report.html" } else { "" };
+        let text = if matches!(dialog, Dialog::Path(Purpose::Report)) {
+            "~/fatscope-report.html"
+        } else {
+            ""
+        };
         (self.open, self.text, self.wants_focus) = (Some(dialog), text.to_owned(), true);
     }
 
@@ -97,7 +102,10 @@ impl Dialogs {
         if self.picker.is_some() {
             return;
         }
-        let (dialog, start) = (AsyncFileDialog::new().set_title(purpose.title()), Instant::now());
+        let (dialog, start) = (
+            AsyncFileDialog::new().set_title(purpose.title()),
+            Instant::now(),
+        );
         let picked = match purpose {
             Purpose::OpenFiles => {
                 let files = dialog.pick_files();
@@ -114,8 +122,10 @@ impl Dialogs {
             ),
         };
         self.picker = Some(jobs.spawn(move |_| {
-            let paths: Vec<_> =
-                pollster::block_on(picked).iter().map(|file| file.path().to_owned()).collect();
+            let paths: Vec<_> = pollster::block_on(picked)
+                .iter()
+                .map(|file| file.path().to_owned())
+                .collect();
             let was_shown = !paths.is_empty() || start.elapsed() > TOO_FAST_FOR_A_PERSON;
             Ok((purpose, was_shown.then_some(paths)))
         }));
@@ -136,7 +146,11 @@ impl Dialogs {
         let Some(dialog) = &mut self.open else { return };
         let (text, wants_focus) = (&mut self.text, std::mem::take(&mut self.wants_focus));
         let modal = Modal::new(Id::unique("dialog")).show(context, |ui| {
-            ui.set_width(if matches!(dialog, Dialog::Paste(_)) { 700.0 } else { 460.0 });
+            ui.set_width(if matches!(dialog, Dialog::Paste(_)) {
+                700.0
+            } else {
+                460.0
+            });
             let (verb, action, mut is_confirmed) = match dialog {
                 Dialog::Path(purpose) => {
                     ui.heading(purpose.title());
@@ -149,25 +163,33 @@ impl Dialogs {
                     if replaces {
                         remark(ui, Tone::Warning, "That file exists already");
                     }
-                    let action =
-                        (!text.trim().is_empty()).then(|| Action::UsePath(purpose.clone(), vec![path]));
+                    let action = (!text.trim().is_empty())
+                        .then(|| Action::UsePath(purpose.clone(), vec![path]));
                     (
                         Some(if replaces { "Replace it" } else { "OK" }),
                         action,
                         !replaces && was_entered(ui, &response),
                     )
                 }
-                Dialog::Paste(machine) => {
-                    (Some("Use this machine"), paste(ui, text, wants_focus, machine, jobs), false)
-                }
+                Dialog::Paste(machine) => (
+                    Some("Use this machine"),
+                    paste(ui, text, wants_focus, machine, jobs),
+                    false,
+                ),
                 Dialog::Shortcuts => (None, shortcuts(ui), false),
                 Dialog::About => (None, about(ui), false),
             };
             ui.separator();
             ui.horizontal(|ui| {
-                is_confirmed |=
-                    verb.is_some_and(|verb| ui.add_enabled(action.is_some(), Button::new(verb)).clicked());
-                if ui.button(if verb.is_some() { "Cancel" } else { "Close" }).clicked() || is_confirmed {
+                is_confirmed |= verb.is_some_and(|verb| {
+                    ui.add_enabled(action.is_some(), Button::new(verb))
+                        .clicked()
+                });
+                if ui
+                    .button(if verb.is_some() { "Cancel" } else { "Close" })
+                    .clicked()
+                    || is_confirmed
+                {
                     ui.close();
                 }
             });
@@ -216,7 +238,12 @@ fn paste(
             remark(
                 ui,
                 Tone::Good,
-                &sentence(&parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")),
+                &sentence(
+                    &parts
+                        .filter(|part| !part.is_empty())
+                        .collect::<Vec<_>>()
+                        .join(" · "),
+                ),
             );
             Some(Action::UseMachine("Pasted".to_owned(), (**machine).clone()))
         }
@@ -231,27 +258,38 @@ fn shortcuts(ui: &mut Ui) -> Option<Action> {
     ui.heading(Command::Shortcuts.label());
     let context = ui.ctx().clone();
     let commands = Command::KEYS.iter().filter_map(|(command, ..)| {
-        Some((context.format_shortcut(&command.shortcut()?), command.label().trim_end_matches('…')))
+        Some((
+            context.format_shortcut(&command.shortcut()?),
+            command.label().trim_end_matches('…'),
+        ))
     });
     let with_command =
         |key| context.format_shortcut(&egui::KeyboardShortcut::new(egui::Modifiers::COMMAND, key));
     let others = [
-        (with_command(egui::Key::V), "Use the machine, or open the path, in the clipboard"),
+        (
+            with_command(egui::Key::V),
+            "Use the machine, or open the path, in the clipboard",
+        ),
         (with_command(egui::Key::C), "Copy the selected row"),
         (with_command(egui::Key::Plus), "Zoom in; Minus zooms out"),
         ("Up, Down, Home, End".to_owned(), "Move in the tree"),
         ("Left, Right, Enter".to_owned(), "Close and open a row"),
         ("Escape".to_owned(), "Leave the filter"),
     ];
-    ScrollArea::vertical().max_height(context.content_rect().height() - 160.0).show(ui, |ui| {
-        Grid::new("shortcuts").striped(true).min_row_height(16.0).show(ui, |ui| {
-            for (keys, what) in commands.chain(others) {
-                ui.monospace(keys);
-                ui.label(what);
-                ui.end_row();
-            }
+    ScrollArea::vertical()
+        .max_height(context.content_rect().height() - 160.0)
+        .show(ui, |ui| {
+            Grid::new("shortcuts")
+                .striped(true)
+                .min_row_height(16.0)
+                .show(ui, |ui| {
+                    for (keys, what) in commands.chain(others) {
+                        ui.monospace(keys);
+                        ui.label(what);
+                        ui.end_row();
+                    }
+                });
         });
-    });
     None
 }
 

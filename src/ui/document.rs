@@ -62,13 +62,25 @@ pub struct Scene<'a> {
 pub fn title_of(paths: &[PathBuf]) -> String {
     match paths {
         [] => "Example".to_owned(),
-        [only] => only.file_name().unwrap_or(only.as_os_str()).to_string_lossy().into_owned(),
+        [only] => only
+            .file_name()
+            .unwrap_or(only.as_os_str())
+            .to_string_lossy()
+            .into_owned(),
         all => report::count(all.len(), "input"),
     }
 }
 
 impl Document {
-    pub fn new(Opened { paths, analysis, watched, took }: Opened, jobs: &Jobs) -> Self {
+    pub fn new(
+        Opened {
+            paths,
+            analysis,
+            watched,
+            took,
+        }: Opened,
+        jobs: &Jobs,
+    ) -> Self {
         let took = if took < Duration::from_secs(1) {
             format!("{} ms", took.as_millis().max(1))
         } else {
@@ -107,7 +119,10 @@ impl Document {
         let (analysis, is_damaged) = (&self.analysis, self.analysis.has_problems());
         self.judged.update(
             jobs,
-            (machine.clone(), is_damaged && self.kernels.pending().is_none()),
+            (
+                machine.clone(),
+                is_damaged && self.kernels.pending().is_none(),
+            ),
             |(machine, _)| {
                 let (analysis, machine) = (analysis.clone(), machine.clone());
                 move |progress| Ok(Judged::new(&analysis, &machine, progress)?)
@@ -129,7 +144,13 @@ impl Document {
         self.trials.update();
     }
 
-    pub fn show(&mut self, ui: &mut Ui, jobs: &Jobs, machines: &Machines, actions: &mut Vec<Action>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        jobs: &Jobs,
+        machines: &Machines,
+        actions: &mut Vec<Action>,
+    ) {
         let revision = self.judged.revision() + self.kernels.revision();
         let scene = Scene {
             jobs,
@@ -140,7 +161,10 @@ impl Document {
             revision,
         };
         self.tree.update(scene);
-        let own = self.paths.first().map_or(Path::new("Example"), PathBuf::as_path);
+        let own = self
+            .paths
+            .first()
+            .map_or(Path::new("Example"), PathBuf::as_path);
         Panel::top("tabs").show(ui, |ui| {
             ui.horizontal_wrapped(|ui| {
                 widgets::choices(ui, &mut self.tab, &Tab::ALL);
@@ -153,21 +177,32 @@ impl Document {
         if self.tab == Tab::Images {
             let width = ui.available_width();
             // Kernel names and code need more room than a summary, and each width is remembered.
-            let is_wide = matches!(self.detail.tab, DetailTab::Kernels | DetailTab::Code | DetailTab::Hex);
+            let is_wide = matches!(
+                self.detail.tab,
+                DetailTab::Kernels | DetailTab::Code | DetailTab::Hex
+            );
             Panel::right(("detail", is_wide))
                 .default_size(width * if is_wide { 0.55 } else { 0.4 })
                 .size_range(340.0..=(width - 400.0).max(340.0))
                 .show(ui, |ui| {
-                    self.detail.show(ui, scene, &self.tree, &mut self.trials, actions);
+                    self.detail
+                        .show(ui, scene, &self.tree, &mut self.trials, actions);
                 });
         }
-        CentralPanel::default().frame(Frame::central_panel(ui.style()).inner_margin(6)).show(ui, |ui| {
-            match self.tab {
-                Tab::Images => self.tree.show(ui, scene, &mut self.trials, &mut self.detail.tab, actions),
-                Tab::Compatibility => compatibility::show(ui, &self.matrix, machines.current(), actions),
-                Tab::Size => self.size.show(ui, scene, self.tree.selected().map(Key::file)),
+        CentralPanel::default()
+            .frame(Frame::central_panel(ui.style()).inner_margin(6))
+            .show(ui, |ui| match self.tab {
+                Tab::Images => {
+                    self.tree
+                        .show(ui, scene, &mut self.trials, &mut self.detail.tab, actions)
+                }
+                Tab::Compatibility => {
+                    compatibility::show(ui, &self.matrix, machines.current(), actions)
+                }
+                Tab::Size => self
+                    .size
+                    .show(ui, scene, self.tree.selected().map(Key::file)),
                 Tab::Compare => self.compare.show(ui, scene, own, actions),
-            }
-        });
+            });
     }
 }

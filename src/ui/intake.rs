@@ -41,7 +41,9 @@ pub struct Opened {
 pub fn typed_path(text: &str) -> PathBuf {
     let text = text.trim().trim_matches(['"', '\'']);
     let text = text.strip_prefix("file://").unwrap_or(text);
-    text.strip_prefix("~/").zip(dirs::home_dir()).map_or(text.into(), |(rest, home)| home.join(rest))
+    text.strip_prefix("~/")
+        .zip(dirs::home_dir())
+        .map_or(text.into(), |(rest, home)| home.join(rest))
 }
 
 pub fn receive(input: Input, progress: &Progress) -> Result<Received, String> {
@@ -54,34 +56,64 @@ pub fn receive(input: Input, progress: &Progress) -> Result<Received, String> {
         }
         Input::Text(text) => {
             let machine = read_description(text.as_bytes()).map_err(|error| error.to_string());
-            return Ok(Received { machine: Some(("Pasted".to_owned(), machine)), ..received });
+            return Ok(Received {
+                machine: Some(("Pasted".to_owned(), machine)),
+                ..received
+            });
         }
         Input::Paths(mut paths) => {
             // A slip of the finger should not cost what is open.
             for path in &paths {
-                path.metadata().map_err(|error| format!("Cannot open {}: {error}", path.display()))?;
+                path.metadata()
+                    .map_err(|error| format!("Cannot open {}: {error}", path.display()))?;
             }
             paths.retain(|path| {
-                let Some(machine) = description_in(path) else { return true };
-                received.machine =
-                    Some((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), machine));
+                let Some(machine) = description_in(path) else {
+                    return true;
+                };
+                received.machine = Some((
+                    path.file_name()
+                        .unwrap_or_default()
+                        .to_string_lossy()
+                        .into_owned(),
+                    machine,
+                ));
                 false
             });
             if paths.is_empty() {
                 return Ok(received);
             }
-            let watched = paths.iter().map(|path| (path.clone(), watcher::stamp(path))).collect();
+            let watched = paths
+                .iter()
+                .map(|path| (path.clone(), watcher::stamp(path)))
+                .collect();
             let analysis = Analysis::open(&paths, Members::Keep, &[], progress)?;
             (paths, analysis, watched)
         }
     };
-    watched.extend(analysis.inventory.stamps.iter().map(|(path, stamp)| (path.clone(), Some(*stamp))));
-    Ok(Received { opened: Some(Opened { paths, analysis, watched, took: start.elapsed() }), ..received })
+    watched.extend(
+        analysis
+            .inventory
+            .stamps
+            .iter()
+            .map(|(path, stamp)| (path.clone(), Some(*stamp))),
+    );
+    Ok(Received {
+        opened: Some(Opened {
+            paths,
+            analysis,
+            watched,
+            took: start.elapsed(),
+        }),
+        ..received
+    })
 }
 
 /// `None` unless the file is text that describes a machine. Programs quote driver errors too.
 fn description_in(path: &Path) -> Option<Result<Machine, String>> {
-    path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_DROPPED_TEXT)?;
+    path.metadata()
+        .ok()
+        .filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_DROPPED_TEXT)?;
     let bytes = fs::read(path)
         .ok()
         .filter(|bytes| !bytes.contains(&0) || encoding_rs::Encoding::for_bom(bytes).is_some())?;

@@ -42,7 +42,10 @@ impl From<Cancelled> for String {
 
 impl Jobs {
     pub fn new(context: &Context) -> Self {
-        Self { context: context.clone(), running: Arc::default() }
+        Self {
+            context: context.clone(),
+            running: Arc::default(),
+        }
     }
 
     pub fn context(&self) -> &Context {
@@ -59,13 +62,16 @@ impl Jobs {
     ) -> Job<T> {
         let (sender, promise) = Promise::new();
         let (jobs, progress) = (self.clone(), Arc::new(Progress::default()));
-        let job = Job { promise: Some(promise), progress: progress.clone() };
+        let job = Job {
+            promise: Some(promise),
+            progress: progress.clone(),
+        };
         self.running.fetch_add(1, SeqCst);
         let run = move || {
             let result = panic::catch_unwind(AssertUnwindSafe(|| work(&progress)));
-            sender.send(
-                result.unwrap_or_else(|_| Err("fatscope hit an internal error; please report it".to_owned())),
-            );
+            sender.send(result.unwrap_or_else(|_| {
+                Err("fatscope hit an internal error; please report it".to_owned())
+            }));
             jobs.running.fetch_sub(1, SeqCst);
             jobs.context.request_repaint();
         };
@@ -74,7 +80,9 @@ impl Jobs {
             Err(error) => {
                 self.running.fetch_sub(1, SeqCst);
                 Job {
-                    promise: Some(Promise::from_ready(Err(format!("cannot start a thread: {error}")))),
+                    promise: Some(Promise::from_ready(Err(format!(
+                        "cannot start a thread: {error}"
+                    )))),
                     progress: Arc::default(),
                 }
             }
@@ -97,8 +105,11 @@ impl<T: Send + 'static> Job<T> {
 
     /// Empties the slot once its job has ended.
     pub fn finish(slot: &mut Option<Self>) -> Option<Result<T, String>> {
-        let mut job =
-            slot.take_if(|job| job.promise.as_ref().is_some_and(|promise| promise.ready().is_some()))?;
+        let mut job = slot.take_if(|job| {
+            job.promise
+                .as_ref()
+                .is_some_and(|promise| promise.ready().is_some())
+        })?;
         job.promise.take()?.try_take().ok()
     }
 }
@@ -111,7 +122,12 @@ impl<T: Send + 'static> Drop for Job<T> {
 
 impl<K, T: Send + 'static> Default for Derived<K, T> {
     fn default() -> Self {
-        Self { key: None, job: None, value: None, revision: 0 }
+        Self {
+            key: None,
+            job: None,
+            value: None,
+            revision: 0,
+        }
     }
 }
 
@@ -142,7 +158,10 @@ impl<K: PartialEq, T: Send + Sync + 'static> Derived<K, T> {
 
     /// The result for the current key, or the progress towards it.
     pub fn current(&self) -> Result<&Result<Arc<T>, String>, Option<&Progress>> {
-        self.value.as_ref().filter(|_| self.job.is_none()).ok_or(self.pending())
+        self.value
+            .as_ref()
+            .filter(|_| self.job.is_none())
+            .ok_or(self.pending())
     }
 
     pub fn pending(&self) -> Option<&Progress> {

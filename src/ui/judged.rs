@@ -32,7 +32,10 @@ pub struct Status {
 
 impl From<Verdict> for Status {
     fn from(verdict: Verdict) -> Self {
-        Self { tone: verdict.into(), word: verdict.word() }
+        Self {
+            tone: verdict.into(),
+            word: verdict.word(),
+        }
     }
 }
 
@@ -40,7 +43,10 @@ impl Status {
     pub const BLANK: Self = Self::neutral("");
 
     pub const fn neutral(word: &'static str) -> Self {
-        Self { tone: Tone::Neutral, word }
+        Self {
+            tone: Tone::Neutral,
+            word,
+        }
     }
 
     pub fn of_part(part: &Part) -> Self {
@@ -55,16 +61,27 @@ impl Status {
 }
 
 impl Judged {
-    pub fn new(analysis: &Analysis, machine: &Machine, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn new(
+        analysis: &Analysis,
+        machine: &Machine,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         let assessment = analysis.assess(machine, false, progress)?;
-        let kind = |&index: &usize| (&assessment.gpus[index].gpu.name, &assessment.gpus[index].gpu.arch);
+        let kind = |&index: &usize| {
+            (
+                &assessment.gpus[index].gpu.name,
+                &assessment.gpus[index].gpu.arch,
+            )
+        };
         let columns = (0..assessment.gpus.len()).unique_by(kind).collect_vec();
         let places_in = |gpu: usize, index: usize| {
             let file = &analysis.files()[index];
             let mut places = vec![None; file.images.len()];
             for (number, part) in assessment.gpus[gpu].files[index].parts.iter().enumerate() {
-                for (position, &image) in
-                    part.units.iter().flat_map(|&unit| file.units[unit].images.iter().enumerate())
+                for (position, &image) in part
+                    .units
+                    .iter()
+                    .flat_map(|&unit| file.units[unit].images.iter().enumerate())
                 {
                     // A SYCL image can be in several units, and shows the one that chooses it.
                     if places[image].is_none() || part.choice.winner == Some(position) {
@@ -77,7 +94,11 @@ impl Judged {
         Ok(Self {
             places: columns
                 .iter()
-                .map(|&gpu| (0..analysis.files().len()).map(|file| places_in(gpu, file)).collect())
+                .map(|&gpu| {
+                    (0..analysis.files().len())
+                        .map(|file| places_in(gpu, file))
+                        .collect()
+                })
                 .collect(),
             findings: report::findings(analysis, &assessment),
             reported_errors: report::reported_errors(&assessment),
@@ -92,26 +113,37 @@ impl Judged {
 
     pub fn place(&self, column: usize, at: ImageRef) -> Option<(&Part, usize)> {
         let (part, position) = self.places[column][at.file][at.image]?;
-        Some((&self.parts(column, at.file)[part as usize], position as usize))
+        Some((
+            &self.parts(column, at.file)[part as usize],
+            position as usize,
+        ))
     }
 
     pub fn file_status(&self, column: usize, file: usize) -> Status {
         let result = &self.assessment.gpus[self.columns[column]];
         match result.files[file].verdict {
-            verdict if result.counted[file] || verdict.works() || verdict == Verdict::None => verdict.into(),
+            verdict if result.counted[file] || verdict.works() || verdict == Verdict::None => {
+                verdict.into()
+            }
             _ => Status::neutral("not counted"),
         }
     }
 
     pub fn image_status(&self, column: usize, at: ImageRef) -> Status {
-        let Some((part, position)) = self.place(column, at) else { return Status::BLANK };
+        let Some((part, position)) = self.place(column, at) else {
+            return Status::BLANK;
+        };
         let reason = &part.choice.reasons[position];
         let is_winner = part.choice.winner == Some(position);
         match part.choice.outcome {
-            Outcome::Jit if is_winner && *reason == Reason::Chosen => {
-                Status { tone: Tone::Slow, word: "chosen, JIT" }
-            }
-            _ if is_winner => Status { tone: Status::of_part(part).tone, word: report::short_reason(reason) },
+            Outcome::Jit if is_winner && *reason == Reason::Chosen => Status {
+                tone: Tone::Slow,
+                word: "chosen, JIT",
+            },
+            _ if is_winner => Status {
+                tone: Status::of_part(part).tone,
+                word: report::short_reason(reason),
+            },
             _ => Status::neutral(report::short_reason(reason)),
         }
     }
@@ -121,7 +153,9 @@ impl Judged {
         let counts = |column: usize| self.assessment.gpus[self.columns[column]].counted[at.file];
         (0..self.columns.len()).any(|column| {
             counts(column)
-                && self.place(column, at).is_some_and(|(part, _)| Status::of_part(part).tone < Tone::Slow)
+                && self
+                    .place(column, at)
+                    .is_some_and(|(part, _)| Status::of_part(part).tone < Tone::Slow)
         })
     }
 }

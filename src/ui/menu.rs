@@ -13,8 +13,10 @@ pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mu
     let has_document = title.is_some();
     let items = |ui: &mut Ui, commands: &[Command], actions: &mut Vec<Action>| {
         for &command in commands {
-            let keys =
-                command.shortcut().map(|shortcut| ui.ctx().format_shortcut(&shortcut)).unwrap_or_default();
+            let keys = command
+                .shortcut()
+                .map(|shortcut| ui.ctx().format_shortcut(&shortcut))
+                .unwrap_or_default();
             if ui
                 .add_enabled(
                     has_document || !command.needs_document(),
@@ -28,11 +30,16 @@ pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mu
     };
     MenuBar::new().ui(ui, |ui| {
         ui.menu_button("File", |ui| {
-            items(ui, &[Command::OpenFiles, Command::OpenFolder, Command::OpenPath], actions);
+            items(
+                ui,
+                &[Command::OpenFiles, Command::OpenFolder, Command::OpenPath],
+                actions,
+            );
             ui.add_enabled_ui(!recent.is_empty(), |ui| {
                 ui.menu_button("Open recent", |ui| {
-                    let chosen =
-                        recent.iter().filter(|path| ui.button(shown(&path.to_string_lossy(), 200)).clicked());
+                    let chosen = recent
+                        .iter()
+                        .filter(|path| ui.button(shown(&path.to_string_lossy(), 200)).clicked());
                     actions.extend(chosen.map(|path| Action::Open(vec![path.clone()])));
                 });
             });
@@ -40,7 +47,12 @@ pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mu
             ui.separator();
             items(
                 ui,
-                &[Command::PasteMachine, Command::CopySummary, Command::SaveReport, Command::ExtractAll],
+                &[
+                    Command::PasteMachine,
+                    Command::CopySummary,
+                    Command::SaveReport,
+                    Command::ExtractAll,
+                ],
                 actions,
             );
             ui.separator();
@@ -64,7 +76,11 @@ pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mu
             }
         });
         ui.menu_button("Help", |ui| {
-            items(ui, &[Command::OpenExample, Command::Shortcuts, Command::About], actions)
+            items(
+                ui,
+                &[Command::OpenExample, Command::Shortcuts, Command::About],
+                actions,
+            )
         });
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let wanted = [Command::SaveReport, Command::CopySummary]

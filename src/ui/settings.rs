@@ -16,7 +16,9 @@ pub struct Settings {
 
 impl Settings {
     pub fn load(storage: Option<&dyn eframe::Storage>) -> Result<Self, String> {
-        let stored = storage.map(|storage| eframe::try_get_value(storage, KEY)).transpose();
+        let stored = storage
+            .map(|storage| eframe::try_get_value(storage, KEY))
+            .transpose();
         stored
             .map(|stored| stored.flatten().unwrap_or_default())
             .map_err(|_| "The list of recent files was damaged, and starts afresh".to_owned())

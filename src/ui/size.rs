@@ -53,7 +53,11 @@ fn percent(part: u64, whole: u64) -> String {
 }
 
 fn colour(ui: &Ui, index: usize, slice: &Slice) -> Color32 {
-    if slice.is_gpu_code { SERIES[index % SERIES.len()].colour(ui) } else { Tone::Neutral.colour(ui) }
+    if slice.is_gpu_code {
+        SERIES[index % SERIES.len()].colour(ui)
+    } else {
+        Tone::Neutral.colour(ui)
+    }
 }
 
 impl SizeTab {
@@ -76,7 +80,11 @@ impl SizeTab {
                 ],
             );
             ui.separator();
-            widgets::choices(ui, &mut self.unpacked, &[(false, "As stored"), (true, "As unpacked")]);
+            widgets::choices(
+                ui,
+                &mut self.unpacked,
+                &[(false, "As stored"), (true, "As unpacked")],
+            );
         });
         self.totals(ui, scene);
         self.breakdown.update(
@@ -86,18 +94,37 @@ impl SizeTab {
                 let analysis = scene.analysis.clone();
                 move |progress| {
                     if matches!(dimension, Dimension::Kernel | Dimension::Template) {
-                        analysis.read_payloads_of(&analysis.images_in(file).collect::<Vec<_>>(), progress)?;
+                        analysis.read_payloads_of(
+                            &analysis.images_in(file).collect::<Vec<_>>(),
+                            progress,
+                        )?;
                     }
-                    let counted =
-                        |slice: Slice| (slice.clone(), if unpacked { slice.unpacked } else { slice.stored });
-                    let mut slices: Vec<_> =
-                        analysis.sizes(dimension, file).into_iter().map(counted).collect();
+                    let counted = |slice: Slice| {
+                        (
+                            slice.clone(),
+                            if unpacked {
+                                slice.unpacked
+                            } else {
+                                slice.stored
+                            },
+                        )
+                    };
+                    let mut slices: Vec<_> = analysis
+                        .sizes(dimension, file)
+                        .into_iter()
+                        .map(counted)
+                        .collect();
                     slices.sort_by_key(|(_, bytes)| std::cmp::Reverse(*bytes));
-                    Ok(Breakdown { total: slices.iter().map(|(_, bytes)| bytes).sum(), slices })
+                    Ok(Breakdown {
+                        total: slices.iter().map(|(_, bytes)| bytes).sum(),
+                        slices,
+                    })
                 }
             },
         );
-        let Some(breakdown) = widgets::ready(ui, &self.breakdown, "Reading kernels…") else { return };
+        let Some(breakdown) = widgets::ready(ui, &self.breakdown, "Reading kernels…") else {
+            return;
+        };
         Panel::right("bars")
             .default_size(ui.available_width() * 0.5)
             .min_size(440.0)
@@ -108,7 +135,9 @@ impl SizeTab {
     fn file_menu(&mut self, ui: &mut Ui, files: &[File]) {
         if files.len() > 1 {
             let name = |entry: usize| {
-                entry.checked_sub(1).map_or("All files".to_owned(), |file| shown(files[file].name(), 50))
+                entry
+                    .checked_sub(1)
+                    .map_or("All files".to_owned(), |file| shown(files[file].name(), 50))
             };
             let mut entry = self.file.map_or(0, |file| file + 1);
             ComboBox::from_id_salt("file")
@@ -122,17 +151,23 @@ impl SizeTab {
 
     fn totals(&mut self, ui: &mut Ui, scene: Scene) {
         let Some(judged) = scene.judged else { return };
-        self.unused.update(scene.jobs, (scene.revision, self.file), |&(_, file)| {
-            let (analysis, judged) = (scene.analysis.clone(), judged.clone());
-            move |_| {
-                Ok((
-                    analysis.images_in(file).map(|at| analysis.image(at).stored_size).sum(),
-                    analysis.unused_bytes(&judged.assessment, file),
-                ))
-            }
-        });
-        let (total, (code, unused)) =
-            (scene.analysis.total_size(self.file), self.unused.latest().map_or((0, 0), |sizes| **sizes));
+        self.unused
+            .update(scene.jobs, (scene.revision, self.file), |&(_, file)| {
+                let (analysis, judged) = (scene.analysis.clone(), judged.clone());
+                move |_| {
+                    Ok((
+                        analysis
+                            .images_in(file)
+                            .map(|at| analysis.image(at).stored_size)
+                            .sum(),
+                        analysis.unused_bytes(&judged.assessment, file),
+                    ))
+                }
+            });
+        let (total, (code, unused)) = (
+            scene.analysis.total_size(self.file),
+            self.unused.latest().map_or((0, 0), |sizes| **sizes),
+        );
         let machine = match judged.columns.is_empty() {
             true => "Choose a GPU to see how much of it that machine never uses.".to_owned(),
             false => format!(
@@ -141,7 +176,11 @@ impl SizeTab {
                 percent(unused, total)
             ),
         };
-        ui.label(format!("{} in all, of which {} is GPU code. {machine}", size(total), size(code)));
+        ui.label(format!(
+            "{} in all, of which {} is GPU code. {machine}",
+            size(total),
+            size(code)
+        ));
     }
 }
 
@@ -153,7 +192,11 @@ fn bars(ui: &mut Ui, breakdown: &Breakdown) {
         Heading::number("Stored", 66.0),
         Heading::number("Unpacked", 70.0),
     ];
-    let largest = breakdown.slices.first().map_or(1, |(_, bytes)| *bytes).max(1);
+    let largest = breakdown
+        .slices
+        .first()
+        .map_or(1, |(_, bytes)| *bytes)
+        .max(1);
     let draw = |ui: &mut Ui, row: usize, column| {
         let (slice, bytes) = &breakdown.slices[row];
         match column {
@@ -164,35 +207,61 @@ fn bars(ui: &mut Ui, breakdown: &Breakdown) {
                 ui.painter().rect_filled(rect, 2, colour(ui, row, slice));
             }
             2 => cell(ui, &percent(*bytes, breakdown.total)),
-            _ => cell(ui, &size(if column == 3 { slice.stored } else { slice.unpacked })),
+            _ => cell(
+                ui,
+                &size(if column == 3 {
+                    slice.stored
+                } else {
+                    slice.unpacked
+                }),
+            ),
         }
     };
     let menu = |ui: &mut Ui, row: usize| {
         let slice = &breakdown.slices[row].0;
         copy_item(ui, "Copy row", || {
-            format!("{}\t{}\t{}", crate::report::printable(&slice.label), slice.stored, slice.unpacked)
+            format!(
+                "{}\t{}\t{}",
+                crate::report::printable(&slice.label),
+                slice.stored,
+                slice.unpacked
+            )
         });
     };
-    Table { headings, rows: breakdown.slices.len(), ..Table::default() }.show(ui, "sizes", draw, menu);
+    Table {
+        headings,
+        rows: breakdown.slices.len(),
+        ..Table::default()
+    }
+    .show(ui, "sizes", draw, menu);
 }
 
 fn treemap(ui: &mut Ui, breakdown: &Breakdown) {
-    let (area, response) = ui.allocate_exact_size(ui.available_size() - vec2(6.0, 0.0), Sense::hover());
-    let (large, small) = breakdown.slices.split_at(breakdown.slices.len().min(MOST_TILES));
+    let (area, response) =
+        ui.allocate_exact_size(ui.available_size() - vec2(6.0, 0.0), Sense::hover());
+    let (large, small) = breakdown
+        .slices
+        .split_at(breakdown.slices.len().min(MOST_TILES));
     let rest = (
         format!("{} smaller parts", small.len()),
         small.iter().map(|(_, bytes)| bytes).sum(),
         Tone::Neutral.colour(ui),
     );
-    let tiles = large
-        .iter()
-        .enumerate()
-        .map(|(index, (slice, bytes))| (shown(&slice.label, 300), *bytes, colour(ui, index, slice)));
-    let mut tiles: Vec<_> =
-        tiles.chain([rest]).filter(|(_, bytes, _)| *bytes > 0).map(|tile| (tile, Rect::NOTHING)).collect();
+    let tiles = large.iter().enumerate().map(|(index, (slice, bytes))| {
+        (shown(&slice.label, 300), *bytes, colour(ui, index, slice))
+    });
+    let mut tiles: Vec<_> = tiles
+        .chain([rest])
+        .filter(|(_, bytes, _)| *bytes > 0)
+        .map(|tile| (tile, Rect::NOTHING))
+        .collect();
     tiles.sort_by_key(|((_, bytes, _), _)| std::cmp::Reverse(*bytes));
-    let bounds =
-        streemap::Rect { x: area.left(), y: area.top(), w: area.width().max(1.0), h: area.height().max(1.0) };
+    let bounds = streemap::Rect {
+        x: area.left(),
+        y: area.top(),
+        w: area.width().max(1.0),
+        h: area.height().max(1.0),
+    };
     streemap::squarify(
         bounds,
         &mut tiles,
@@ -200,14 +269,19 @@ fn treemap(ui: &mut Ui, breakdown: &Breakdown) {
         |(_, rect), at| *rect = Rect::from_min_size(pos2(at.x, at.y), vec2(at.w, at.h)),
     );
 
-    for ((label, bytes, colour), rect) in
-        tiles.iter().filter(|(_, rect)| rect.is_finite() && rect.width() > 1.0 && rect.height() > 1.0)
+    for ((label, bytes, colour), rect) in tiles
+        .iter()
+        .filter(|(_, rect)| rect.is_finite() && rect.width() > 1.0 && rect.height() > 1.0)
     {
-        let is_hovered = response.hover_pos().is_some_and(|pointer| rect.contains(pointer));
+        let is_hovered = response
+            .hover_pos()
+            .is_some_and(|pointer| rect.contains(pointer));
         ui.painter().rect_filled(
             rect.shrink(0.75),
             3,
-            ui.visuals().panel_fill.lerp_to_gamma(*colour, if is_hovered { 0.65 } else { 0.45 }),
+            ui.visuals()
+                .panel_fill
+                .lerp_to_gamma(*colour, if is_hovered { 0.65 } else { 0.45 }),
         );
         if rect.width() > 58.0 && rect.height() > 38.0 {
             let mut job = eframe::egui::text::LayoutJob::simple_singleline(
@@ -217,7 +291,11 @@ fn treemap(ui: &mut Ui, breakdown: &Breakdown) {
             );
             job.wrap = eframe::egui::text::TextWrapping::truncate_at_width(rect.width() - 10.0);
             let painter = ui.painter().with_clip_rect(rect.shrink(2.0));
-            painter.galley(rect.min + vec2(5.0, 4.0), painter.layout_job(job), Color32::PLACEHOLDER);
+            painter.galley(
+                rect.min + vec2(5.0, 4.0),
+                painter.layout_job(job),
+                Color32::PLACEHOLDER,
+            );
             painter.text(
                 rect.min + vec2(5.0, 20.0),
                 eframe::egui::Align2::LEFT_TOP,

@@ -33,12 +33,20 @@ pub struct Start {
 const WITHOUT_WINDOW: &str = "The command line needs none: try `fatscope check FILE --gpu NAME`, or `fatscope report FILE --out report.html`";
 
 pub fn run(start: Start) -> Result<(), String> {
-    if cfg!(all(unix, not(target_os = "macos"))) && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
-        return Err(format!("there is no display for the window. {WITHOUT_WINDOW}"));
+    if cfg!(all(unix, not(target_os = "macos"))) && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY")
+    {
+        return Err(format!(
+            "there is no display for the window. {WITHOUT_WINDOW}"
+        ));
     }
     leave_own_console();
     let mut first_error = None;
-    for renderer in start.renderer.map_or(vec![Renderer::Wgpu, Renderer::Glow], |renderer| vec![renderer]) {
+    for renderer in start
+        .renderer
+        .map_or(vec![Renderer::Wgpu, Renderer::Glow], |renderer| {
+            vec![renderer]
+        })
+    {
         let start = start.clone();
         // winit panics where a desktop library is missing.
         let result = panic::catch_unwind(panic::AssertUnwindSafe(|| {
@@ -58,7 +66,10 @@ pub fn run(start: Start) -> Result<(), String> {
             }
         }
     }
-    Err(format!("cannot open the window ({}). {WITHOUT_WINDOW}", first_error.unwrap_or_default()))
+    Err(format!(
+        "cannot open the window ({}). {WITHOUT_WINDOW}",
+        first_error.unwrap_or_default()
+    ))
 }
 
 fn is_set(variable: &str) -> bool {
@@ -73,13 +84,22 @@ pub(super) fn takes_drops() -> bool {
 }
 
 fn options(renderer: Renderer) -> NativeOptions {
-    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/packaging/fatscope.png"))
-        .unwrap_or_default();
-    let viewport =
-        ViewportBuilder::default().with_inner_size([1280.0, 760.0]).with_min_inner_size([860.0, 520.0]);
+    let icon =
+        eframe::icon_data::from_png_bytes(include_bytes!("../../assets/packaging/fatscope.png"))
+            .unwrap_or_default();
+    let viewport = ViewportBuilder::default()
+        .with_inner_size([1280.0, 760.0])
+        .with_min_inner_size([860.0, 520.0]);
     let mut options = NativeOptions {
-        viewport: viewport.with_icon(icon).with_app_id("fatscope").with_drag_and_drop(true),
-        renderer: if renderer == Renderer::Glow { eframe::Renderer::Glow } else { eframe::Renderer::Wgpu },
+        viewport: viewport
+            .with_icon(icon)
+            .with_app_id("fatscope")
+            .with_drag_and_drop(true),
+        renderer: if renderer == Renderer::Glow {
+            eframe::Renderer::Glow
+        } else {
+            eframe::Renderer::Wgpu
+        },
         persistence_path: env::var_os("FATSCOPE_CONFIG_DIR")
             .map(|folder| PathBuf::from(folder).join("window.ron")),
         ..NativeOptions::default()
@@ -89,16 +109,20 @@ fn options(renderer: Renderer) -> NativeOptions {
         setup.power_preference = wgpu::PowerPreference::LowPower;
         if renderer == Renderer::Software {
             setup.native_adapter_selector = Some(std::sync::Arc::new(|adapters, _| {
-                let software =
-                    adapters.iter().find(|adapter| adapter.get_info().device_type == wgpu::DeviceType::Cpu);
-                software.cloned().ok_or_else(|| "no software renderer is installed".to_owned())
+                let software = adapters
+                    .iter()
+                    .find(|adapter| adapter.get_info().device_type == wgpu::DeviceType::Cpu);
+                software
+                    .cloned()
+                    .ok_or_else(|| "no software renderer is installed".to_owned())
             }));
         }
     }
     #[cfg(target_os = "linux")]
     if takes_drops() {
-        options.event_loop_builder =
-            Some(Box::new(|builder| _ = winit::platform::x11::EventLoopBuilderExtX11::with_x11(builder)));
+        options.event_loop_builder = Some(Box::new(|builder| {
+            _ = winit::platform::x11::EventLoopBuilderExtX11::with_x11(builder)
+        }));
     }
     options
 }

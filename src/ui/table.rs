@@ -41,14 +41,24 @@ pub enum Click {
 
 impl Sort {
     pub fn directed(self, ordering: Ordering) -> Ordering {
-        if self.descending { ordering.reverse() } else { ordering }
+        if self.descending {
+            ordering.reverse()
+        } else {
+            ordering
+        }
     }
 
     /// Clicks go round: one way, the other way, natural order. Numbers begin with the largest.
     fn click(&mut self, column: usize, is_number: bool) {
         *self = match self.column == Some(column) {
-            false => Self { column: Some(column), descending: is_number },
-            true if self.descending == is_number => Self { descending: !is_number, ..*self },
+            false => Self {
+                column: Some(column),
+                descending: is_number,
+            },
+            true if self.descending == is_number => Self {
+                descending: !is_number,
+                ..*self
+            },
             true => Self::default(),
         };
     }
@@ -56,15 +66,26 @@ impl Sort {
 
 impl Heading {
     pub fn wide(title: &str) -> Self {
-        Self { title: title.to_owned(), width: None, is_number: false, is_shown: true }
+        Self {
+            title: title.to_owned(),
+            width: None,
+            is_number: false,
+            is_shown: true,
+        }
     }
 
     pub fn text(title: &str, width: f32) -> Self {
-        Self { width: Some(width), ..Self::wide(title) }
+        Self {
+            width: Some(width),
+            ..Self::wide(title)
+        }
     }
 
     pub fn number(title: &str, width: f32) -> Self {
-        Self { is_number: true, ..Self::text(title, width) }
+        Self {
+            is_number: true,
+            ..Self::text(title, width)
+        }
     }
 
     /// A hidden column keeps its number.
@@ -95,14 +116,20 @@ impl Table<'_> {
         mut menu: impl FnMut(&mut Ui, usize),
     ) -> Option<Click> {
         let mut click = None;
-        let columns: Vec<_> =
-            self.headings.iter().enumerate().filter(|(_, heading)| heading.is_shown).collect();
+        let columns: Vec<_> = self
+            .headings
+            .iter()
+            .enumerate()
+            .filter(|(_, heading)| heading.is_shown)
+            .collect();
         ui.scope(|ui| {
             // A selectable label would swallow the row's click.
             ui.style_mut().interaction.selectable_labels = false;
             ui.spacing_mut().interact_size.y = ROW_HEIGHT;
-            let mut builder =
-                TableBuilder::new(ui).id_salt((id, columns.len())).striped(true).sense(Sense::click());
+            let mut builder = TableBuilder::new(ui)
+                .id_salt((id, columns.len()))
+                .striped(true)
+                .sense(Sense::click());
             builder = builder
                 .cell_layout(Layout::left_to_right(Align::Center))
                 .auto_shrink(false)
@@ -110,7 +137,10 @@ impl Table<'_> {
                 .animate_scrolling(false);
             for (_, heading) in &columns {
                 builder = builder.column(
-                    heading.width.map_or(Column::remainder().at_least(90.0), Column::exact).clip(true),
+                    heading
+                        .width
+                        .map_or(Column::remainder().at_least(90.0), Column::exact)
+                        .clip(true),
                 );
             }
             if let Some(row) = self.scroll_to {
@@ -119,7 +149,9 @@ impl Table<'_> {
             let table = builder.header(ROW_HEIGHT + 2.0, |mut header| {
                 for &(column, heading) in &columns {
                     header.col(|ui| {
-                        heading.lay_out(ui, |ui| title(ui, heading, column, self.sort.as_deref_mut()))
+                        heading.lay_out(ui, |ui| {
+                            title(ui, heading, column, self.sort.as_deref_mut())
+                        })
                     });
                 }
             });
@@ -153,7 +185,14 @@ fn title(ui: &mut Ui, heading: &Heading, column: usize, sort: Option<&mut Sort>)
     ui.spacing_mut().button_padding = [0.0, 0.0].into();
     ui.spacing_mut().item_spacing.x = 1.0;
     if sort.column == Some(column) {
-        ui.label(icon(if sort.descending { Icon::ChevronDown } else { Icon::ChevronUp }).small());
+        ui.label(
+            icon(if sort.descending {
+                Icon::ChevronDown
+            } else {
+                Icon::ChevronUp
+            })
+            .small(),
+        );
     }
     if ui
         .add(Button::new(text).frame(false).truncate())

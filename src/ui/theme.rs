@@ -81,7 +81,9 @@ impl Tone {
 
     /// For a background under ordinary text.
     pub fn tint(self, ui: &Ui, strength: f32) -> Color32 {
-        ui.visuals().panel_fill.lerp_to_gamma(self.colour(ui), strength)
+        ui.visuals()
+            .panel_fill
+            .lerp_to_gamma(self.colour(ui), strength)
     }
 
     pub fn icon(self) -> Icon {
@@ -97,9 +99,15 @@ impl Tone {
 }
 
 pub fn install(context: &Context) {
-    let families = [FontFamily::Proportional, FontFamily::Monospace]
-        .map(|family| InsertFontFamily { family, priority: FontPriority::Lowest });
-    let on_baseline = egui::FontTweak { y_offset_factor: 0.13, ..Default::default() };
+    let families =
+        [FontFamily::Proportional, FontFamily::Monospace].map(|family| InsertFontFamily {
+            family,
+            priority: FontPriority::Lowest,
+        });
+    let on_baseline = egui::FontTweak {
+        y_offset_factor: 0.13,
+        ..Default::default()
+    };
     context.add_font(FontInsert::new(
         "icons",
         FontData::from_static(lucide_icons::LUCIDE_FONT_BYTES).tweak(on_baseline),
@@ -116,8 +124,12 @@ pub fn install(context: &Context) {
             (TextStyle::Small, 11.0),
             (TextStyle::Heading, 17.0),
         ];
-        style.text_styles.extend(sizes.map(|(name, size)| (name, FontId::proportional(size))));
-        style.text_styles.insert(TextStyle::Monospace, FontId::monospace(12.0));
+        style
+            .text_styles
+            .extend(sizes.map(|(name, size)| (name, FontId::proportional(size))));
+        style
+            .text_styles
+            .insert(TextStyle::Monospace, FontId::monospace(12.0));
     });
     for (theme, text, selection) in [
         (Theme::Light, 40, Color32::from_rgb(200, 222, 248)),

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use eframe::egui::{Align2, Button, FontId, Id, LayerId, Order, RichText, ScrollArea, StrokeKind, Ui};
+use eframe::egui::{
+    Align2, Button, FontId, Id, LayerId, Order, RichText, ScrollArea, StrokeKind, Ui,
+};
 use lucide_icons::Icon;
 
 use super::{
@@ -58,7 +60,11 @@ pub fn show(ui: &mut Ui, path: &mut String, recent: &[PathBuf], actions: &mut Ve
 pub fn reading(ui: &mut Ui, name: &str, progress: &Progress) {
     ui.add_space(ui.available_height() * 0.35);
     ui.vertical_centered(|ui| {
-        ui.label(RichText::new(format!("Reading {}", shown(name, 100))).size(20.0).strong());
+        ui.label(
+            RichText::new(format!("Reading {}", shown(name, 100)))
+                .size(20.0)
+                .strong(),
+        );
         progress_bar(ui, progress, "");
     });
 }
@@ -68,12 +74,22 @@ pub fn drop_overlay(ui: &Ui, is_comparing: bool) {
         return;
     }
     let (painter, window) = (
-        ui.ctx().layer_painter(LayerId::new(Order::Foreground, Id::unique("drop"))),
+        ui.ctx()
+            .layer_painter(LayerId::new(Order::Foreground, Id::unique("drop"))),
         ui.ctx().content_rect(),
     );
     painter.rect_filled(window, 0, ui.visuals().panel_fill.gamma_multiply(0.88));
-    painter.rect_stroke(window.shrink(16.0), 10, (2.0, Tone::Slow.colour(ui)), StrokeKind::Inside);
-    let text = if is_comparing { "Drop to compare" } else { "Drop to open" };
+    painter.rect_stroke(
+        window.shrink(16.0),
+        10,
+        (2.0, Tone::Slow.colour(ui)),
+        StrokeKind::Inside,
+    );
+    let text = if is_comparing {
+        "Drop to compare"
+    } else {
+        "Drop to open"
+    };
     painter.text(
         window.center(),
         Align2::CENTER_CENTER,

@@ -2,7 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use eframe::egui::{Button, Frame, Label, ProgressBar, Response, RichText, Sense, TextEdit, Ui, WidgetText};
+use eframe::egui::{
+    Button, Frame, Label, ProgressBar, Response, RichText, Sense, TextEdit, Ui, WidgetText,
+};
 use lucide_icons::Icon;
 
 use super::{job::Derived, theme::Tone};
@@ -17,7 +19,11 @@ const SHOWN_BYTES: usize = 4000;
 /// Text from a file, made safe and short enough to lay out.
 pub fn shown(text: &str, most: usize) -> String {
     let cut = text.floor_char_boundary(most);
-    format!("{}{}", printable(&text[..cut]), if cut < text.len() { "…" } else { "" })
+    format!(
+        "{}{}",
+        printable(&text[..cut]),
+        if cut < text.len() { "…" } else { "" }
+    )
 }
 
 pub fn icon(icon: Icon) -> RichText {
@@ -43,8 +49,11 @@ pub fn remark(ui: &mut Ui, tone: Tone, text: &str) {
 
 /// A wrapping text that a right click copies whole.
 pub fn value(ui: &mut Ui, text: &str, style: impl FnOnce(RichText) -> RichText) {
-    let response =
-        ui.add(Label::new(style(RichText::new(shown(text, SHOWN_BYTES)))).wrap().sense(Sense::click()));
+    let response = ui.add(
+        Label::new(style(RichText::new(shown(text, SHOWN_BYTES))))
+            .wrap()
+            .sense(Sense::click()),
+    );
     response.context_menu(|ui| copy_item(ui, "Copy", || text.to_owned()));
 }
 
@@ -57,8 +66,16 @@ pub fn copy_item(ui: &mut Ui, label: &str, text: impl FnOnce() -> String) {
 
 /// A command that a click copies.
 pub fn command(ui: &mut Ui, text: &str) {
-    let button = Button::new((RichText::new(shown(text, 200)).monospace(), icon(Icon::Copy).small()));
-    if ui.add(button).accessible_name(format!("Copy {text}")).on_hover_text("Copy").clicked() {
+    let button = Button::new((
+        RichText::new(shown(text, 200)).monospace(),
+        icon(Icon::Copy).small(),
+    ));
+    if ui
+        .add(button)
+        .accessible_name(format!("Copy {text}"))
+        .on_hover_text("Copy")
+        .clicked()
+    {
         ui.copy_text(text.to_owned());
     }
 }
@@ -81,7 +98,14 @@ pub fn field<'t>(
     hint: &'static str,
     width: f32,
 ) -> impl FnOnce(&mut Ui) -> Response + 't {
-    move |ui| ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(width)).accessible_name(hint)
+    move |ui| {
+        ui.add(
+            TextEdit::singleline(text)
+                .hint_text(hint)
+                .desired_width(width),
+        )
+        .accessible_name(hint)
+    }
 }
 
 pub fn was_entered(ui: &Ui, response: &Response) -> bool {
@@ -91,14 +115,19 @@ pub fn was_entered(ui: &Ui, response: &Response) -> bool {
 pub fn choices<T: PartialEq + Copy>(ui: &mut Ui, current: &mut T, all: &[(T, &str)]) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
-        all.iter().for_each(|(value, label)| _ = ui.selectable_value(current, *value, *label));
+        all.iter()
+            .for_each(|(value, label)| _ = ui.selectable_value(current, *value, *label));
     });
 }
 
 /// Repaints a few times a second, where a spinner would take a whole core on software rendering.
 pub fn progress_bar(ui: &mut Ui, progress: &Progress, label: impl Into<WidgetText>) {
-    ui.add(ProgressBar::new(progress.fraction()).desired_width(140.0).desired_height(6.0))
-        .accessible_name("Progress");
+    ui.add(
+        ProgressBar::new(progress.fraction())
+            .desired_width(140.0)
+            .desired_height(6.0),
+    )
+    .accessible_name("Progress");
     ui.label(label);
     ui.request_repaint_after(Duration::from_millis(120));
 }
@@ -112,7 +141,9 @@ pub fn ready<K: PartialEq, T: Send + Sync>(
     match derived.current() {
         Ok(Ok(value)) => return Some(value.clone()),
         Ok(Err(message)) => remark(ui, Tone::Doubt, &sentence(message)),
-        Err(progress) => _ = progress.map(|progress| ui.horizontal(|ui| progress_bar(ui, progress, label))),
+        Err(progress) => {
+            _ = progress.map(|progress| ui.horizontal(|ui| progress_bar(ui, progress, label)))
+        }
     }
     None
 }

@@ -87,7 +87,10 @@ pub enum Reason {
 impl Reason {
     /// Leaves the outcome unknown, where the others make it a failure.
     pub fn is_doubt(&self) -> bool {
-        matches!(self, Self::GpuUnknown | Self::Damaged | Self::Unsettled(_) | Self::MayLack(_))
+        matches!(
+            self,
+            Self::GpuUnknown | Self::Damaged | Self::Unsettled(_) | Self::MayLack(_)
+        )
     }
 
     fn cuda_error(&self) -> Option<i32> {
@@ -139,7 +142,11 @@ impl Choice {
             depends_on_toolkit: false,
         };
         let Some(winner) = winner else {
-            let doubt = choice.reasons.iter().find(|reason| reason.is_doubt()).cloned();
+            let doubt = choice
+                .reasons
+                .iter()
+                .find(|reason| reason.is_doubt())
+                .cloned();
             return choice.blocked(doubt.unwrap_or(Reason::NothingFits));
         };
         choice.reasons[winner] = Reason::Chosen;
@@ -155,8 +162,14 @@ impl Choice {
 
     /// The same choice, which does not load after all, or may not.
     pub(super) fn blocked(mut self, cause: Reason) -> Self {
-        self.outcome = if cause.is_doubt() { Outcome::Unknown } else { Outcome::Fails };
-        self.error = cause.cuda_error().and_then(|code| DriverError::find(Vendor::Nvidia, code));
+        self.outcome = if cause.is_doubt() {
+            Outcome::Unknown
+        } else {
+            Outcome::Fails
+        };
+        self.error = cause
+            .cuda_error()
+            .and_then(|code| DriverError::find(Vendor::Nvidia, code));
         self.depends_on_toolkit &= cause.is_doubt();
         if let Some(winner) = self.winner {
             self.reasons[winner] = cause.clone();
@@ -166,12 +179,18 @@ impl Choice {
     }
 
     pub(super) fn with_error(self, vendor: Vendor, code: Option<i32>) -> Self {
-        Self { error: code.and_then(|code| DriverError::find(vendor, code)), ..self }
+        Self {
+            error: code.and_then(|code| DriverError::find(vendor, code)),
+            ..self
+        }
     }
 
     /// The winner itself is known to be damaged, and is all that the driver gets.
     pub fn refused_as_damaged(self) -> Self {
-        Self { outcome: Outcome::Fails, ..self.blocked(Reason::Damaged) }
+        Self {
+            outcome: Outcome::Fails,
+            ..self.blocked(Reason::Damaged)
+        }
     }
 
     pub fn nothing_fits(&self) -> bool {

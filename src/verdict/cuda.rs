@@ -22,16 +22,25 @@ pub fn select(targets: &[Target], placement: Placement, gpu: u16, setting: &Sett
         let sm = fit(target, gpu, setting)?;
         // Of exact duplicates the first cubin wins, and the last PTX.
         let is_cubin = target.kind == Kind::Cubin;
-        Ok((is_cubin, sm, !target.demoted, if is_cubin { 0 } else { index }))
+        Ok((
+            is_cubin,
+            sm,
+            !target.demoted,
+            if is_cubin { 0 } else { index },
+        ))
     });
     if setting.force_jit.is_some() && setting.disable_jit.is_some() {
         return choice.blocked(Reason::Unsettled(
             "what the driver does when JIT compilation is both forced and disabled",
         ));
     }
-    let Some(winner) = choice.winner else { return without_winner(choice, targets, placement, gpu, setting) };
-    for (target, reason) in
-        targets.iter().zip(&mut choice.reasons).filter(|(_, reason)| **reason == Reason::Outranked)
+    let Some(winner) = choice.winner else {
+        return without_winner(choice, targets, placement, gpu, setting);
+    };
+    for (target, reason) in targets
+        .iter()
+        .zip(&mut choice.reasons)
+        .filter(|(_, reason)| **reason == Reason::Outranked)
     {
         *reason = flaw(target, setting).unwrap_or(Reason::Outranked);
     }
@@ -56,19 +65,36 @@ fn without_winner(
     if !choice.nothing_fits() {
         return choice;
     }
-    let switched_off = choice.reasons.iter().find(|reason| matches!(reason, Reason::Switch(_))).cloned();
+    let switched_off = choice
+        .reasons
+        .iter()
+        .find(|reason| matches!(reason, Reason::Switch(_)))
+        .cloned();
     if let Some(switch) = switched_off {
-        return choice
-            .blocked(switch)
-            .with_error(Vendor::Nvidia, Some(if setting.disable_jit.is_some() { 223 } else { 209 }));
+        return choice.blocked(switch).with_error(
+            Vendor::Nvidia,
+            Some(if setting.disable_jit.is_some() {
+                223
+            } else {
+                209
+            }),
+        );
     }
     // Users report both 209 and 218 for PTX that is tied to an older GPU.
     let is_tied_ptx = |target: &Target| {
         target.kind == Kind::Ptx
-            && target.sm().is_some_and(|sm| sm.suffix == Suffix::Exact && sm.number < gpu)
+            && target
+                .sm()
+                .is_some_and(|sm| sm.suffix == Suffix::Exact && sm.number < gpu)
     };
     let code = match (placement, targets) {
-        _ if choice.reasons.iter().all(|reason| *reason == Reason::LinkInput) => None,
+        _ if choice
+            .reasons
+            .iter()
+            .all(|reason| *reason == Reason::LinkInput) =>
+        {
+            None
+        }
         // A bare image skips the filter and fails later.
         (Placement::Bare | Placement::Loose, [only]) => (only.kind == Kind::Ptx).then_some(218),
         _ => (!targets.iter().any(is_tied_ptx)).then_some(209),
@@ -81,18 +107,28 @@ fn fit(target: &Target, gpu: u16, setting: &Setting) -> Result<Sm, Reason> {
         (Kind::Cubin | Kind::Ptx, Some(sm)) => sm,
         (Kind::Ltoir | Kind::Optixir | Kind::Bitcode, _) => return Err(Reason::LinkInput),
         (Kind::Tileir, _) => {
-            return Err(Reason::Unsettled("which drivers compile Tile IR, and for which GPUs"));
+            return Err(Reason::Unsettled(
+                "which drivers compile Tile IR, and for which GPUs",
+            ));
         }
         (Kind::Cubin | Kind::Ptx | Kind::Unknown, _) => {
-            return Err(Reason::Unsettled("what an image of unknown kind or target holds"));
+            return Err(Reason::Unsettled(
+                "what an image of unknown kind or target holds",
+            ));
         }
         _ => return Err(Reason::OtherVendor),
     };
     let is_cubin = target.kind == Kind::Cubin;
     arch_fit(sm, is_cubin, gpu, setting.driver)?;
-    match if is_cubin { setting.force_jit } else { setting.disable_jit } {
+    match if is_cubin {
+        setting.force_jit
+    } else {
+        setting.disable_jit
+    } {
         Some(variable) => Err(Reason::Switch(variable)),
-        None if target.relocatable => Err(Reason::Unsettled("how the driver treats relocatable PTX")),
+        None if target.relocatable => {
+            Err(Reason::Unsettled("how the driver treats relocatable PTX"))
+        }
         None => Ok(sm),
     }
 }
@@ -104,23 +140,25 @@ fn arch_fit(code: Sm, is_cubin: bool, gpu: u16, driver: Version) -> Result<(), R
         _ if code.number == gpu => Ok(()),
         _ if code.number > gpu => Err(Reason::NewerGpu),
         Suffix::Plain if !is_cubin => Ok(()),
-        _ if (code.number, gpu) == (OLD_THOR, THOR) => {
-            Err(Reason::Unsettled("whether the driver takes sm_101 code on Thor, since renamed sm_110"))
-        }
+        _ if (code.number, gpu) == (OLD_THOR, THOR) => Err(Reason::Unsettled(
+            "whether the driver takes sm_101 code on Thor, since renamed sm_110",
+        )),
         Suffix::Exact => Err(Reason::ExactOnly),
         Suffix::Family if !same_major || code.number == OLD_THOR || gpu == OLD_THOR => {
             Err(Reason::OtherFamily)
         }
-        Suffix::Family if NvidiaArch::find(gpu).is_none() => {
-            Err(Reason::Unsettled("which family this GPU, newer than our data, belongs to"))
-        }
+        Suffix::Family if NvidiaArch::find(gpu).is_none() => Err(Reason::Unsettled(
+            "which family this GPU, newer than our data, belongs to",
+        )),
         Suffix::Family => Ok(()),
         Suffix::Plain if !same_major => Err(Reason::OlderMajor),
         Suffix::Plain if !is_tegra(gpu) && !is_tegra(code.number) => Ok(()),
         Suffix::Plain if driver >= ORIN_JOINS_DESKTOP && gpu == ORIN => Ok(()),
-        Suffix::Plain if driver >= ORIN_JOINS_DESKTOP && code.major() == ORIN / 10 => Err(Reason::Unsettled(
-            "whether this driver mixes Tegra and desktop 8.x cubins, as the linker does from CUDA 13.2",
-        )),
+        Suffix::Plain if driver >= ORIN_JOINS_DESKTOP && code.major() == ORIN / 10 => {
+            Err(Reason::Unsettled(
+                "whether this driver mixes Tegra and desktop 8.x cubins, as the linker does from CUDA 13.2",
+            ))
+        }
         Suffix::Plain if is_tegra(gpu) => Err(Reason::TegraGpu),
         Suffix::Plain => Err(Reason::TegraCode),
     }
@@ -129,7 +167,8 @@ fn arch_fit(code: Sm, is_cubin: bool, gpu: u16, driver: Version) -> Result<(), R
 /// Applies what the headers tell of whether the driver can load the winner.
 pub(super) fn validate(mut choice: Choice, winner: &Target, setting: &Setting) -> Choice {
     let oldest_and_newest = toolkit_bounds(winner);
-    choice.depends_on_toolkit = oldest_and_newest.is_some_and(|(_, newest)| is_too_new(newest, setting));
+    choice.depends_on_toolkit =
+        oldest_and_newest.is_some_and(|(_, newest)| is_too_new(newest, setting));
     match flaw(winner, setting) {
         Some(Reason::ToolkitTooNew(toolkit)) => refuse_toolkit(choice, toolkit, setting),
         Some(reason) => choice.blocked(reason),
@@ -150,7 +189,10 @@ fn flaw(target: &Target, setting: &Setting) -> Option<Reason> {
                 false => Reason::PtxTooNew(isa),
             });
         }
-        let introduced = target.sm().filter(|sm| sm.number >= 50).and_then(Release::introducing);
+        let introduced = target
+            .sm()
+            .filter(|sm| sm.number >= 50)
+            .and_then(Release::introducing);
         if let Some(release) = introduced.filter(|release| isa < release.ptx_isa) {
             return Some(Reason::PtxOlderThanTarget(release.ptx_isa));
         }
@@ -161,8 +203,9 @@ fn flaw(target: &Target, setting: &Setting) -> Option<Reason> {
     if target.compression == Compression::Unknown {
         return Some(Reason::Unsettled("which drivers read this image's codec"));
     }
-    (target.packing == Packing::Concatenated && driver < FIRST_CONCATENATING_TOOLKIT)
-        .then_some(Reason::Unsettled("which drivers before CUDA 13.5 read concatenated fatbin entries"))
+    (target.packing == Packing::Concatenated && driver < FIRST_CONCATENATING_TOOLKIT).then_some(
+        Reason::Unsettled("which drivers before CUDA 13.5 read concatenated fatbin entries"),
+    )
 }
 
 /// The oldest and newest toolkit that can have written a cubin with this header.
@@ -178,7 +221,8 @@ fn toolkit_bounds(target: &Target) -> Option<(Version, Version)> {
 }
 
 fn is_too_new(toolkit: Version, setting: &Setting) -> bool {
-    toolkit.major > setting.driver.major || toolkit > setting.driver && !setting.minor_version_compatible
+    toolkit.major > setting.driver.major
+        || toolkit > setting.driver && !setting.minor_version_compatible
 }
 
 fn refuse_toolkit(choice: Choice, toolkit: Option<Version>, setting: &Setting) -> Choice {
@@ -192,7 +236,9 @@ fn refuse_toolkit(choice: Choice, toolkit: Option<Version>, setting: &Setting) -
 pub fn with_toolkit(choice: Choice, toolkit: Option<Version>, setting: &Setting) -> Choice {
     match toolkit {
         _ if !choice.depends_on_toolkit => choice,
-        Some(toolkit) if is_too_new(toolkit, setting) => refuse_toolkit(choice, Some(toolkit), setting),
+        Some(toolkit) if is_too_new(toolkit, setting) => {
+            refuse_toolkit(choice, Some(toolkit), setting)
+        }
         None if choice.outcome != Outcome::Unknown => {
             choice.blocked(Reason::Unsettled("which toolkit built the chosen cubin"))
         }

@@ -28,7 +28,12 @@ pub struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     pub fn new(file: &'a File, known: &'a dyn Known, has_siblings: bool) -> Self {
-        Self { file, known, has_siblings, wants: RefCell::default() }
+        Self {
+            file,
+            known,
+            has_siblings,
+            wants: RefCell::default(),
+        }
     }
 
     pub fn into_wants(self) -> Vec<Want> {
@@ -36,7 +41,9 @@ impl<'a> Facts<'a> {
     }
 
     pub(super) fn toolkit(&self, image: usize) -> Option<Option<Version>> {
-        self.known.toolkit(image).or_else(|| self.want(Want::Toolkit(image)))
+        self.known
+            .toolkit(image)
+            .or_else(|| self.want(Want::Toolkit(image)))
     }
 
     fn want<T>(&self, want: Want) -> Option<T> {
@@ -62,25 +69,38 @@ impl<'a> Facts<'a> {
     fn witnesses(&self, unit: &Unit) -> impl Iterator<Item = usize> {
         let images = &self.file.images;
         let has_names = |kind| {
-            !matches!(kind, Kind::Ltoir | Kind::Optixir | Kind::Tileir | Kind::Bitcode | Kind::Unknown)
+            !matches!(
+                kind,
+                Kind::Ltoir | Kind::Optixir | Kind::Tileir | Kind::Bitcode | Kind::Unknown
+            )
         };
-        let readable = unit
-            .images
-            .iter()
-            .copied()
-            .filter(move |&index| images[index].is_readable() && has_names(images[index].target.kind));
+        let readable = unit.images.iter().copied().filter(move |&index| {
+            images[index].is_readable() && has_names(images[index].target.kind)
+        });
         let size = |index: &usize| images[*index].size();
-        [readable.clone().min_by_key(size), readable.max_by_key(size)].into_iter().flatten()
+        [readable.clone().min_by_key(size), readable.max_by_key(size)]
+            .into_iter()
+            .flatten()
     }
 
     /// `Some(None)` where the kernels cannot be read.
     fn witness(&self, unit: &Unit) -> Option<Option<&'a Payload>> {
         let mut last = None;
         for image in self.witnesses(unit) {
-            let payload = self.known.payload(image).or_else(|| self.want(Want::Payload(image)))?;
-            last = payload.as_ref().ok().filter(|payload| payload.kernels.is_some());
-            if last.is_none_or(|payload| payload.kernels.as_ref().is_some_and(|kernels| !kernels.is_empty()))
-            {
+            let payload = self
+                .known
+                .payload(image)
+                .or_else(|| self.want(Want::Payload(image)))?;
+            last = payload
+                .as_ref()
+                .ok()
+                .filter(|payload| payload.kernels.is_some());
+            if last.is_none_or(|payload| {
+                payload
+                    .kernels
+                    .as_ref()
+                    .is_some_and(|kernels| !kernels.is_empty())
+            }) {
                 break;
             }
         }
@@ -123,8 +143,16 @@ impl<'a> Facts<'a> {
         let mut names = Vec::new();
         for unit in units.into_iter().map(|unit| &self.file.units[unit]) {
             if unit.kernels.is_empty() {
-                let kernels = self.witness(unit).flatten().and_then(|payload| payload.kernels.as_ref());
-                names.extend(kernels.into_iter().flatten().map(|kernel| kernel.name.clone()));
+                let kernels = self
+                    .witness(unit)
+                    .flatten()
+                    .and_then(|payload| payload.kernels.as_ref());
+                names.extend(
+                    kernels
+                        .into_iter()
+                        .flatten()
+                        .map(|kernel| kernel.name.clone()),
+                );
             }
             names.extend(unit.kernels.iter().map(|name| Name::from(name.as_str())));
         }

@@ -67,7 +67,10 @@ pub enum Depth {
 impl Basis {
     /// Inferred from the library's pattern, as opposed to following from the runtime's rules.
     pub fn is_inferred(self) -> bool {
-        matches!(self, Self::EveryUnitButSpecific | Self::WidestList | Self::AnyUnit)
+        matches!(
+            self,
+            Self::EveryUnitButSpecific | Self::WidestList | Self::AnyUnit
+        )
     }
 }
 
@@ -77,14 +80,18 @@ impl Part {
     }
 
     pub fn is_skipped(&self) -> bool {
-        !matches!(self.role, Role::Counted | Role::OutsidePool | Role::NoKernels)
-            && !self.choice.outcome.loads()
+        !matches!(
+            self.role,
+            Role::Counted | Role::OutsidePool | Role::NoKernels
+        ) && !self.choice.outcome.loads()
     }
 }
 
 impl FileVerdict {
     pub fn pool(&self) -> impl Iterator<Item = &Part> {
-        self.parts.iter().filter(|part| part.role != Role::OutsidePool)
+        self.parts
+            .iter()
+            .filter(|part| part.role != Role::OutsidePool)
     }
 
     /// How many of the pool's units load, and how many there are.

@@ -100,10 +100,20 @@ pub fn machine_changes(machine: &Machine, index: usize) -> Vec<Vec<(Fix, Machine
             machine.env.insert(name.to_owned(), value.clone());
             machine.visibility_applied = false;
         });
-        (Fix::SetVariable { name: name.to_owned(), value }, machine)
+        (
+            Fix::SetVariable {
+                name: name.to_owned(),
+                value,
+            },
+            machine,
+        )
     };
     let unset = |names: &[&String]| {
-        let name = names.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(" ");
+        let name = names
+            .iter()
+            .map(|name| name.as_str())
+            .collect::<Vec<_>>()
+            .join(" ");
         (
             Fix::UnsetVariable { name },
             changed(&|machine| machine.env.retain(|name, _| !names.contains(&name))),
@@ -117,8 +127,11 @@ pub fn machine_changes(machine: &Machine, index: usize) -> Vec<Vec<(Fix, Machine
             .filter(|other| other.replace("_PTX", "") == name.replace("_PTX", ""))
             .collect::<Vec<_>>()
     };
-    let mut kinds: Vec<_> =
-        machine.env.keys().map(|name| vec![unset(&[name]), unset(&with_twin(name))]).collect();
+    let mut kinds: Vec<_> = machine
+        .env
+        .keys()
+        .map(|name| vec![unset(&[name]), unset(&with_twin(name))])
+        .collect();
     match &machine.gpus[index].arch {
         Some(Arch::Nvidia(_)) => {
             let with_driver = |driver: Option<String>, cuda| {
@@ -127,10 +140,20 @@ pub fn machine_changes(machine: &Machine, index: usize) -> Vec<Vec<(Fix, Machine
                     (machine.driver, machine.driver_cuda) = (driver.clone(), cuda);
                 })
             };
-            let own = machine.driver.as_deref().and_then(Release::of_driver).map(|release| release.cuda);
-            let has_compat = machine.problems.iter().any(|fault| fault.kind == FaultKind::CompatLibrary);
+            let own = machine
+                .driver
+                .as_deref()
+                .and_then(Release::of_driver)
+                .map(|release| release.cuda);
+            let has_compat = machine
+                .problems
+                .iter()
+                .any(|fault| fault.kind == FaultKind::CompatLibrary);
             if has_compat && own.is_some() {
-                kinds.push(vec![(Fix::RemoveCompatLibrary, with_driver(machine.driver.clone(), own))]);
+                kinds.push(vec![(
+                    Fix::RemoveCompatLibrary,
+                    with_driver(machine.driver.clone(), own),
+                )]);
             }
             if let Some(current) = own.filter(|_| has_compat).or(machine.driver_cuda).or(own) {
                 let change = |release: &Release| {
@@ -145,20 +168,30 @@ pub fn machine_changes(machine: &Machine, index: usize) -> Vec<Vec<(Fix, Machine
                         machine,
                     )
                 };
-                let (older, newer) =
-                    Release::ALL.split_at(Release::ALL.partition_point(|release| release.cuda < current));
+                let (older, newer) = Release::ALL
+                    .split_at(Release::ALL.partition_point(|release| release.cuda < current));
                 kinds.push(newer.iter().chain(older.iter().rev()).map(change).collect());
             }
         }
         Some(Arch::Amd(gpu)) => {
-            let count = machine.gpus.iter().filter(|gpu| gpu.vendor() == Some(Vendor::Amd)).count();
+            let count = machine
+                .gpus
+                .iter()
+                .filter(|gpu| gpu.vendor() == Some(Vendor::Amd))
+                .count();
             let alone = (0..count).map(|ordinal| set("HIP_VISIBLE_DEVICES", ordinal.to_string()));
             kinds.push(
-                alone.filter(|(_, machine)| Visibility::of(machine)[index] == Visibility::Visible).collect(),
+                alone
+                    .filter(|(_, machine)| Visibility::of(machine)[index] == Visibility::Visible)
+                    .collect(),
             );
-            kinds.push(vec![set("HSA_XNACK", "0".to_owned()), set("HSA_XNACK", "1".to_owned())]);
+            kinds.push(vec![
+                set("HSA_XNACK", "0".to_owned()),
+                set("HSA_XNACK", "1".to_owned()),
+            ]);
             // Within one RDNA generation the instruction set is the same.
-            let own = AmdArch::find(&gpu.processor).filter(|arch| arch.generation.starts_with("RDNA"));
+            let own =
+                AmdArch::find(&gpu.processor).filter(|arch| arch.generation.starts_with("RDNA"));
             let siblings = AmdArch::ALL.iter().filter(|arch| {
                 own.is_some_and(|own| own.generation == arch.generation && own.name != arch.name)
             });
@@ -168,10 +201,17 @@ pub fn machine_changes(machine: &Machine, index: usize) -> Vec<Vec<(Fix, Machine
                     .map(|value| set(hip::OVERRIDE, value))
                     .collect(),
             );
-            let newer = ROCM_STEPS.into_iter().filter(|step| machine.rocm.is_some_and(|rocm| rocm < *step));
+            let newer = ROCM_STEPS
+                .into_iter()
+                .filter(|step| machine.rocm.is_some_and(|rocm| rocm < *step));
             kinds.push(
                 newer
-                    .map(|rocm| (Fix::UpgradeRocm { rocm }, changed(&|machine| machine.rocm = Some(rocm))))
+                    .map(|rocm| {
+                        (
+                            Fix::UpgradeRocm { rocm },
+                            changed(&|machine| machine.rocm = Some(rocm)),
+                        )
+                    })
                     .collect(),
             );
         }
@@ -181,9 +221,18 @@ pub fn machine_changes(machine: &Machine, index: usize) -> Vec<Vec<(Fix, Machine
 }
 
 /// What to do to the binary about a unit of this runtime that fails, or may, for this cause.
-pub fn rebuild(runtime: Runtime, cause: &Reason, needs: &[Feature], setting: &Setting) -> Option<Fix> {
-    let Some(arch) = &setting.arch else { return Some(Fix::IdentifyGpu) };
-    let intel_only = needs.iter().find(|need| matches!(need, Feature::IntelInlineAsm | Feature::IntelEsimd));
+pub fn rebuild(
+    runtime: Runtime,
+    cause: &Reason,
+    needs: &[Feature],
+    setting: &Setting,
+) -> Option<Fix> {
+    let Some(arch) = &setting.arch else {
+        return Some(Fix::IdentifyGpu);
+    };
+    let intel_only = needs
+        .iter()
+        .find(|need| matches!(need, Feature::IntelInlineAsm | Feature::IntelEsimd));
     Some(match (cause, runtime, arch) {
         (Reason::Damaged, ..) => Fix::ReplaceFile,
         (cause, ..) if cause.is_doubt() => Fix::TrialLoad,
@@ -196,10 +245,16 @@ pub fn rebuild(runtime: Runtime, cause: &Reason, needs: &[Feature], setting: &Se
         ) => return None,
         (Reason::ToolkitTooNew(_), Runtime::LlvmOffload | Runtime::Sycl, _) => return None,
         (Reason::BundleNeedsRocm(_), ..) => Fix::RebuildUncompressed,
-        (Reason::OtherVendor, ..) => Fix::OtherBuild { vendor: arch.vendor() },
-        (Reason::Lacks(feature), ..) => Fix::AvoidFeature { feature: feature.to_string() },
+        (Reason::OtherVendor, ..) => Fix::OtherBuild {
+            vendor: arch.vendor(),
+        },
+        (Reason::Lacks(feature), ..) => Fix::AvoidFeature {
+            feature: feature.to_string(),
+        },
         (_, Runtime::Sycl, Arch::Nvidia(_) | Arch::Amd(_) | Arch::Cpu) if intel_only.is_some() => {
-            Fix::AvoidFeature { feature: intel_only?.to_string() }
+            Fix::AvoidFeature {
+                feature: intel_only?.to_string(),
+            }
         }
         (_, Runtime::Sycl, _) => Fix::RebuildSycl {
             sycl_target: match arch {
@@ -210,8 +265,14 @@ pub fn rebuild(runtime: Runtime, cause: &Reason, needs: &[Feature], setting: &Se
             },
         },
         (Reason::OtherGpuUnsupported(name), ..) => {
-            let (_, other) = setting.other_amd_gpus.iter().find(|(other, _)| other == name)?;
-            Fix::RebuildOffload { offload_arch: other.processor.clone(), code_object_version: None }
+            let (_, other) = setting
+                .other_amd_gpus
+                .iter()
+                .find(|(other, _)| other == name)?;
+            Fix::RebuildOffload {
+                offload_arch: other.processor.clone(),
+                code_object_version: None,
+            }
         }
         (_, Runtime::Cuda, Arch::Nvidia(gpu)) => rebuild_cuda(*gpu, cause, setting),
         (_, _, Arch::Amd(gfx)) => {
@@ -223,21 +284,27 @@ pub fn rebuild(runtime: Runtime, cause: &Reason, needs: &[Feature], setting: &Se
                 code_object_version: version.map(|(_, version)| version),
             }
         }
-        (_, _, Arch::Nvidia(sm)) => {
-            Fix::RebuildOffload { offload_arch: sm.to_string(), code_object_version: None }
-        }
-        _ => Fix::OtherBuild { vendor: arch.vendor() },
+        (_, _, Arch::Nvidia(sm)) => Fix::RebuildOffload {
+            offload_arch: sm.to_string(),
+            code_object_version: None,
+        },
+        _ => Fix::OtherBuild {
+            vendor: arch.vendor(),
+        },
     })
 }
 
 fn rebuild_cuda(gpu: Sm, cause: &Reason, setting: &Setting) -> Fix {
     let known = NvidiaArch::find(gpu.number);
     // The table's 12.7 was a driver without a toolkit.
-    let toolkit =
-        Release::introducing(gpu).map(|release| release.cuda).max(known.map(|arch| arch.first_driver));
+    let toolkit = Release::introducing(gpu)
+        .map(|release| release.cuda)
+        .max(known.map(|arch| arch.first_driver));
     let driver = setting.driver.max(toolkit.unwrap_or(setting.driver));
-    let last_of_major =
-        Release::ALL.iter().map(|release| release.cuda).rfind(|cuda| cuda.major == driver.major);
+    let last_of_major = Release::ALL
+        .iter()
+        .map(|release| release.cuda)
+        .rfind(|cuda| cuda.major == driver.major);
     let by_driver = if driver.major < 11 {
         Some(driver)
     } else {
@@ -250,8 +317,15 @@ fn rebuild_cuda(gpu: Sm, cause: &Reason, setting: &Setting) -> Fix {
         cmake_cuda_architectures: number.to_string(),
         torch_cuda_arch_list: format!("{}.{}", gpu.major(), gpu.minor()),
         toolkit,
-        newest_toolkit: known.and_then(|arch| arch.last_toolkit).into_iter().chain(by_driver).min(),
+        newest_toolkit: known
+            .and_then(|arch| arch.last_toolkit)
+            .into_iter()
+            .chain(by_driver)
+            .min(),
         without_zstd: *cause == Reason::ZstdTooNew,
-        has_arch: matches!(cause, Reason::ZstdTooNew | Reason::ToolkitTooNew(_) | Reason::RuntimeTooNew(_)),
+        has_arch: matches!(
+            cause,
+            Reason::ZstdTooNew | Reason::ToolkitTooNew(_) | Reason::RuntimeTooNew(_)
+        ),
     }
 }

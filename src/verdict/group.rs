@@ -5,7 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{pattern::Pattern, sycl};
-use crate::inventory::{Arch, Feature, File, Kind, Placement, Runtime, SyclBackend, Target, Vendor};
+use crate::inventory::{
+    Arch, Feature, File, Kind, Placement, Runtime, SyclBackend, Target, Vendor,
+};
 
 #[derive(Debug)]
 pub struct Group {
@@ -32,8 +34,18 @@ impl Groups {
         let mut index_of = FxHashMap::default();
         let mut members: Vec<Vec<usize>> = Vec::new();
         for (index, unit) in file.units.iter().enumerate() {
-            let targets: Vec<_> = unit.images.iter().map(|&image| &file.images[image].target).collect();
-            let key = (unit.runtime, unit.placement, unit.device_linked, unit.damaged, targets);
+            let targets: Vec<_> = unit
+                .images
+                .iter()
+                .map(|&image| &file.images[image].target)
+                .collect();
+            let key = (
+                unit.runtime,
+                unit.placement,
+                unit.device_linked,
+                unit.damaged,
+                targets,
+            );
             let group = *index_of.entry(key).or_insert(members.len());
             members.resize_with(members.len().max(group + 1), Vec::new);
             members[group].push(index);
@@ -43,7 +55,11 @@ impl Groups {
             Group {
                 runtime: first.runtime,
                 placement: first.placement,
-                targets: first.images.iter().map(|&image| file.images[image].target.clone()).collect(),
+                targets: first
+                    .images
+                    .iter()
+                    .map(|&image| file.images[image].target.clone())
+                    .collect(),
                 device_linked: first.device_linked,
                 damaged: first.damaged,
                 units: units.into(),
@@ -59,12 +75,25 @@ impl Groups {
             _ => Some(0),
         };
         let mut first_tier = FxHashMap::<Runtime, u8>::default();
-        for (runtime, tier) in all.iter().filter_map(|group| Some((group.runtime, tier(group)?))) {
-            first_tier.entry(runtime).and_modify(|first| *first = tier.min(*first)).or_insert(tier);
+        for (runtime, tier) in all
+            .iter()
+            .filter_map(|group| Some((group.runtime, tier(group)?)))
+        {
+            first_tier
+                .entry(runtime)
+                .and_modify(|first| *first = tier.min(*first))
+                .or_insert(tier);
         }
-        let in_pool = |group: &Group| tier(group).is_some_and(|tier| first_tier[&group.runtime] == tier);
-        let pool: Vec<usize> = (0..all.len()).filter(|&index| in_pool(&all[index])).collect();
-        Self { pattern: Pattern::of(&all, &pool), all, pool }
+        let in_pool =
+            |group: &Group| tier(group).is_some_and(|tier| first_tier[&group.runtime] == tier);
+        let pool: Vec<usize> = (0..all.len())
+            .filter(|&index| in_pool(&all[index]))
+            .collect();
+        Self {
+            pattern: Pattern::of(&all, &pool),
+            all,
+            pool,
+        }
     }
 }
 
@@ -91,8 +120,10 @@ impl Group {
             }
             Runtime::LlvmOffload | Runtime::Sycl => matches!(
                 (sycl::backend(target), vendor),
-                (SyclBackend::Portable | SyclBackend::IntelGpu, Some(Vendor::Intel))
-                    | (SyclBackend::Portable | SyclBackend::Cpu, None)
+                (
+                    SyclBackend::Portable | SyclBackend::IntelGpu,
+                    Some(Vendor::Intel)
+                ) | (SyclBackend::Portable | SyclBackend::Cpu, None)
                     | (SyclBackend::Cuda, Some(Vendor::Nvidia))
                     | (SyclBackend::Hip, Some(Vendor::Amd))
             ),

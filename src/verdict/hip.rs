@@ -12,8 +12,11 @@ pub const FORCE_SPIRV: &str = "HIP_FORCE_SPIRV_CODEOBJECT";
 /// The release that began to look for generic targets and SPIR-V.
 const FIRST_WITH_FALLBACKS: Version = Version::new(6, 4);
 /// The first ROCm release for each code object version.
-const CODE_OBJECT_VERSIONS: [(u8, Version); 3] =
-    [(4, Version::new(4, 1)), (5, Version::new(5, 2)), (6, Version::new(6, 3))];
+const CODE_OBJECT_VERSIONS: [(u8, Version); 3] = [
+    (4, Version::new(4, 1)),
+    (5, Version::new(5, 2)),
+    (6, Version::new(6, 3)),
+];
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Match {
@@ -31,12 +34,16 @@ pub fn select(targets: &[Target], placement: Placement, gpu: &Gfx, setting: &Set
         _ => Some(200),
     };
     let Some(winner) = choice.winner else {
-        let code = no_entry_code
-            .filter(|_| choice.nothing_fits() && !matches!(placement, Placement::Bare | Placement::Loose));
+        let code = no_entry_code.filter(|_| {
+            choice.nothing_fits() && !matches!(placement, Placement::Bare | Placement::Loose)
+        });
         return choice.with_error(Vendor::Amd, code);
     };
     // A program's own bundles are resolved for every visible GPU; a module only for the current one.
-    let mut others = setting.other_amd_gpus.iter().filter(|_| placement == Placement::Registered);
+    let mut others = setting
+        .other_amd_gpus
+        .iter()
+        .filter(|_| placement == Placement::Registered);
     if let Some((name, _)) = others.find(|(_, other)| choose(other).nothing_fits()) {
         return choice
             .blocked(Reason::OtherGpuUnsupported(name.clone()))
@@ -57,10 +64,14 @@ fn fit(target: &Target, gpu: &Gfx, setting: &Setting) -> Result<Match, Reason> {
         _ => return Err(Reason::OtherVendor),
     };
     if setting.force_spirv && found != Match::Spirv {
-        return Err(match setting.rocm.is_some_and(|rocm| rocm < FIRST_WITH_FALLBACKS) {
-            true => Reason::Unsettled("whether this ROCm release heeds HIP_FORCE_SPIRV_CODEOBJECT"),
-            false => Reason::Switch(FORCE_SPIRV),
-        });
+        return Err(
+            match setting.rocm.is_some_and(|rocm| rocm < FIRST_WITH_FALLBACKS) {
+                true => {
+                    Reason::Unsettled("whether this ROCm release heeds HIP_FORCE_SPIRV_CODEOBJECT")
+                }
+                false => Reason::Switch(FORCE_SPIRV),
+            },
+        );
     }
     if found != Match::Exact && setting.rocm.is_some_and(|rocm| rocm < FIRST_WITH_FALLBACKS) {
         return Err(Reason::NeedsRocm(FIRST_WITH_FALLBACKS));
@@ -80,7 +91,9 @@ pub(super) fn target_fit(target: &Target, gpu: &Gfx) -> Result<Match, Reason> {
         _ if code.processor == gpu.processor => Match::Exact,
         Some(arch) if arch.generic == Some(&code.processor) => Match::Generic,
         _ if could_be_member(code, gpu, known) => {
-            return Err(Reason::Unsettled("whether this generic target covers the GPU"));
+            return Err(Reason::Unsettled(
+                "whether this generic target covers the GPU",
+            ));
         }
         _ => return Err(Reason::OtherProcessor),
     };
@@ -98,25 +111,38 @@ pub(super) fn target_fit(target: &Target, gpu: &Gfx) -> Result<Match, Reason> {
 
 /// For processors whose generic target we do not know: gfx1154 may well belong to gfx11-generic.
 fn could_be_member(code: &Gfx, gpu: &Gfx, known: Option<&AmdArch>) -> bool {
-    let is_settled = known.is_some_and(|arch| arch.generic.is_some() || arch.name.len() <= "gfx90a".len());
-    let prefix = code.processor.strip_suffix("-generic").map(|family| family.replace('-', ""));
+    let is_settled =
+        known.is_some_and(|arch| arch.generic.is_some() || arch.name.len() <= "gfx90a".len());
+    let prefix = code
+        .processor
+        .strip_suffix("-generic")
+        .map(|family| family.replace('-', ""));
     !is_settled && prefix.is_some_and(|prefix| gpu.processor.starts_with(&prefix))
 }
 
 pub(super) fn version_flaw(winner: &Target, setting: &Setting) -> Option<Reason> {
     let version = winner.abi.filter(|_| winner.kind == Kind::Amdgpu)?;
-    match CODE_OBJECT_VERSIONS.iter().find(|(known, _)| *known == version) {
-        Some((_, first)) => {
-            setting.rocm.is_some_and(|rocm| rocm < *first).then_some(Reason::NeedsRocm(*first))
-        }
+    match CODE_OBJECT_VERSIONS
+        .iter()
+        .find(|(known, _)| *known == version)
+    {
+        Some((_, first)) => setting
+            .rocm
+            .is_some_and(|rocm| rocm < *first)
+            .then_some(Reason::NeedsRocm(*first)),
         None if version < 4 && setting.rocm_before(6, 3) => None,
-        None => Some(Reason::Unsettled("whether this ROCm release loads this code object version")),
+        None => Some(Reason::Unsettled(
+            "whether this ROCm release loads this code object version",
+        )),
     }
 }
 
 fn flaw(winner: &Target, gpu: &Gfx, setting: &Setting) -> Option<Reason> {
-    let is_generic =
-        winner.arch.as_ref().and_then(Arch::gfx).is_some_and(|code| code.processor.ends_with("-generic"));
+    let is_generic = winner
+        .arch
+        .as_ref()
+        .and_then(Arch::gfx)
+        .is_some_and(|code| code.processor.ends_with("-generic"));
     let needs = |major, minor| Some(Reason::BundleNeedsRocm(Version::new(major, minor)));
     version_flaw(winner, setting).or(match winner.packing {
         Packing::CompressedBundle(3) if setting.rocm_before(6, 4) => needs(7, 2),
@@ -128,9 +154,9 @@ fn flaw(winner: &Target, gpu: &Gfx, setting: &Setting) -> Option<Reason> {
         Packing::CompressedBundle(1) => Some(Reason::Unsettled(
             "whether this HIP reads version 1 compressed bundles; 6.2 crashes on them",
         )),
-        _ if is_generic && gpu.processor == "gfx906" => {
-            Some(Reason::Unsettled("whether HIP matches gfx9-generic on gfx906; its source suggests not"))
-        }
+        _ if is_generic && gpu.processor == "gfx906" => Some(Reason::Unsettled(
+            "whether HIP matches gfx9-generic on gfx906; its source suggests not",
+        )),
         _ => None,
     })
 }
@@ -152,18 +178,32 @@ pub(super) fn as_runtime_sees(gpu: &Gfx, machine: &Machine) -> (Gfx, Option<Reas
             ));
         }
     }
-    if machine.env.keys().any(|name| name.strip_prefix(OVERRIDE).is_some_and(|node| !node.is_empty())) {
-        obstacle = Some(Reason::Unsettled("which GPU a per-node HSA_OVERRIDE_GFX_VERSION applies to"));
+    if machine.env.keys().any(|name| {
+        name.strip_prefix(OVERRIDE)
+            .is_some_and(|node| !node.is_empty())
+    }) {
+        obstacle = Some(Reason::Unsettled(
+            "which GPU a per-node HSA_OVERRIDE_GFX_VERSION applies to",
+        ));
     }
-    let Some(arch) = AmdArch::find(processor) else { return (gpu.clone(), obstacle) };
+    let Some(arch) = AmdArch::find(processor) else {
+        return (gpu.clone(), obstacle);
+    };
     let hides_xnack = arch.hides_xnack() && machine.rocm.is_none_or(|rocm| rocm.major >= 10);
-    let requested =
-        machine.switch("HSA_XNACK").filter(|_| !machine.visibility_applied || gpu.xnack.is_none());
-    let xnack = requested.or(gpu.xnack).or((!hides_xnack).then_some(false)).filter(|_| arch.xnack);
+    let requested = machine
+        .switch("HSA_XNACK")
+        .filter(|_| !machine.visibility_applied || gpu.xnack.is_none());
+    let xnack = requested
+        .or(gpu.xnack)
+        .or((!hides_xnack).then_some(false))
+        .filter(|_| arch.xnack);
     (
         Gfx {
             xnack,
-            sramecc: machine.switch("HSA_ENABLE_SRAMECC").or(gpu.sramecc).filter(|_| arch.sramecc),
+            sramecc: machine
+                .switch("HSA_ENABLE_SRAMECC")
+                .or(gpu.sramecc)
+                .filter(|_| arch.sramecc),
             ..Gfx::plain(processor)
         },
         obstacle,
@@ -172,9 +212,14 @@ pub(super) fn as_runtime_sees(gpu: &Gfx, machine: &Machine) -> (Gfx, Option<Reas
 
 /// `9.0.10` is gfx90a.
 fn overridden(value: &str) -> Option<&'static AmdArch> {
-    let parts: Vec<u8> =
-        value.trim().split('.').map(|part| part.parse::<u8>().ok()).collect::<Option<_>>()?;
-    let [major, minor, stepping] = parts[..] else { return None };
+    let parts: Vec<u8> = value
+        .trim()
+        .split('.')
+        .map(|part| part.parse::<u8>().ok())
+        .collect::<Option<_>>()?;
+    let [major, minor, stepping] = parts[..] else {
+        return None;
+    };
     AmdArch::find(&format!("gfx{major}{minor:x}{stepping:x}"))
 }
 

@@ -87,17 +87,30 @@ impl fmt::Display for Verdict {
 }
 
 /// Which of a unit's images its runtime would load.
-pub fn select(runtime: Runtime, placement: Placement, targets: &[Target], setting: &Setting) -> Choice {
-    let Some(arch) = &setting.arch else { return Choice::rejecting_all(targets, Reason::GpuUnknown) };
+pub fn select(
+    runtime: Runtime,
+    placement: Placement,
+    targets: &[Target],
+    setting: &Setting,
+) -> Choice {
+    let Some(arch) = &setting.arch else {
+        return Choice::rejecting_all(targets, Reason::GpuUnknown);
+    };
     let choice = match (runtime, arch.sm(), arch.gfx()) {
         (Runtime::Cuda, Some(gpu), _) => cuda::select(targets, placement, gpu.number, setting),
         (Runtime::Hip, _, Some(gpu)) => hip::select(targets, placement, gpu, setting),
-        (Runtime::Cuda | Runtime::Hip, ..) => return Choice::rejecting_all(targets, Reason::OtherVendor),
+        (Runtime::Cuda | Runtime::Hip, ..) => {
+            return Choice::rejecting_all(targets, Reason::OtherVendor);
+        }
         (Runtime::LlvmOffload, ..) => offload::select(targets, placement, arch, setting),
         (Runtime::Sycl, ..) => sycl::select(targets, arch, setting),
     };
     if let Some(driver) = setting.oldest_possible_driver {
-        let oldest = Setting { driver, oldest_possible_driver: None, ..setting.clone() };
+        let oldest = Setting {
+            driver,
+            oldest_possible_driver: None,
+            ..setting.clone()
+        };
         if select(runtime, placement, targets, &oldest).outcome != choice.outcome {
             return choice.blocked(Reason::Unsettled(
                 "which CUDA version this Jetson has; its driver number does not tell",

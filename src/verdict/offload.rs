@@ -5,7 +5,9 @@ use crate::inventory::{Arch, Kind, Placement, Suffix, Target};
 
 pub fn select(targets: &[Target], placement: Placement, gpu: &Arch, setting: &Setting) -> Choice {
     let mut choice = Choice::rank(targets, |_, target| fit(target, placement, gpu));
-    let Some(index) = choice.winner else { return choice };
+    let Some(index) = choice.winner else {
+        return choice;
+    };
     let winner = &targets[index];
     if winner.kind == Kind::Bitcode {
         choice.outcome = Outcome::Jit;
@@ -17,10 +19,19 @@ pub fn select(targets: &[Target], placement: Placement, gpu: &Arch, setting: &Se
         };
     };
     // The runtime compares numbers alone, and then the driver has its say on that one image.
-    let alone = cuda::select(std::slice::from_ref(winner), Placement::Bare, sm.number, setting);
+    let alone = cuda::select(
+        std::slice::from_ref(winner),
+        Placement::Bare,
+        sm.number,
+        setting,
+    );
     if alone.winner.is_none() {
         let tied = winner.sm().is_some_and(|code| code.suffix == Suffix::Exact);
-        return choice.blocked(if tied { Reason::ExactOnly } else { alone.reasons[0].clone() });
+        return choice.blocked(if tied {
+            Reason::ExactOnly
+        } else {
+            alone.reasons[0].clone()
+        });
     }
     let by_driver = cuda::select(targets, placement, sm.number, setting).winner;
     if let Some(better) = by_driver.filter(|&other| targets[other].arch != winner.arch) {
@@ -31,15 +42,19 @@ pub fn select(targets: &[Target], placement: Placement, gpu: &Arch, setting: &Se
 
 fn fit(target: &Target, placement: Placement, gpu: &Arch) -> Result<(), Reason> {
     match (target.kind, &target.arch, gpu) {
-        (Kind::Bitcode, ..) if placement != Placement::Registered && placement != Placement::Data => {
+        (Kind::Bitcode, ..)
+            if placement != Placement::Registered && placement != Placement::Data =>
+        {
             Err(Reason::LinkInput)
         }
         (Kind::Ptx, _, Arch::Nvidia(_)) => Err(Reason::NotTakenByRuntime),
-        (Kind::Cubin | Kind::Bitcode, Some(Arch::Nvidia(code)), Arch::Nvidia(gpu)) => match code.number {
+        (Kind::Cubin | Kind::Bitcode, Some(Arch::Nvidia(code)), Arch::Nvidia(gpu)) => match code
+            .number
+        {
             number if number > gpu.number => Err(Reason::NewerGpu),
-            _ if code.major() != gpu.major() && target.kind == Kind::Bitcode => {
-                Err(Reason::Unsettled("whether the runtime compiles bitcode for a later major version"))
-            }
+            _ if code.major() != gpu.major() && target.kind == Kind::Bitcode => Err(
+                Reason::Unsettled("whether the runtime compiles bitcode for a later major version"),
+            ),
             _ if code.major() != gpu.major() => Err(Reason::OlderMajor),
             _ => Ok(()),
         },
@@ -49,9 +64,9 @@ fn fit(target: &Target, placement: Placement, gpu: &Arch) -> Result<(), Reason> 
         (Kind::Spirv | Kind::Zebin, _, Arch::Intel(_))
         | (Kind::NativeCpu, _, Arch::Cpu)
         | (Kind::Bitcode, None, _)
-        | (Kind::Unknown, ..) => {
-            Err(Reason::Unsettled("whether LLVM's offload runtime takes this image for this device"))
-        }
+        | (Kind::Unknown, ..) => Err(Reason::Unsettled(
+            "whether LLVM's offload runtime takes this image for this device",
+        )),
         _ => Err(Reason::OtherVendor),
     }
 }

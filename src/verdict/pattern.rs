@@ -33,7 +33,11 @@ impl Pattern {
             .map(|&index| (index, &groups[index]))
             .filter(|(_, group)| group.runtime == Runtime::Cuda)
             .collect_vec();
-        if !pool.is_empty() && pool.iter().all(|&index| groups[index].placement == Placement::Loose) {
+        if !pool.is_empty()
+            && pool
+                .iter()
+                .all(|&index| groups[index].placement == Placement::Loose)
+        {
             return Self::OnePerGpu;
         }
         if cuda.iter().map(|(_, group)| list(group)).unique().count() < MANY_LISTS {
@@ -45,13 +49,18 @@ impl Pattern {
                 .map(|(_, group)| group.units.len())
                 .sum::<usize>()
         };
-        let plain = cuda
-            .iter()
-            .filter(|(_, group)| group.placement == Placement::Registered && !is_arch_specific(group));
-        if units(true) > units(false) && plain.map(|(_, group)| reach(group)).unique().count() <= 2 {
+        let plain = cuda.iter().filter(|(_, group)| {
+            group.placement == Placement::Registered && !is_arch_specific(group)
+        });
+        if units(true) > units(false) && plain.map(|(_, group)| reach(group)).unique().count() <= 2
+        {
             return Self::WholeWithExtras;
         }
-        match cuda.iter().rev().max_by_key(|(_, group)| (list(group).len(), group.units.len())) {
+        match cuda
+            .iter()
+            .rev()
+            .max_by_key(|(_, group)| (list(group).len(), group.units.len()))
+        {
             Some((index, widest)) if list(widest).len() > 1 => Self::Widest(*index),
             _ => Self::OnePerGpu,
         }
@@ -59,7 +68,11 @@ impl Pattern {
 }
 
 fn cubins(group: &Group) -> impl Iterator<Item = Sm> {
-    group.targets.iter().filter(|target| target.kind == Kind::Cubin).filter_map(|target| target.sm())
+    group
+        .targets
+        .iter()
+        .filter(|target| target.kind == Kind::Cubin)
+        .filter_map(|target| target.sm())
 }
 
 /// The architecture numbers of a group's cubins.
@@ -69,23 +82,31 @@ fn list(group: &Group) -> Vec<u16> {
 
 /// The lowest cubin of each major version, which is all that decides where a list runs.
 fn reach(group: &Group) -> Vec<u16> {
-    list(group).into_iter().dedup_by(|a, b| a / 10 == b / 10).collect()
+    list(group)
+        .into_iter()
+        .dedup_by(|a, b| a / 10 == b / 10)
+        .collect()
 }
 
 /// Every image is `a` or `f` code.
 pub fn is_arch_specific(group: &Group) -> bool {
     group.runtime == Runtime::Cuda
-        && group.loadable().all(|target| target.sm().is_some_and(|sm| sm.suffix != Suffix::Plain))
+        && group
+            .loadable()
+            .all(|target| target.sm().is_some_and(|sm| sm.suffix != Suffix::Plain))
 }
 
 pub fn is_for_newer_gpus(group: &Group, gpu: Sm) -> bool {
     group.runtime == Runtime::Cuda
-        && group.loadable().all(|target| target.sm().is_some_and(|sm| sm.number > gpu.number))
+        && group
+            .loadable()
+            .all(|target| target.sm().is_some_and(|sm| sm.number > gpu.number))
 }
 
 /// Nearly all of the kernels say that they are for a generation that the group has and the GPU is not.
 pub fn is_named_for_other_gpus(group: &Group, kernels: &[Name], gpu: Sm) -> bool {
-    let generation = |sm: Sm| NvidiaArch::find(sm.number).map(|arch| arch.generation.to_ascii_lowercase());
+    let generation =
+        |sm: Sm| NvidiaArch::find(sm.number).map(|arch| arch.generation.to_ascii_lowercase());
     // "Ada" is also in "Adam" and "adaptive".
     let others = cubins(group)
         .filter_map(generation)

@@ -38,17 +38,23 @@ pub const FIRST_MINOR_COMPATIBLE_DRIVER: &str = "450.80.02";
 impl Setting {
     pub fn new(machine: &Machine, index: usize) -> Self {
         let gpu = &machine.gpus[index];
-        let known = gpu.arch.as_ref().and_then(Arch::sm).and_then(|sm| NvidiaArch::find(sm.number));
+        let known = gpu
+            .arch
+            .as_ref()
+            .and_then(Arch::sm)
+            .and_then(|sm| NvidiaArch::find(sm.number));
         let number = machine
             .driver
             .as_deref()
             .filter(|_| machine.driver_cuda.is_none() && known.is_some_and(|arch| arch.tegra));
         let jetpack = number.and_then(Release::jetpack_range);
-        let by_number = jetpack
-            .map(|(_, newest)| newest)
-            .or(number.and_then(Release::of_driver).map(|release| release.cuda));
+        let by_number = jetpack.map(|(_, newest)| newest).or(number
+            .and_then(Release::of_driver)
+            .map(|release| release.cuda));
         let given = machine.driver_cuda.or(by_number);
-        let driver = given.or(known.and_then(|arch| arch.last_driver)).unwrap_or(Release::newest().cuda);
+        let driver = given
+            .or(known.and_then(|arch| arch.last_driver))
+            .unwrap_or(Release::newest().cuda);
         // The PTX variable overrides the older, general one.
         let switch = |names: [&'static str; 2]| {
             names
@@ -76,13 +82,21 @@ impl Setting {
         if let Some(gfx) = gpu.arch.as_ref().and_then(Arch::gfx) {
             let (seen, obstacle) = hip::as_runtime_sees(gfx, machine);
             let visibility = Visibility::of(machine);
-            for (other, _) in
-                machine.gpus.iter().zip(visibility).filter(|(_, visible)| *visible == Visibility::Visible)
+            for (other, _) in machine
+                .gpus
+                .iter()
+                .zip(visibility)
+                .filter(|(_, visible)| *visible == Visibility::Visible)
             {
-                let target =
-                    other.arch.as_ref().and_then(Arch::gfx).map(|gfx| hip::as_runtime_sees(gfx, machine).0);
+                let target = other
+                    .arch
+                    .as_ref()
+                    .and_then(Arch::gfx)
+                    .map(|gfx| hip::as_runtime_sees(gfx, machine).0);
                 setting.other_amd_gpus.extend(
-                    target.filter(|target| *target != seen).map(|target| (other.name.clone(), target)),
+                    target
+                        .filter(|target| *target != seen)
+                        .map(|target| (other.name.clone(), target)),
                 );
             }
             (setting.arch, setting.obstacle) = (Some(Arch::Amd(seen)), obstacle);
@@ -92,7 +106,13 @@ impl Setting {
 
     /// For this, only a file with no loadable code has a verdict other than unknown.
     pub fn for_unknown_gpu() -> Self {
-        Self::new(&Machine { gpus: vec![Gpu::default()], ..Machine::default() }, 0)
+        Self::new(
+            &Machine {
+                gpus: vec![Gpu::default()],
+                ..Machine::default()
+            },
+            0,
+        )
     }
 
     pub fn is_jetson(&self) -> bool {
@@ -100,7 +120,8 @@ impl Setting {
     }
 
     pub(super) fn rocm_before(&self, major: u16, minor: u16) -> bool {
-        self.rocm.is_some_and(|rocm| rocm < Version::new(major, minor))
+        self.rocm
+            .is_some_and(|rocm| rocm < Version::new(major, minor))
     }
 }
 
@@ -118,16 +139,24 @@ fn is_early_r450(machine: &Machine) -> bool {
 
 fn driver_obstacle(driver: Version, gpu: &Gpu, machine: &Machine) -> Option<Reason> {
     // A GPU that the driver itself listed is supported.
-    let sm = gpu.arch.as_ref()?.sm().filter(|_| !machine.visibility_applied)?;
+    let sm = gpu
+        .arch
+        .as_ref()?
+        .sm()
+        .filter(|_| !machine.visibility_applied)?;
     let Some(arch) = NvidiaArch::find(sm.number) else {
-        let doubt = Reason::Unsettled("whether this driver knows a GPU that is newer than our data");
+        let doubt =
+            Reason::Unsettled("whether this driver knows a GPU that is newer than our data");
         return (driver < Release::newest().cuda).then_some(doubt);
     };
     // A Jetson's CUDA can be upgraded apart from its JetPack.
     if arch.tegra && driver >= arch.first_driver {
         return None;
     }
-    let has_compat = machine.problems.iter().any(|fault| fault.kind == FaultKind::CompatLibrary);
+    let has_compat = machine
+        .problems
+        .iter()
+        .any(|fault| fault.kind == FaultKind::CompatLibrary);
     let name = gpu.name.to_ascii_uppercase();
     let named = |words: &[&str]| words.iter().any(|word| name.contains(word));
     if driver < arch.first_driver {

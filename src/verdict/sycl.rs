@@ -11,7 +11,10 @@ use crate::{
 /// What the runtime hands to a driver at once: one image, or all of an archive or fatbin.
 fn offers(targets: &[Target]) -> Vec<Range<usize>> {
     let continues = |target: &Target| {
-        target.sycl.as_ref().map_or(target.packing == Packing::Archive, |label| label.continues)
+        target
+            .sycl
+            .as_ref()
+            .map_or(target.packing == Packing::Archive, |label| label.continues)
     };
     let mut end = 0;
     let runs = targets.chunk_by(|_, next| continues(next)).map(|run| {
@@ -35,20 +38,32 @@ pub(super) fn backend(target: &Target) -> SyclBackend {
 
 pub fn select(targets: &[Target], device: &Arch, setting: &Setting) -> Choice {
     let offers = offers(targets);
-    let ranks: Vec<_> = offers.iter().map(|offer| rank(&targets[offer.clone()], device)).collect();
+    let ranks: Vec<_> = offers
+        .iter()
+        .map(|offer| rank(&targets[offer.clone()], device))
+        .collect();
     let offer_of = |index| offers.partition_point(|offer| offer.end <= index);
     let mut choice = Choice::rank(targets, |index, _| ranks[offer_of(index)].clone());
-    let Some(first) = choice.winner.map(offer_of) else { return choice };
+    let Some(first) = choice.winner.map(offer_of) else {
+        return choice;
+    };
 
     // Of equals the runtime takes the first in a hash table, which may be any.
     let tied = (0..offers.len()).filter(|&offer| ranks[offer] == ranks[first]);
     let mut results = tied.map(|offer| load(&targets[offers[offer].clone()], device, setting));
-    let Some(inner) = results.next() else { return choice };
-    let depends_on_tie = results
-        .any(|other| other.outcome != inner.outcome && !(other.outcome.loads() && inner.outcome.loads()));
+    let Some(inner) = results.next() else {
+        return choice;
+    };
+    let depends_on_tie = results.any(|other| {
+        other.outcome != inner.outcome && !(other.outcome.loads() && inner.outcome.loads())
+    });
     let start = offers[first].start;
     choice.reasons.splice(offers[first].clone(), inner.reasons);
-    let choice = Choice { winner: inner.winner.map(|index| start + index), reasons: choice.reasons, ..inner };
+    let choice = Choice {
+        winner: inner.winner.map(|index| start + index),
+        reasons: choice.reasons,
+        ..inner
+    };
     match depends_on_tie {
         true => choice.blocked(Reason::Unsettled(
             "which of several equal images the runtime takes; they do not all load",
@@ -68,11 +83,21 @@ fn rank(offer: &[Target], device: &Arch) -> Result<u8, Reason> {
         | (SyclBackend::Cpu, Arch::Cpu)
         | (SyclBackend::Cuda, Arch::Nvidia(_)) => 1,
         (SyclBackend::Hip, Arch::Amd(gpu)) => u8::from(offer.iter().any(|target| {
-            target.arch.as_ref().and_then(Arch::gfx).is_some_and(|code| code.processor == gpu.processor)
+            target
+                .arch
+                .as_ref()
+                .and_then(Arch::gfx)
+                .is_some_and(|code| code.processor == gpu.processor)
         })),
         _ => return Err(Reason::NotTakenByRuntime),
     };
-    match (first.sycl.as_ref().and_then(|label| label.compile_target.as_ref()), device) {
+    match (
+        first
+            .sycl
+            .as_ref()
+            .and_then(|label| label.compile_target.as_ref()),
+        device,
+    ) {
         (Some(Arch::Intel(label)), Arch::Intel(device)) if !is_same_device(label, device) => {
             Err(match any_stepping(device) {
                 Some(device) if device.family == label => {
@@ -90,12 +115,17 @@ fn any_stepping(name: &str) -> Option<&'static IntelArch> {
         version.split('.').take(2).collect()
     }
     IntelArch::find(name).or_else(|| {
-        IntelArch::ALL.iter().find(|arch| without_stepping(arch.ip_version) == without_stepping(name))
+        IntelArch::ALL
+            .iter()
+            .find(|arch| without_stepping(arch.ip_version) == without_stepping(name))
     })
 }
 
 fn is_same_device(a: &str, b: &str) -> bool {
-    a == b || any_stepping(a).zip(any_stepping(b)).is_some_and(|(a, b)| a.name == b.name)
+    a == b
+        || any_stepping(a)
+            .zip(any_stepping(b))
+            .is_some_and(|(a, b)| a.name == b.name)
 }
 
 /// There is no second try: what the driver makes of this offer is the outcome.
@@ -103,15 +133,27 @@ fn load(offer: &[Target], device: &Arch, setting: &Setting) -> Choice {
     let choice = match device {
         Arch::Nvidia(gpu) => cuda::select(offer, Placement::Data, gpu.number, setting),
         Arch::Amd(gpu) => hip::select(offer, Placement::Data, gpu, setting),
-        Arch::Intel(name) if backend(&offer[0]) == SyclBackend::IntelGpu => load_on_intel_gpu(offer, name),
+        Arch::Intel(name) if backend(&offer[0]) == SyclBackend::IntelGpu => {
+            load_on_intel_gpu(offer, name)
+        }
         Arch::Intel(_) | Arch::Cpu => Choice::rank(offer, |_, target| match target.kind {
             Kind::Spirv | Kind::NativeCpu => Ok(()),
             _ => Err(Reason::Unsettled("what an image of unexpected kind holds")),
         }),
     };
-    let needs = choice.selected().map_or(&[][..], |winner| &offer[winner].needs);
-    let with_support = |wanted| needs.iter().copied().find(|&need| supports(device, need, setting) == wanted);
-    match with_support(Some(false)).map(Reason::Lacks).or(with_support(None).map(Reason::MayLack)) {
+    let needs = choice
+        .selected()
+        .map_or(&[][..], |winner| &offer[winner].needs);
+    let with_support = |wanted| {
+        needs
+            .iter()
+            .copied()
+            .find(|&need| supports(device, need, setting) == wanted)
+    };
+    match with_support(Some(false))
+        .map(Reason::Lacks)
+        .or(with_support(None).map(Reason::MayLack))
+    {
         Some(reason) => choice.blocked(reason),
         None => choice,
     }
@@ -132,7 +174,11 @@ fn load_on_intel_gpu(offer: &[Target], device: &str) -> Choice {
             ..Choice::rank(offer, |_, _| Ok(()))
         };
     }
-    if choice.nothing_fits() { choice.blocked(Reason::RefusedByDriver) } else { choice }
+    if choice.nothing_fits() {
+        choice.blocked(Reason::RefusedByDriver)
+    } else {
+        choice
+    }
 }
 
 fn binary_fit(target: &Target, device_name: &str) -> Result<(), Reason> {
@@ -143,7 +189,9 @@ fn binary_fit(target: &Target, device_name: &str) -> Result<(), Reason> {
         return if code == device_name {
             Ok(())
         } else {
-            Err(Reason::Unsettled("which binaries this GPU, not in our data, accepts"))
+            Err(Reason::Unsettled(
+                "which binaries this GPU, not in our data, accepts",
+            ))
         };
     };
     // In an archive the driver goes by member names, and does not look for a compatible device's.
@@ -158,7 +206,9 @@ fn binary_fit(target: &Target, device_name: &str) -> Result<(), Reason> {
     }
     let has_legacy_driver = matches!(device.core, "gen8" | "gen9" | "gen11");
     match target.kind == Kind::IntelGen && !has_legacy_driver {
-        true => Err(Reason::Unsettled("whether this driver still runs patch-token binaries")),
+        true => Err(Reason::Unsettled(
+            "whether this driver still runs patch-token binaries",
+        )),
         false => Ok(()),
     }
 }
@@ -167,16 +217,22 @@ fn binary_fit(target: &Target, device_name: &str) -> Result<(), Reason> {
 fn supports(device: &Arch, feature: Feature, setting: &Setting) -> Option<bool> {
     const CPU_ASPECT: u32 = 1;
     const GPU_ASPECT: u32 = 2;
-    let intel = if let Arch::Intel(name) = device { any_stepping(name) } else { None };
+    let intel = if let Arch::Intel(name) = device {
+        any_stepping(name)
+    } else {
+        None
+    };
     match (feature, device) {
         _ if setting.lacks.contains(&feature) => Some(false),
         (Feature::Graphics, _) => Some(false),
-        (Feature::IntelInlineAsm | Feature::IntelEsimd, _) => Some(matches!(device, Arch::Intel(_))),
+        (Feature::IntelInlineAsm | Feature::IntelEsimd, _) => {
+            Some(matches!(device, Arch::Intel(_)))
+        }
         (Feature::Fp64, Arch::Intel(_)) => intel?.fp64,
         (Feature::Fp16 | Feature::Fp64 | Feature::Atomic64, _) => Some(true),
-        (Feature::SubGroupSize(size), Arch::Intel(_)) => {
-            Some(intel?.sub_group_sizes).filter(|sizes| !sizes.is_empty()).map(|sizes| sizes.contains(&size))
-        }
+        (Feature::SubGroupSize(size), Arch::Intel(_)) => Some(intel?.sub_group_sizes)
+            .filter(|sizes| !sizes.is_empty())
+            .map(|sizes| sizes.contains(&size)),
         (Feature::SubGroupSize(size), Arch::Nvidia(_)) => Some(size == 32),
         (Feature::Aspect(CPU_ASPECT), _) => Some(*device == Arch::Cpu),
         (Feature::Aspect(GPU_ASPECT), _) => Some(*device != Arch::Cpu),

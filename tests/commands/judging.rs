@@ -11,10 +11,22 @@ fn exit_statuses() {
         (0, "check nvidia/cu129_partial_coverage.so --gpu t4"),
         (0, "check nvidia/cu135_ptx_only.fatbin --gpu rtx5090"),
         (1, "check nvidia/cu129_partial_coverage.so --gpu h100"),
-        (1, "check nvidia/cu129_partial_coverage.so --gpu t4 --gpu 6.1"),
-        (1, "check nvidia/cu135_ptx_only.fatbin --gpu t4 --driver 535.154.05"),
-        (1, "check nvidia/cu135_ptx_only.fatbin --gpu t4 --env CUDA_DISABLE_PTX_JIT=1"),
-        (1, "check llvm-amd/co-v6-gfx1100.hsaco --gpu gfx1100 --rocm 6.1"),
+        (
+            1,
+            "check nvidia/cu129_partial_coverage.so --gpu t4 --gpu 6.1",
+        ),
+        (
+            1,
+            "check nvidia/cu135_ptx_only.fatbin --gpu t4 --driver 535.154.05",
+        ),
+        (
+            1,
+            "check nvidia/cu135_ptx_only.fatbin --gpu t4 --env CUDA_DISABLE_PTX_JIT=1",
+        ),
+        (
+            1,
+            "check llvm-amd/co-v6-gfx1100.hsaco --gpu gfx1100 --rocm 6.1",
+        ),
         (2, "check missing.so --gpu t4"),
         (2, "check nvidia/cu135_sm75.cubin --gpu nonsense"),
         (2, "check nvidia/cu135_sm75.cubin --gpu t4 --driver 12.8"),
@@ -25,10 +37,19 @@ fn exit_statuses() {
         (3, "check nvidia/cu135_concat.fatbin --gpu t4 --cuda 13.0"),
         (0, "matrix nvidia/cu135_sm75.cubin"),
         (3, "matrix nvidia/build.sh"),
-        (0, "diff nvidia/cu135_sass_only.fatbin nvidia/cu135_uncompressed.fatbin"),
-        (1, "diff nvidia/cu135_uncompressed.fatbin nvidia/cu135_sass_only.fatbin"),
+        (
+            0,
+            "diff nvidia/cu135_sass_only.fatbin nvidia/cu135_uncompressed.fatbin",
+        ),
+        (
+            1,
+            "diff nvidia/cu135_uncompressed.fatbin nvidia/cu135_sass_only.fatbin",
+        ),
         (2, "diff nvidia/cu135_sm75.cubin missing.so"),
-        (2, "report nvidia/cu135_sm75.cubin --gpu t4 --out report.pdf"),
+        (
+            2,
+            "report nvidia/cu135_sm75.cubin --gpu t4 --out report.pdf",
+        ),
     ] {
         let ran = run(&mut fatscope(words));
         assert_eq!(ran.status, status, "{words}\n{}{}", ran.out, ran.err);
@@ -38,12 +59,17 @@ fn exit_statuses() {
 
 #[test]
 fn check_has_the_documented_shape() {
-    let document =
-        run(&mut fatscope("check nvidia/cu135_sass_only.fatbin --gpu rtx5090 --gpu a100 --json")).json();
+    let document = run(&mut fatscope(
+        "check nvidia/cu135_sass_only.fatbin --gpu rtx5090 --gpu a100 --json",
+    ))
+    .json();
     let (failing, running) = (&document["results"][0], &document["results"][1]);
     assert_eq!(
         (&document["verdict"], &failing["gpu"]),
-        (&json!("fails"), &json!({"name": "GeForce RTX 5090", "arch": "sm_120"}))
+        (
+            &json!("fails"),
+            &json!({"name": "GeForce RTX 5090", "arch": "sm_120"})
+        )
     );
     assert_eq!(
         failing["summary"],
@@ -58,7 +84,13 @@ fn check_has_the_documented_shape() {
             fix["torch_cuda_arch_list"],
             fix["toolkit"]
         ]),
-        json!(["rebuild", "-gencode arch=compute_120,code=sm_120", "120", "12.0", "12.8"])
+        json!([
+            "rebuild",
+            "-gencode arch=compute_120,code=sm_120",
+            "120",
+            "12.0",
+            "12.8"
+        ])
     );
     assert_eq!(
         json!([
@@ -69,10 +101,20 @@ fn check_has_the_documented_shape() {
             group["error"],
             group["error_name"]
         ]),
-        json!(["cuda", 1, "fails", null, 209, "CUDA_ERROR_NO_BINARY_FOR_GPU"])
+        json!([
+            "cuda",
+            1,
+            "fails",
+            null,
+            209,
+            "CUDA_ERROR_NO_BINARY_FOR_GPU"
+        ])
     );
     assert_eq!(
-        (&running["files"][0]["groups"][0]["selected_id"], &running["driver_assumed"]),
+        (
+            &running["files"][0]["groups"][0]["selected_id"],
+            &running["driver_assumed"]
+        ),
         (&json!("1.1"), &json!(true))
     );
 }
@@ -81,14 +123,33 @@ fn check_has_the_documented_shape() {
 fn exclude_and_strict_make_a_gate() {
     let folder = TempDir::new().unwrap();
     fs::create_dir(folder.path().join("extras")).unwrap();
-    fs::copy(fixture("nvidia/cu135_sass_only.fatbin"), folder.path().join("libmain.so")).unwrap();
-    fs::copy(fixture("nvidia/cu135_sm75.cubin"), folder.path().join("extras/libold.so")).unwrap();
-    fs::copy(fixture("nvidia/cu135_sm100a.cubin"), folder.path().join("libspecific.so")).unwrap();
-    let status =
-        |options: &str| run(fatscope(&format!("check --gpu a100 {options}")).arg(folder.path())).status;
+    fs::copy(
+        fixture("nvidia/cu135_sass_only.fatbin"),
+        folder.path().join("libmain.so"),
+    )
+    .unwrap();
+    fs::copy(
+        fixture("nvidia/cu135_sm75.cubin"),
+        folder.path().join("extras/libold.so"),
+    )
+    .unwrap();
+    fs::copy(
+        fixture("nvidia/cu135_sm100a.cubin"),
+        folder.path().join("libspecific.so"),
+    )
+    .unwrap();
+    let status = |options: &str| {
+        run(fatscope(&format!("check --gpu a100 {options}")).arg(folder.path())).status
+    };
     assert_eq!(
-        ["", "--exclude libold*", "--exclude extras/**", "--exclude extras", "--exclude libold* --strict"]
-            .map(status),
+        [
+            "",
+            "--exclude libold*",
+            "--exclude extras/**",
+            "--exclude extras",
+            "--exclude libold* --strict"
+        ]
+        .map(status),
         [1, 0, 0, 0, 1]
     );
 }
@@ -100,23 +161,36 @@ fn a_machine_comes_from_a_file_standard_input_or_a_saved_name() {
     let saved = run(fatscope(&format!("machine {paste} --save customer --json"))
         .env("FATSCOPE_CONFIG_DIR", settings.path()))
     .json();
-    assert_eq!((&saved["gpus"][0]["arch"], &saved["driver_cuda"]), (&json!("sm_120"), &json!("12.8")));
+    assert_eq!(
+        (&saved["gpus"][0]["arch"], &saved["driver_cuda"]),
+        (&json!("sm_120"), &json!("12.8"))
+    );
     let check = |source: &str| {
-        let mut command = fatscope(&format!("check nvidia/cu129_mixed_abi.fatbin --json --machine {source}"));
+        let mut command = fatscope(&format!(
+            "check nvidia/cu129_mixed_abi.fatbin --json --machine {source}"
+        ));
         run(command
             .env("FATSCOPE_CONFIG_DIR", settings.path())
             .stdin(fs::File::open(fixture(paste)).unwrap()))
         .json()
     };
     assert_eq!(check(paste)["verdict"], "runs");
-    assert_eq!([check("-"), check("customer")], [check(paste), check(paste)]);
+    assert_eq!(
+        [check("-"), check("customer")],
+        [check(paste), check(paste)]
+    );
 }
 
 #[test]
 fn matrix_gives_the_oldest_driver() {
     let document = run(&mut fatscope("matrix nvidia/cu129_zstd.fatbin --json")).json();
     let row = |arch: &str| {
-        let row = document["rows"].as_array().unwrap().iter().find(|row| row["arch"] == arch).unwrap();
+        let row = document["rows"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|row| row["arch"] == arch)
+            .unwrap();
         json!([row["verdict"], row["min_cuda"], row["min_driver"]])
     };
     assert_eq!(
@@ -132,17 +206,30 @@ fn matrix_gives_the_oldest_driver() {
 
 #[test]
 fn diff_names_gpus_drivers_and_kernels() {
-    let document =
-        run(&mut fatscope("diff nvidia/cu129_partial_coverage.so nvidia/cu135_sass_only.fatbin --json"))
-            .json();
-    assert!(document["lost"].as_array().unwrap().contains(&json!("sm_70")));
+    let document = run(&mut fatscope(
+        "diff nvidia/cu129_partial_coverage.so nvidia/cu135_sass_only.fatbin --json",
+    ))
+    .json();
+    assert!(
+        document["lost"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("sm_70"))
+    );
     assert_eq!(
         (&document["gained"], &document["kernels_removed"][0]["name"]),
         (&json!(["sm_90"]), &json!("fill"))
     );
-    let ampere =
-        document["gpus"].as_array().unwrap().iter().find(|change| change["arch"] == "sm_80").unwrap();
-    assert_eq!((&ampere["old"]["min_cuda"], &ampere["new"]["min_cuda"]), (&json!("12.0"), &json!("13.0")));
+    let ampere = document["gpus"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|change| change["arch"] == "sm_80")
+        .unwrap();
+    assert_eq!(
+        (&ampere["old"]["min_cuda"], &ampere["new"]["min_cuda"]),
+        (&json!("12.0"), &json!("13.0"))
+    );
 }
 
 #[test]
@@ -150,12 +237,18 @@ fn reports_hold_verdict_fix_machine_and_grid_but_no_serial_number() {
     let folder = TempDir::new().unwrap();
     for name in ["report.html", "report.md"] {
         let path = folder.path().join(name);
-        run(fatscope("report nvidia/cu135_sass_only.fatbin --machine cases/pastes/06-smi-q-r615.txt --out")
-            .arg(&path));
+        run(fatscope(
+            "report nvidia/cu135_sass_only.fatbin --machine cases/pastes/06-smi-q-r615.txt --out",
+        )
+        .arg(&path));
         let text = fs::read_to_string(path).unwrap();
-        for expected in
-            ["Will not run on NVIDIA B300", "compute_103,code=sm_103", "615.71.09", "RTX 4090", "sm_80"]
-        {
+        for expected in [
+            "Will not run on NVIDIA B300",
+            "compute_103,code=sm_103",
+            "615.71.09",
+            "RTX 4090",
+            "sm_80",
+        ] {
             assert!(text.contains(expected), "{name} lacks {expected}");
         }
         assert!(!text.contains("GPU-0000") && !text.contains("://") && !text.contains("<script"));
@@ -163,8 +256,14 @@ fn reports_hold_verdict_fix_machine_and_grid_but_no_serial_number() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", feature = "gui"))]
 fn with_no_display_the_message_points_to_the_command_line() {
-    let ran = run(fatscope("").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY"));
-    assert!(ran.status == 2 && ran.err.contains("fatscope check"), "{}", ran.err);
+    let ran = run(fatscope("")
+        .env_remove("DISPLAY")
+        .env_remove("WAYLAND_DISPLAY"));
+    assert!(
+        ran.status == 2 && ran.err.contains("fatscope check"),
+        "{}",
+        ran.err
+    );
 }

@@ -7,30 +7,59 @@ use crate::{
 
 /// The exit status and the trials. `steering` is words such as `DOUBLE_AT_LOAD=crash`.
 fn load(double: &Double, steering: &str, words: &str) -> (i32, Vec<Value>) {
-    let variables = steering.split_whitespace().map(|word| word.split_once('=').unwrap());
-    let ran = run(fatscope(&format!("{words} --json")).envs(double.env()).envs(variables));
+    let variables = steering
+        .split_whitespace()
+        .map(|word| word.split_once('=').unwrap());
+    let ran = run(fatscope(&format!("{words} --json"))
+        .envs(double.env())
+        .envs(variables));
     (ran.status, ran.json()["trials"].as_array().unwrap().clone())
 }
 
 fn outcomes((status, trials): (i32, Vec<Value>)) -> (i32, Value) {
-    (status, trials.iter().map(|trial| json!([trial["status"], trial["agrees"]])).collect())
+    (
+        status,
+        trials
+            .iter()
+            .map(|trial| json!([trial["status"], trial["agrees"]]))
+            .collect(),
+    )
 }
 
 #[test]
 fn results_stand_beside_predictions() {
     let double = Double::cuda();
     let try_with = |steering, words| {
-        outcomes(load(&double, steering, &format!("load nvidia/cu129_partial_coverage.so {words}")))
+        outcomes(load(
+            &double,
+            steering,
+            &format!("load nvidia/cu129_partial_coverage.so {words}"),
+        ))
     };
-    assert_eq!(try_with("", ""), (0, json!([["loaded", true], ["loaded", true]])));
-    assert_eq!(try_with("DOUBLE_GPUS=9.0", ""), (0, json!([["loaded", true], ["loaded", false]])));
+    assert_eq!(
+        try_with("", ""),
+        (0, json!([["loaded", true], ["loaded", true]]))
+    );
+    assert_eq!(
+        try_with("DOUBLE_GPUS=9.0", ""),
+        (0, json!([["loaded", true], ["loaded", false]]))
+    );
     assert_eq!(
         try_with("DOUBLE_GPUS=9.0 DOUBLE_AT_LOAD=209", ""),
         (1, json!([["refused", false], ["refused", true]]))
     );
-    assert_eq!(try_with("DOUBLE_GPUS=8.9,7.0", "--image 1.1 --device 1"), (0, json!([["loaded", true]])));
-    assert_eq!(try_with("DOUBLE_AT_LOAD=209", "--image 1.2 --force-jit"), (1, json!([["refused", true]])));
-    assert_eq!(try_with("", "--device 4"), (3, json!([["unavailable", null]])));
+    assert_eq!(
+        try_with("DOUBLE_GPUS=8.9,7.0", "--image 1.1 --device 1"),
+        (0, json!([["loaded", true]]))
+    );
+    assert_eq!(
+        try_with("DOUBLE_AT_LOAD=209", "--image 1.2 --force-jit"),
+        (1, json!([["refused", true]]))
+    );
+    assert_eq!(
+        try_with("", "--device 4"),
+        (3, json!([["unavailable", null]]))
+    );
     double.assert_no_process_is_left();
 }
 
@@ -47,13 +76,27 @@ fn a_misbehaving_driver_is_named_and_outlived() {
     ] {
         let double = Double::cuda();
         let timeout = if steering.contains("hang") { 3 } else { 120 };
-        let (exit, trials) =
-            load(&double, steering, &format!("load nvidia/cu118_host.o --timeout {timeout}"));
-        assert_eq!((exit, &trials[0]["status"], trials.len()), (status, &json!(expected), 1), "{steering}");
+        let (exit, trials) = load(
+            &double,
+            steering,
+            &format!("load nvidia/cu118_host.o --timeout {timeout}"),
+        );
+        assert_eq!(
+            (exit, &trials[0]["status"], trials.len()),
+            (status, &json!(expected), 1),
+            "{steering}"
+        );
         double.assert_no_process_is_left();
     }
-    let (status, trials) = load(&Double::cuda_without(&["cuInit"]), "", "load nvidia/cu118_host.o");
-    assert!(status == 3 && trials[0]["message"].as_str().unwrap().contains("cuInit"), "{trials:?}");
+    let (status, trials) = load(
+        &Double::cuda_without(&["cuInit"]),
+        "",
+        "load nvidia/cu118_host.o",
+    );
+    assert!(
+        status == 3 && trials[0]["message"].as_str().unwrap().contains("cuInit"),
+        "{trials:?}"
+    );
 }
 
 #[test]
@@ -62,11 +105,24 @@ fn a_kernel_is_launched_only_when_asked_and_with_fitting_arguments() {
     let words = "load nvidia/cu129_partial_coverage.so";
     assert_eq!(load(&double, "", words).1[0]["launched"], false);
     let (status, trials) = load(&double, "", &format!("{words} --launch fill --arg buf:64"));
-    assert!(status == 3 && trials[0]["message"].as_str().unwrap().starts_with("Not launched"), "{trials:?}");
+    assert!(
+        status == 3
+            && trials[0]["message"]
+                .as_str()
+                .unwrap()
+                .starts_with("Not launched"),
+        "{trials:?}"
+    );
     assert!(double.reached("LAUNCH").is_empty());
-    let (status, trials) =
-        load(&double, "", &format!("{words} --launch fill --block 16 --arg buf:64 --arg i32:7"));
-    assert_eq!((status, &trials[0]["launched"], &trials[0]["image"]), (0, &json!(true), &json!("fatbin 2")));
+    let (status, trials) = load(
+        &double,
+        "",
+        &format!("{words} --launch fill --block 16 --arg buf:64 --arg i32:7"),
+    );
+    assert_eq!(
+        (status, &trials[0]["launched"], &trials[0]["image"]),
+        (0, &json!(true), &json!("fatbin 2"))
+    );
 }
 
 #[test]
@@ -85,9 +141,16 @@ fn the_self_test_tells_a_broken_machine() {
 fn check_judges_for_this_computer() {
     let double = Double::cuda();
     let verdict = |gpus| {
-        run(fatscope("check nvidia/cu118_host.o --json").envs(double.env()).env("DOUBLE_GPUS", gpus)).json()["verdict"].clone()
+        run(fatscope("check nvidia/cu118_host.o --json")
+            .envs(double.env())
+            .env("DOUBLE_GPUS", gpus))
+        .json()["verdict"]
+            .clone()
     };
-    assert_eq!(["8.9", "12.0", "7.5", ""].map(verdict), ["runs", "jit", "fails", "unknown"]);
+    assert_eq!(
+        ["8.9", "12.0", "7.5", ""].map(verdict),
+        ["runs", "jit", "fails", "unknown"]
+    );
 }
 
 #[test]
@@ -102,9 +165,24 @@ fn hip_gets_whole_bundles() {
 #[test]
 fn real_libraries_without_a_device_each_get_their_message() {
     for (folder, file, error, words) in [
-        ("cuda-compat/cuda-compat", "nvidia/cu118_host.o", 100, "No NVIDIA GPU"),
-        ("cuda-stub/targets/x86_64-linux/lib/stubs", "nvidia/cu118_host.o", 34, "stub"),
-        ("hip/lib", "llvm-amd/hip-host.o", 100, "no ROCm-capable device"),
+        (
+            "cuda-compat/cuda-compat",
+            "nvidia/cu118_host.o",
+            100,
+            "No NVIDIA GPU",
+        ),
+        (
+            "cuda-stub/targets/x86_64-linux/lib/stubs",
+            "nvidia/cu118_host.o",
+            34,
+            "stub",
+        ),
+        (
+            "hip/lib",
+            "llvm-amd/hip-host.o",
+            100,
+            "no ROCm-capable device",
+        ),
     ] {
         let Some(folder) = vendor(folder) else { return };
         let ran = run(fatscope(&format!("load {file} --json"))
@@ -116,16 +194,24 @@ fn real_libraries_without_a_device_each_get_their_message() {
             (3, &json!("unavailable"), &json!(error)),
             "{trial}"
         );
-        assert!(trial["message"].as_str().unwrap().contains(words), "{trial}");
+        assert!(
+            trial["message"].as_str().unwrap().contains(words),
+            "{trial}"
+        );
     }
 }
 
 #[test]
 fn opencl_really_loads_and_refuses_on_the_cpu() {
-    let Some(variables) = opencl_cpu_env() else { return };
+    let Some(variables) = opencl_cpu_env() else {
+        return;
+    };
     let cut = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&cut, &std::fs::read(crate::support::fixture("sycl-intel/plain.spv")).unwrap()[..600])
-        .unwrap();
+    std::fs::write(
+        &cut,
+        &std::fs::read(crate::support::fixture("sycl-intel/plain.spv")).unwrap()[..600],
+    )
+    .unwrap();
     for (file, status, words) in [
         ("sycl-intel/plain.spv", 0, "2 kernels"),
         ("sycl-intel/libsycl_spir64.so", 0, "1 kernel"),
@@ -134,13 +220,19 @@ fn opencl_really_loads_and_refuses_on_the_cpu() {
         (cut.path().to_str().unwrap(), 1, "cut off"),
     ] {
         let ran = run(fatscope("load").arg(file).envs(variables.clone()));
-        assert!(ran.status == status && ran.out.contains(words), "{file}: {}", ran.out);
+        assert!(
+            ran.status == status && ran.out.contains(words),
+            "{file}: {}",
+            ran.out
+        );
     }
 }
 
 #[test]
 fn ptxas_gives_a_compile_check() {
-    let Some(tools) = vendor("cuda-tools") else { return };
+    let Some(tools) = vendor("cuda-tools") else {
+        return;
+    };
     let check = |words| run(fatscope(&format!("load nvidia/{words}")).env("CUDA_HOME", &tools));
     let passed = check("cu118_host.o --compile-for h100");
     assert!(
@@ -149,5 +241,8 @@ fn ptxas_gives_a_compile_check() {
         passed.out,
         passed.err
     );
-    assert_eq!(check("cu129_compute90a_debug.ptx --image 1 --compile-for b200").status, 1);
+    assert_eq!(
+        check("cu129_compute90a_debug.ptx --image 1 --compile-for b200").status,
+        1
+    );
 }

@@ -27,27 +27,38 @@ fn commands_in_the_docs_give_the_output_shown() {
     for page in pages.map(|path| fs::read_to_string(path).unwrap().replace('\r', "")) {
         let folder = tempfile::TempDir::new().unwrap();
         fs::create_dir(folder.path().join("dist")).unwrap();
-        EXAMPLES
-            .iter()
-            .for_each(|(name, source)| _ = fs::copy(fixture(source), folder.path().join(name)).unwrap());
-        let blocks = page.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
+        EXAMPLES.iter().for_each(|(name, source)| {
+            _ = fs::copy(fixture(source), folder.path().join(name)).unwrap()
+        });
+        let blocks = page
+            .split("```console")
+            .skip(1)
+            .map(|rest| rest.split("```").next().unwrap());
         for example in blocks.flat_map(|block| block.split("\n$ fatscope ").skip(1)) {
             let (line, shown) = example.split_once('\n').unwrap_or((example, ""));
             let words = line.split(" #").next().unwrap().split('\'').enumerate();
-            let arguments =
-                words.flat_map(
-                    |(index, part)| {
-                        if index % 2 == 1 { vec![part] } else { part.split_whitespace().collect() }
-                    },
-                );
+            let arguments = words.flat_map(|(index, part)| {
+                if index % 2 == 1 {
+                    vec![part]
+                } else {
+                    part.split_whitespace().collect()
+                }
+            });
             let ran = run(fatscope("")
                 .args(arguments)
                 .current_dir(&folder)
                 .env("FATSCOPE_CONFIG_DIR", folder.path()));
             assert_ne!(ran.status, 2, "{line}: {}", ran.err);
             let mut printed = ran.out.lines();
-            for expected in shown.lines().filter(|line| !matches!(line.trim(), "..." | "")) {
-                assert!(printed.contains(&expected), "`{line}` does not print\n{expected}\nbut\n{}", ran.out);
+            for expected in shown
+                .lines()
+                .filter(|line| !matches!(line.trim(), "..." | ""))
+            {
+                assert!(
+                    printed.contains(&expected),
+                    "`{line}` does not print\n{expected}\nbut\n{}",
+                    ran.out
+                );
             }
             commands += 1;
         }

@@ -14,15 +14,21 @@ const KERNEL_MODULE: &str = "NVRM version: NVIDIA UNIX Open Kernel Module for x8
                              GCC version:  gcc version 12.2.0\n";
 
 fn archs(detection: &Detection) -> Vec<String> {
-    let names = detection.machine.gpus.iter().map(|gpu| gpu.arch.as_ref().map(ToString::to_string));
+    let names = detection
+        .machine
+        .gpus
+        .iter()
+        .map(|gpu| gpu.arch.as_ref().map(ToString::to_string));
     names.map(Option::unwrap_or_default).collect()
 }
 
 /// Gives the library a driver's number and a folder, under kernel module 535.154.05.
 fn installed(folder: &str) -> Double {
     let double = Double::cuda();
-    let (link, library) =
-        (double.path().join("libcuda.so.1"), double.write(&format!("{folder}/libcuda.so.570.86.15"), ""));
+    let (link, library) = (
+        double.path().join("libcuda.so.1"),
+        double.write(&format!("{folder}/libcuda.so.570.86.15"), ""),
+    );
     fs::rename(&link, &library).unwrap();
     symlink(library, link).unwrap();
     double.write("proc/driver/nvidia/version", KERNEL_MODULE);
@@ -30,18 +36,30 @@ fn installed(folder: &str) -> Double {
 }
 
 fn add_kfd_node(double: &Double, node: u32, properties: &str) {
-    double.write(&format!("sys/devices/virtual/kfd/kfd/topology/nodes/{node}/properties"), properties);
+    double.write(
+        &format!("sys/devices/virtual/kfd/kfd/topology/nodes/{node}/properties"),
+        properties,
+    );
 }
 
 #[test]
 fn a_working_driver_describes_the_machine() {
     let double = Double::cuda();
     double.write("proc/driver/nvidia/version", KERNEL_MODULE);
-    let host = double.host().with("DOUBLE_GPUS", "12.0,7.5").with("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    let host = double
+        .host()
+        .with("DOUBLE_GPUS", "12.0,7.5")
+        .with("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
     let detection = detect(&host, Api::Cuda);
     let machine = &detection.machine;
     assert_eq!(archs(&detection), ["sm_120", "sm_75"]);
-    assert_eq!((detection.devices[1].ordinal, detection.devices[1].gpu.name.as_str()), (1, "Test GPU"));
+    assert_eq!(
+        (
+            detection.devices[1].ordinal,
+            detection.devices[1].gpu.name.as_str()
+        ),
+        (1, "Test GPU")
+    );
     assert_eq!(
         (machine.driver.as_deref(), machine.driver_cuda),
         (Some("535.154.05"), Some(Version::new(12, 8)))
@@ -55,24 +73,52 @@ fn a_working_driver_describes_the_machine() {
 #[test]
 fn a_driver_that_does_not_start_is_explained() {
     let cases = [
-        ("lib", ("DOUBLE_GPUS", ""), FaultKind::NoDevice, "found no device"),
+        (
+            "lib",
+            ("DOUBLE_GPUS", ""),
+            FaultKind::NoDevice,
+            "found no device",
+        ),
         (
             "lib",
             ("DOUBLE_AT_INIT", "803"),
             FaultKind::DriverMismatch,
             "570.86.15 does not match kernel module 535",
         ),
-        ("compat", ("DOUBLE_AT_INIT", "803"), FaultKind::CompatLibrary, "not work with kernel module 535"),
-        ("compat", ("DOUBLE_AT_INIT", "804"), FaultKind::CompatLibrary, "not work with this GPU"),
-        ("lib", ("DOUBLE_AT_INIT", "802"), FaultKind::Other, "CUDA_ERROR_SYSTEM_NOT_READY"),
-        ("lib", ("DOUBLE_AT_INIT", "31337"), FaultKind::Other, "error 31337"),
+        (
+            "compat",
+            ("DOUBLE_AT_INIT", "803"),
+            FaultKind::CompatLibrary,
+            "not work with kernel module 535",
+        ),
+        (
+            "compat",
+            ("DOUBLE_AT_INIT", "804"),
+            FaultKind::CompatLibrary,
+            "not work with this GPU",
+        ),
+        (
+            "lib",
+            ("DOUBLE_AT_INIT", "802"),
+            FaultKind::Other,
+            "CUDA_ERROR_SYSTEM_NOT_READY",
+        ),
+        (
+            "lib",
+            ("DOUBLE_AT_INIT", "31337"),
+            FaultKind::Other,
+            "error 31337",
+        ),
     ];
     for (folder, (name, value), kind, words) in cases {
         let detection = detect(&installed(folder).host().with(name, value), Api::Cuda);
         let (fault, trial) = (&detection.machine.problems[0], &detection.unavailable[0].1);
         assert_eq!(faults(&detection), [kind]);
         assert_contains(&fault.message, words);
-        assert_eq!((trial.status, &trial.message), (Status::Unavailable, &fault.message));
+        assert_eq!(
+            (trial.status, &trial.message),
+            (Status::Unavailable, &fault.message)
+        );
         assert_eq!(trial.error, Some(value.parse().unwrap_or(100)));
         assert!(fault.fix.is_some() && detection.machine.driver_cuda.is_some());
     }
@@ -81,15 +127,24 @@ fn a_driver_that_does_not_start_is_explained() {
 #[test]
 fn hidden_devices_are_blamed_on_the_variable() {
     let double = Double::cuda();
-    let host = double.host().with("DOUBLE_GPUS", "").with("CUDA_VISIBLE_DEVICES", "");
-    assert_eq!(faults(&detect(&host, Api::Cuda)), [FaultKind::HiddenDevices]);
+    let host = double
+        .host()
+        .with("DOUBLE_GPUS", "")
+        .with("CUDA_VISIBLE_DEVICES", "");
+    assert_eq!(
+        faults(&detect(&host, Api::Cuda)),
+        [FaultKind::HiddenDevices]
+    );
 }
 
 #[test]
 fn a_driver_that_starts_can_still_have_faults() {
     let double = installed("compat");
     let found = || faults(&detect(&double.host(), Api::Cuda));
-    assert_eq!(found(), [FaultKind::CompatLibrary, FaultKind::MissingJitCompiler]);
+    assert_eq!(
+        found(),
+        [FaultKind::CompatLibrary, FaultKind::MissingJitCompiler]
+    );
     double.write("compat/libnvidia-ptxjitcompiler.so.1", "");
     assert_eq!(found(), [FaultKind::CompatLibrary]);
 }
@@ -98,7 +153,11 @@ fn a_driver_that_starts_can_still_have_faults() {
 fn amd_gpus_are_found_without_a_working_runtime() {
     let double = Double::hip();
     add_kfd_node(&double, 0, "cpu_cores_count 16\nsimd_count 0\n");
-    add_kfd_node(&double, 2, "simd_count 416\ngfx_target_version 90010\ncapability 67108864\n");
+    add_kfd_node(
+        &double,
+        2,
+        "simd_count 416\ngfx_target_version 90010\ncapability 67108864\n",
+    );
     add_kfd_node(&double, 9, "simd_count 80\ngfx_target_version 110501\n");
     add_kfd_node(&double, 10, "simd_count 144\n");
     let host = double.host().with("DOUBLE_AT_DEVICES", "100");
@@ -106,15 +165,25 @@ fn amd_gpus_are_found_without_a_working_runtime() {
     assert_eq!(archs(&detection), ["gfx90a:sramecc+", "gfx1151", ""]);
     assert!(detection.devices.is_empty() && !detection.machine.visibility_applied);
     assert_eq!(faults(&detection), [FaultKind::NoDevice]);
-    assert_eq!(faults(&detect(&host.with("HIP_VISIBLE_DEVICES", "7"), Api::Hip)), [FaultKind::HiddenDevices]);
+    assert_eq!(
+        faults(&detect(&host.with("HIP_VISIBLE_DEVICES", "7"), Api::Hip)),
+        [FaultKind::HiddenDevices]
+    );
 }
 
 #[test]
 fn an_amd_gpu_keeps_its_real_target_under_an_override() {
     let double = Double::hip();
-    add_kfd_node(&double, 1, "simd_count 80\ngfx_target_version 100301\nlocation_id 3072\ndomain 0\n");
+    add_kfd_node(
+        &double,
+        1,
+        "simd_count 80\ngfx_target_version 100301\nlocation_id 3072\ndomain 0\n",
+    );
     assert_eq!(archs(&detect(&double.host(), Api::Hip)), ["gfx1030"]);
-    let detection = detect(&double.host().with("HSA_OVERRIDE_GFX_VERSION", "10.3.0"), Api::Hip);
+    let detection = detect(
+        &double.host().with("HSA_OVERRIDE_GFX_VERSION", "10.3.0"),
+        Api::Hip,
+    );
     assert_eq!(archs(&detection), ["gfx1031"]);
     assert_eq!(detection.machine.gpus[0].name, "Test Radeon");
     assert_eq!(detection.machine.rocm, Some(Version::new(5, 7)));
@@ -127,16 +196,25 @@ fn an_intel_gpu_says_what_it_lacks() {
     assert_eq!(detection.machine.gpus[0].name, "Test Arc");
     assert_eq!(
         detection.machine.gpus[0].lacks,
-        [Feature::Fp64, Feature::SubGroupSize(4), Feature::SubGroupSize(64)]
+        [
+            Feature::Fp64,
+            Feature::SubGroupSize(4),
+            Feature::SubGroupSize(64)
+        ]
     );
 }
 
 #[test]
 fn a_missing_intel_driver_is_a_fault_only_beside_an_intel_gpu() {
     let double = Double::level_zero();
-    let host = double.host().with("DOUBLE_AT_INIT", 0x7800_0001.to_string());
+    let host = double
+        .host()
+        .with("DOUBLE_AT_INIT", 0x7800_0001.to_string());
     assert_eq!(faults(&detect(&host, Api::LevelZero)), []);
     double.write("sys/bus/pci/devices/0000:00:02.0/class", "0x030000\n");
     double.write("sys/bus/pci/devices/0000:00:02.0/vendor", "0x8086\n");
-    assert_eq!(faults(&detect(&host, Api::LevelZero)), [FaultKind::NoDriver]);
+    assert_eq!(
+        faults(&detect(&host, Api::LevelZero)),
+        [FaultKind::NoDriver]
+    );
 }

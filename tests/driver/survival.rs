@@ -33,7 +33,10 @@ fn a_crash_is_placed_at_its_stage() {
         let host = double.host().with(&format!("DOUBLE_AT_{step}"), "crash");
         let trial = load(&mut session(&host, Api::Cuda), b"code", &["add"]);
         assert_eq!((trial.status, trial.stage), (Status::Crashed, stage));
-        assert_eq!(trial.message, format!("The CUDA driver crashed while {stage} (signal 11, SIGSEGV)"));
+        assert_eq!(
+            trial.message,
+            format!("The CUDA driver crashed while {stage} (signal 11, SIGSEGV)")
+        );
         assert_contains(&trial.log, "the double's last words");
     }
     double.assert_no_process_is_left();
@@ -50,8 +53,16 @@ fn the_child_is_restarted_after_each_mishap() {
         ("700", Status::Refused),
     ];
     for (action, status) in mishaps {
-        assert_eq!(load(&mut session, format!("do:{action}").as_bytes(), &[]).status, status, "{action}");
-        assert_eq!(load(&mut session, b"code", &[]).status, Status::Loaded, "after {action}");
+        assert_eq!(
+            load(&mut session, format!("do:{action}").as_bytes(), &[]).status,
+            status,
+            "{action}"
+        );
+        assert_eq!(
+            load(&mut session, b"code", &[]).status,
+            Status::Loaded,
+            "after {action}"
+        );
     }
     assert_eq!(double.reached("INIT").len(), mishaps.len() + 1);
     drop(session);
@@ -61,8 +72,13 @@ fn the_child_is_restarted_after_each_mishap() {
 #[test]
 fn a_hung_load_is_stopped_with_all_that_it_started() {
     let double = Double::cuda();
-    let mut session =
-        double.host().session(&device(Api::Cuda, 0), Options { timeout: SHORT_LIMIT, force_jit: false });
+    let mut session = double.host().session(
+        &device(Api::Cuda, 0),
+        Options {
+            timeout: SHORT_LIMIT,
+            force_jit: false,
+        },
+    );
     let trial = load(&mut session, b"do:fork-hang", &[]);
     assert_eq!((trial.status, trial.stage), (Status::TimedOut, Stage::Load));
     double.assert_no_process_is_left();
@@ -76,8 +92,14 @@ fn detection_outlives_the_driver_and_keeps_what_it_learned() {
         ("hang", SHORT_LIMIT, Status::TimedOut, FaultKind::DriverHung),
     ];
     for (action, limit, status, kind) in cases {
-        let detection = double.host().with("DOUBLE_AT_INIT", action).detect(&[Api::Cuda], limit);
-        assert_eq!((detection.unavailable[0].1.status, faults(&detection)), (status, vec![kind]));
+        let detection = double
+            .host()
+            .with("DOUBLE_AT_INIT", action)
+            .detect(&[Api::Cuda], limit);
+        assert_eq!(
+            (detection.unavailable[0].1.status, faults(&detection)),
+            (status, vec![kind])
+        );
         assert!(detection.machine.driver_cuda.is_some() && detection.machine.libraries.len() == 1);
     }
     double.assert_no_process_is_left();
@@ -86,9 +108,15 @@ fn detection_outlives_the_driver_and_keeps_what_it_learned() {
 #[test]
 fn a_driver_cannot_print_into_the_channel_or_read_from_it() {
     let double = Double::cuda();
-    let host = double.host().with("DOUBLE_AT_OPEN", "print").with("DOUBLE_AT_LOAD", "print");
+    let host = double
+        .host()
+        .with("DOUBLE_AT_OPEN", "print")
+        .with("DOUBLE_AT_LOAD", "print");
     assert_eq!(detect(&host, Api::Cuda).devices.len(), 1);
-    assert_eq!(load(&mut session(&host, Api::Cuda), b"do:209", &[]).error, Some(209));
+    assert_eq!(
+        load(&mut session(&host, Api::Cuda), b"do:209", &[]).error,
+        Some(209)
+    );
 }
 
 #[test]
@@ -96,15 +124,29 @@ fn cancelling_stops_a_hung_child_that_could_not_have_dumped_core() {
     let (double, progress) = (Double::cuda(), Progress::default());
     let mut session = session(&double.host(), Api::Cuda);
     let limits = thread::scope(|scope| {
-        let loading = scope.spawn(|| session.load(&Load { bytes: b"do:hang", ..Load::default() }, &progress));
+        let loading = scope.spawn(|| {
+            session.load(
+                &Load {
+                    bytes: b"do:hang",
+                    ..Load::default()
+                },
+                &progress,
+            )
+        });
         double.wait_until_hanging();
         let limits = fs::read_to_string(format!("/proc/{}/limits", double.reached("hanging")[0]));
         progress.cancel();
         assert_eq!(loading.join().unwrap(), Err(Cancelled));
         limits.unwrap()
     });
-    let core = limits.lines().find_map(|line| line.strip_prefix("Max core file size")).unwrap();
-    assert!(matches!(core.split_whitespace().nth(1), Some("0" | "1")), "{core}");
+    let core = limits
+        .lines()
+        .find_map(|line| line.strip_prefix("Max core file size"))
+        .unwrap();
+    assert!(
+        matches!(core.split_whitespace().nth(1), Some("0" | "1")),
+        "{core}"
+    );
     double.assert_no_process_is_left();
     assert_eq!(load(&mut session, b"code", &[]).status, Status::Loaded);
 }
@@ -114,7 +156,12 @@ fn the_child_outlives_the_thread_that_started_it() {
     let double = Double::cuda();
     let mut session = session(&double.host(), Api::Cuda);
     for _ in 0..2 {
-        let trial = thread::scope(|scope| scope.spawn(|| load(&mut session, b"code", &[])).join().unwrap());
+        let trial = thread::scope(|scope| {
+            scope
+                .spawn(|| load(&mut session, b"code", &[]))
+                .join()
+                .unwrap()
+        });
         assert_eq!(trial.status, Status::Loaded);
     }
     assert_eq!(double.reached("INIT").len(), 1);
@@ -144,8 +191,11 @@ fn a_hung_child_ends_when_its_parent_is_killed() {
 #[test]
 fn a_missing_executable_is_reported() {
     let double = Double::empty();
-    let detection =
-        Host { executable: double.path().join("gone"), ..double.host() }.detect(Api::ALL, PATIENCE);
+    let detection = Host {
+        executable: double.path().join("gone"),
+        ..double.host()
+    }
+    .detect(Api::ALL, PATIENCE);
     assert_eq!(detection.unavailable.len(), Api::ALL.len());
     assert_contains(&detection.unavailable[0].1.message, "could not be started");
 }

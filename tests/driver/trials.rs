@@ -19,8 +19,14 @@ fn launch(host: &Host, api: Api) -> Trial {
         shared_bytes: 65536,
         arguments: vec!["buf:4096".parse().unwrap(), "f32:1.5".parse().unwrap()],
     };
-    let request = Load { bytes: b"code", launch: Some(&launch), ..Load::default() };
-    session(host, api).load(&request, &Progress::default()).unwrap()
+    let request = Load {
+        bytes: b"code",
+        launch: Some(&launch),
+        ..Load::default()
+    };
+    session(host, api)
+        .load(&request, &Progress::default())
+        .unwrap()
 }
 
 #[test]
@@ -28,15 +34,32 @@ fn one_child_serves_many_eager_loads_and_runs_nothing() {
     let double = Double::cuda();
     let mut session = session(&double.host().with("DOUBLE_TAKEN", "86"), Api::Cuda);
     assert_eq!(load(&mut session, b"do:209", &[]).status, Status::Refused);
-    assert_eq!(load(&mut session, &vec![1; 3 << 20], &[]).status, Status::Loaded);
-    let trial = load(&mut session, &fixture("nvidia/cu129_zstd.fatbin"), &["add", "scale"]);
-    assert_eq!(trial.message, "Loaded on the device as sm_86 code, with 2 kernels resolved; nothing was run");
     assert_eq!(
-        (trial.kernels_resolved, trial.arch_taken.as_deref(), trial.launched),
+        load(&mut session, &vec![1; 3 << 20], &[]).status,
+        Status::Loaded
+    );
+    let trial = load(
+        &mut session,
+        &fixture("nvidia/cu129_zstd.fatbin"),
+        &["add", "scale"],
+    );
+    assert_eq!(
+        trial.message,
+        "Loaded on the device as sm_86 code, with 2 kernels resolved; nothing was run"
+    );
+    assert_eq!(
+        (
+            trial.kernels_resolved,
+            trial.arch_taken.as_deref(),
+            trial.launched
+        ),
         (2, Some("sm_86"), false)
     );
     assert_eq!(trial.log, "loading=EAGER cache_disable=1 force_jit=0");
-    assert_eq!(["INIT", "UNLOAD", "LAUNCH"].map(|step| double.reached(step).len()), [1, 2, 0]);
+    assert_eq!(
+        ["INIT", "UNLOAD", "LAUNCH"].map(|step| double.reached(step).len()),
+        [1, 2, 0]
+    );
     drop(session);
     double.assert_no_process_is_left();
 }
@@ -46,8 +69,15 @@ fn the_device_and_forced_jit_reach_the_driver() {
     let double = Double::cuda();
     let host = double.host().with("DOUBLE_GPUS", "8.9,12.0");
     let on = |ordinal| {
-        let options = Options { timeout: PATIENCE, force_jit: true };
-        load(&mut host.session(&device(Api::Cuda, ordinal), options), b"code", &["add"])
+        let options = Options {
+            timeout: PATIENCE,
+            force_jit: true,
+        };
+        load(
+            &mut host.session(&device(Api::Cuda, ordinal), options),
+            b"code",
+            &["add"],
+        )
     };
     assert_eq!(on(1).arch_taken.as_deref(), Some("sm_120"));
     assert_contains(&on(0).log, "force_jit=1");
@@ -59,7 +89,10 @@ fn a_refusal_has_the_code_its_words_and_the_log() {
     let double = Double::cuda();
     let mut session = session(&double.host(), Api::Cuda);
     let trial = load(&mut session, b"do:209", &["add"]);
-    assert_eq!((trial.status, trial.stage, trial.error), (Status::Refused, Stage::Load, Some(209)));
+    assert_eq!(
+        (trial.status, trial.stage, trial.error),
+        (Status::Refused, Stage::Load, Some(209))
+    );
     assert_eq!(
         trial.message,
         "The CUDA driver refused the code: no kernel image is available for execution on the device \
@@ -68,14 +101,24 @@ fn a_refusal_has_the_code_its_words_and_the_log() {
     assert_contains(&trial.log, "the double's error log");
 
     let unknown = load(&mut session, b"do:-12345", &[]);
-    assert_eq!((unknown.status, unknown.error, unknown.error_name), (Status::Refused, Some(-12345), None));
+    assert_eq!(
+        (unknown.status, unknown.error, unknown.error_name),
+        (Status::Refused, Some(-12345), None)
+    );
 }
 
 #[test]
 fn kernels_that_do_not_resolve_are_named() {
     for (double, api) in [(Double::cuda(), Api::Cuda), (Double::hip(), Api::Hip)] {
-        let trial = load(&mut session(&double.host(), api), b"code", &["missing_a", "add", "missing_b"]);
-        assert_eq!((trial.status, trial.stage, trial.error), (Status::Refused, Stage::Resolve, Some(500)));
+        let trial = load(
+            &mut session(&double.host(), api),
+            b"code",
+            &["missing_a", "add", "missing_b"],
+        );
+        assert_eq!(
+            (trial.status, trial.stage, trial.error),
+            (Status::Refused, Stage::Resolve, Some(500))
+        );
         assert_eq!(trial.kernels_resolved, 1);
         assert_contains(&trial.message, "kernel missing_a and 1 more");
     }
@@ -94,9 +137,15 @@ fn an_old_driver_needs_only_the_essential_symbols() {
     ]);
     let mut session = session(&double.host(), Api::Cuda);
     let trial = load(&mut session, b"code", &["add"]);
-    assert_eq!((trial.status, trial.kernels_resolved, trial.arch_taken), (Status::Loaded, 1, None));
+    assert_eq!(
+        (trial.status, trial.kernels_resolved, trial.arch_taken),
+        (Status::Loaded, 1, None)
+    );
     let refused = load(&mut session, b"do:222", &[]);
-    assert_eq!(refused.error_name.as_deref(), Some("CUDA_ERROR_UNSUPPORTED_PTX_VERSION"));
+    assert_eq!(
+        refused.error_name.as_deref(),
+        Some("CUDA_ERROR_UNSUPPORTED_PTX_VERSION")
+    );
 }
 
 #[test]
@@ -116,9 +165,15 @@ fn the_self_test_checks_its_result() {
     let right = self_test(&double.host(), Api::Cuda);
     assert_eq!((right.status, right.launched), (Status::Loaded, true));
     let wrong = self_test(&double.host().with("DOUBLE_WRONG_RESULT", "1"), Api::Cuda);
-    assert_eq!((wrong.status, wrong.stage), (Status::Refused, Stage::CheckResult));
+    assert_eq!(
+        (wrong.status, wrong.stage),
+        (Status::Refused, Stage::CheckResult)
+    );
     assert_contains(&wrong.message, "wrote 0 in place of 41");
-    assert_eq!(self_test(&double.host(), Api::Hip).status, Status::Unavailable);
+    assert_eq!(
+        self_test(&double.host(), Api::Hip).status,
+        Status::Unavailable
+    );
 }
 
 #[test]
@@ -137,12 +192,21 @@ fn a_launch_has_the_shape_asked_for() {
 fn a_failed_launch_says_that_the_code_loaded() {
     let double = Double::cuda();
     let mismatched = launch(&double.host().with("DOUBLE_PARAMETERS", "884"), Api::Cuda);
-    assert_contains(&mismatched.message, "add takes arguments of [8, 8, 4] bytes, not [8, 4]");
+    assert_contains(
+        &mismatched.message,
+        "add takes arguments of [8, 8, 4] bytes, not [8, 4]",
+    );
     assert!(double.reached("LAUNCH").is_empty());
 
     let faulted = launch(&double.host().with("DOUBLE_AT_LAUNCH", "700"), Api::Cuda);
-    assert_eq!((faulted.status, faulted.stage, faulted.launched), (Status::Refused, Stage::Launch, false));
-    assert_contains(&faulted.message, "The code loaded, but its launch failed: an illegal memory access");
+    assert_eq!(
+        (faulted.status, faulted.stage, faulted.launched),
+        (Status::Refused, Stage::Launch, false)
+    );
+    assert_contains(
+        &faulted.message,
+        "The code loaded, but its launch failed: an illegal memory access",
+    );
 }
 
 #[test]
@@ -156,17 +220,33 @@ fn other_apis_load_but_do_not_launch() {
 fn level_zero_is_not_taken_at_its_word() {
     let (double, module) = (Double::level_zero(), fixture("sycl-intel/plain.spv"));
     let mut good = session(&double.host(), Api::LevelZero);
-    assert_eq!(load(&mut good, &module, &["add_one"]).status, Status::Loaded);
+    assert_eq!(
+        load(&mut good, &module, &["add_one"]).status,
+        Status::Loaded
+    );
     assert_contains(
         &load(&mut good, b"native", &[]).message,
         "0x7800000f, ZE_RESULT_ERROR_INVALID_NATIVE_BINARY",
     );
 
-    let logging = Load { bytes: &module, spirv: true, options: "error: no fp64", ..Load::default() };
+    let logging = Load {
+        bytes: &module,
+        spirv: true,
+        options: "error: no fp64",
+        ..Load::default()
+    };
     let logged = good.load(&logging, &Progress::default()).unwrap();
-    assert_eq!((logged.status, logged.log.as_str()), (Status::Refused, "error: no fp64"));
+    assert_eq!(
+        (logged.status, logged.log.as_str()),
+        (Status::Refused, "error: no fp64")
+    );
 
-    let unlinked = double.host().with("DOUBLE_AT_RESOLVE", 0x7800_0018.to_string());
+    let unlinked = double
+        .host()
+        .with("DOUBLE_AT_RESOLVE", 0x7800_0018.to_string());
     let trial = load(&mut session(&unlinked, Api::LevelZero), &module, &[]);
-    assert_eq!((trial.status, trial.stage), (Status::Refused, Stage::Resolve));
+    assert_eq!(
+        (trial.status, trial.stage),
+        (Status::Refused, Stage::Resolve)
+    );
 }

@@ -41,7 +41,9 @@ pub struct Double {
 impl Double {
     /// A machine with no vendor library of its own.
     pub fn empty() -> Self {
-        Self { folder: TempDir::new().unwrap() }
+        Self {
+            folder: TempDir::new().unwrap(),
+        }
     }
 
     pub fn cuda() -> Self {
@@ -67,8 +69,16 @@ impl Double {
         let status = Command::new("cc")
             .args(["-shared", "-fPIC", "-o"])
             .arg(double.path().join(library))
-            .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/driver_double").join(source))
-            .args(hidden_symbols.iter().map(|symbol| format!("-D{symbol}=hidden_{symbol}")))
+            .arg(
+                Path::new(env!("CARGO_MANIFEST_DIR"))
+                    .join("tests/driver_double")
+                    .join(source),
+            )
+            .args(
+                hidden_symbols
+                    .iter()
+                    .map(|symbol| format!("-D{symbol}=hidden_{symbol}")),
+            )
             .status()
             .expect("these tests need a C compiler");
         assert!(status.success(), "{source} does not compile");
@@ -81,8 +91,11 @@ impl Double {
 
     /// The variables that make a process, or its child, load the double.
     pub fn env(&self) -> [(String, String); 2] {
-        [("LD_LIBRARY_PATH", self.path().to_owned()), ("DOUBLE_TRACE", self.path().join("trace"))]
-            .map(|(name, path)| (name.to_owned(), path.display().to_string()))
+        [
+            ("LD_LIBRARY_PATH", self.path().to_owned()),
+            ("DOUBLE_TRACE", self.path().join("trace")),
+        ]
+        .map(|(name, path)| (name.to_owned(), path.display().to_string()))
     }
 
     pub fn host(&self) -> Host {
@@ -103,7 +116,11 @@ impl Double {
 
     /// The process of each time that the double reached a step, or `hanging`, `forked` or `UNLOAD`.
     pub fn reached(&self, step: &str) -> Vec<u32> {
-        self.trace().into_iter().filter(|(_, what)| what == step).map(|(process, _)| process).collect()
+        self.trace()
+            .into_iter()
+            .filter(|(_, what)| what == step)
+            .map(|(process, _)| process)
+            .collect()
     }
 
     pub fn wait_until_hanging(&self) {
@@ -116,26 +133,36 @@ impl Double {
         assert!(!trace.is_empty(), "the double was never loaded");
         // An orphan stays a zombie for as long as the first process of a container ignores it.
         let runs = |process| {
-            fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z"))
+            fs::read_to_string(format!("/proc/{process}/stat"))
+                .is_ok_and(|stat| !stat.contains(") Z"))
         };
-        wait_until("every process has ended", || !trace.iter().any(|(process, _)| runs(process)));
+        wait_until("every process has ended", || {
+            !trace.iter().any(|(process, _)| runs(process))
+        });
     }
 
     fn trace(&self) -> Vec<(u32, String)> {
         let text = fs::read_to_string(self.path().join("trace")).unwrap_or_default();
         let entries = text.lines().filter_map(|line| line.split_once(' '));
-        entries.map(|(process, what)| (process.parse().unwrap(), what.to_owned())).collect()
+        entries
+            .map(|(process, what)| (process.parse().unwrap(), what.to_owned()))
+            .collect()
     }
 }
 
 /// A path under the folder that `.ci/vendor-libraries` fills. `None` means that the test is skipped.
 pub fn vendor(path: &str) -> Option<String> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(".cache/vendor").join(path);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join(".cache/vendor")
+        .join(path);
     if let Ok(path) = path.canonicalize() {
         return Some(path.display().to_string());
     }
     let note = format!("{} is missing: run .ci/vendor-libraries", path.display());
-    assert!(!std::env::var("CI").is_ok_and(|value| value == "true"), "{note}");
+    assert!(
+        !std::env::var("CI").is_ok_and(|value| value == "true"),
+        "{note}"
+    );
     eprintln!("skipped, since {note}");
     None
 }
@@ -143,7 +170,10 @@ pub fn vendor(path: &str) -> Option<String> {
 /// The variables that make Intel's CPU runtime the only OpenCL platform.
 pub fn opencl_cpu_env() -> Option<[(String, String); 2]> {
     let (library, platforms) = (vendor("opencl/lib")?, vendor("opencl/etc/OpenCL/vendors")?);
-    Some([("LD_LIBRARY_PATH".into(), library), ("OCL_ICD_VENDORS".into(), platforms)])
+    Some([
+        ("LD_LIBRARY_PATH".into(), library),
+        ("OCL_ICD_VENDORS".into(), platforms),
+    ])
 }
 
 fn wait_until(what: &str, condition: impl Fn() -> bool) {

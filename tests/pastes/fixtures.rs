@@ -20,11 +20,19 @@ fn assert_all_read_as_expected(deliver: impl Fn(&str) -> Vec<u8>) {
     let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
     for name in names.filter(|name| name.ends_with(".txt")) {
         let machine = read_description(&deliver(&fixture(&name))).unwrap();
-        let gpus = machine.gpus.iter().map(|gpu| json!({"name": gpu.name, "arch": gpu.arch})).collect_vec();
+        let gpus = machine
+            .gpus
+            .iter()
+            .map(|gpu| json!({"name": gpu.name, "arch": gpu.arch}))
+            .collect_vec();
         let expected = &expected[&name];
         assert_eq!(
             json!([gpus, machine.driver, machine.driver_cuda]),
-            json!([expected["gpus"], expected["driver"], expected["driver_cuda"]]),
+            json!([
+                expected["gpus"],
+                expected["driver"],
+                expected["driver_cuda"]
+            ]),
             "{name}"
         );
     }
@@ -39,7 +47,10 @@ fn as_saved() {
 fn as_utf16() {
     for order in [u16::to_le_bytes, u16::to_be_bytes] {
         assert_all_read_as_expected(|text| {
-            format!("\u{feff}{text}").encode_utf16().flat_map(order).collect()
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(order)
+                .collect()
         });
     }
 }
@@ -51,12 +62,19 @@ fn quoted_twice() {
 
 #[test]
 fn with_collapsed_spaces() {
-    assert_all_read_as_expected(|text| each_line(text, |line| line.split_whitespace().join(" ")).into());
+    assert_all_read_as_expected(|text| {
+        each_line(text, |line| line.split_whitespace().join(" ")).into()
+    });
 }
 
 #[test]
 fn with_no_break_spaces_and_colours() {
-    let decorate = |line: &str| format!("\x1b[32m{}\x1b[0m", line.replace(' ', "\u{a0}").replace("...", "…"));
+    let decorate = |line: &str| {
+        format!(
+            "\x1b[32m{}\x1b[0m",
+            line.replace(' ', "\u{a0}").replace("...", "…")
+        )
+    };
     assert_all_read_as_expected(|text| each_line(text, decorate).into());
 }
 
@@ -69,7 +87,8 @@ fn wrapped_by_mail() {
 
 #[test]
 fn with_text_around() {
-    let before = "Hi, it ran on my RTX 2080 with CUDA 11.2 and driver 460.91.\nCUDA version: 11.8\n```text";
+    let before =
+        "Hi, it ran on my RTX 2080 with CUDA 11.2 and driver 460.91.\nCUDA version: 11.8\n```text";
     assert_all_read_as_expected(|text| {
         format!("{before}\n{text}\n```\nNVIDIA says, buy an H200.\nAda").into()
     });
@@ -82,9 +101,20 @@ fn pasted_twice() {
 
 #[test]
 fn only_a_cut_name_and_a_compat_library_are_faults() {
-    assert_eq!(faults(&fixture("01-smi-r470-truncated.txt")), [FaultKind::AmbiguousGpu]);
-    assert_eq!(faults(&fixture("05-smi-container-compat.txt")), [FaultKind::CompatLibrary]);
-    for name in ["03-smi-r575-windows.txt", "06-smi-q-r615.txt", "10-rocminfo.txt", "11-sycl-ls.txt"] {
+    assert_eq!(
+        faults(&fixture("01-smi-r470-truncated.txt")),
+        [FaultKind::AmbiguousGpu]
+    );
+    assert_eq!(
+        faults(&fixture("05-smi-container-compat.txt")),
+        [FaultKind::CompatLibrary]
+    );
+    for name in [
+        "03-smi-r575-windows.txt",
+        "06-smi-q-r615.txt",
+        "10-rocminfo.txt",
+        "11-sycl-ls.txt",
+    ] {
         assert_eq!(faults(&fixture(name)), [], "{name}");
     }
 }

@@ -16,7 +16,10 @@ fn mig_rows_and_lines_are_not_gpus() {
     let text = smi_table("535.54.03", "12.2", &["NVIDIA A100-SXM4-40GB"])
         + "| MIG devices: |\n|  0    1   0   0  |  11MiB / 20096MiB | 42  0 |\n\
            GPU 0: NVIDIA A100-SXM4-40GB (UUID: GPU-5d5ba0d6)\n  MIG 3g.20gb  Device  0: (UUID: MIG-c6d4f1ef)";
-    assert_eq!(summary(&text), "NVIDIA A100-SXM4-40GB=sm_80 / 535.54.03 / 12.2");
+    assert_eq!(
+        summary(&text),
+        "NVIDIA A100-SXM4-40GB=sm_80 / 535.54.03 / 12.2"
+    );
     assert!(!read(&text).to_json().contains("5d5ba0d6"));
 }
 
@@ -39,8 +42,9 @@ fn a_driver_past_our_data_is_no_compat_library() {
 #[test]
 fn proc_version() {
     for module in ["x86_64 Kernel Module ", "Open Kernel Module for x86_64 "] {
-        let text =
-            format!("NVRM version: NVIDIA UNIX {module} 570.86.15  Thu Jan 23\nGCC version: gcc 12.2.0");
+        let text = format!(
+            "NVRM version: NVIDIA UNIX {module} 570.86.15  Thu Jan 23\nGCC version: gcc 12.2.0"
+        );
         assert_eq!(summary(&text), " / 570.86.15 / 12.8");
     }
 }
@@ -59,7 +63,10 @@ fn csv_with_and_without_a_header() {
     ] {
         assert_eq!(summary(text), "Tesla T4=sm_75 / 535.54.03 / 12.2", "{text}");
     }
-    assert_eq!(summary("NVIDIA L4\nNVIDIA L4\n"), "NVIDIA L4=sm_89, NVIDIA L4=sm_89 / - / -");
+    assert_eq!(
+        summary("NVIDIA L4\nNVIDIA L4\n"),
+        "NVIDIA L4=sm_89, NVIDIA L4=sm_89 / - / -"
+    );
     assert_eq!(summary("compute_cap\n8.6"), "sm_86=sm_86 / - / -");
 }
 
@@ -68,7 +75,10 @@ fn query_skips_the_licence_and_uses_a_telling_generation() {
     let text = "Product Name : NVIDIA Graphics Device\nProduct Brand : NVIDIA\nProduct Architecture : Hopper\n\
                 vGPU Software Licensed Product\n  Product Name : NVIDIA Virtual Compute Server\n";
     assert_eq!(summary(text), "NVIDIA Graphics Device=sm_90 / - / -");
-    assert_eq!(summary(&text.replace("Hopper", "Blackwell")), "NVIDIA Graphics Device=? / - / -");
+    assert_eq!(
+        summary(&text.replace("Hopper", "Blackwell")),
+        "NVIDIA Graphics Device=? / - / -"
+    );
 }
 
 #[test]
@@ -82,17 +92,28 @@ fn vllm_on_rocm() {
     let text = "ROCM used to build PyTorch   : 6.2.41133\n\
                 GPU models and configuration : AMD Radeon Graphics (gfx906:sramecc+:xnack-)\n\
                 Nvidia driver version        : Could not collect\nHIP runtime version          : 6.3.42131";
-    assert_eq!(summary(text), "AMD Radeon Graphics=gfx906:sramecc+:xnack- / - / -");
+    assert_eq!(
+        summary(text),
+        "AMD Radeon Graphics=gfx906:sramecc+:xnack- / - / -"
+    );
     assert_eq!(read(text).rocm, Some(Version::new(6, 3)));
-    assert_eq!(read(&text.replace("6.3.42131", "7.16.1")).rocm, Some(Version::new(10, 1)));
-    assert_eq!(summary("GPU models and configuration :  (gfx1201)"), "gfx1201=gfx1201 / - / -");
+    assert_eq!(
+        read(&text.replace("6.3.42131", "7.16.1")).rocm,
+        Some(Version::new(10, 1))
+    );
+    assert_eq!(
+        summary("GPU models and configuration :  (gfx1201)"),
+        "gfx1201=gfx1201 / - / -"
+    );
 }
 
 #[test]
 fn pytorch_on_intel() {
-    let text =
-        "Intel GPU models detected:\n* [0] _XpuDeviceProperties(name='Intel(R) Arc(TM) B580 Graphics', x";
-    assert_eq!(summary(text), "Intel(R) Arc(TM) B580 Graphics=bmg-g21 / - / -");
+    let text = "Intel GPU models detected:\n* [0] _XpuDeviceProperties(name='Intel(R) Arc(TM) B580 Graphics', x";
+    assert_eq!(
+        summary(text),
+        "Intel(R) Arc(TM) B580 Graphics=bmg-g21 / - / -"
+    );
 }
 
 #[test]
@@ -109,9 +130,17 @@ fn older_sycl_ls() {
 
 #[test]
 fn letter_case_does_not_matter() {
-    for name in ["02-smi-r535-multi-gpu.txt", "07-smi-query-csv.txt", "10-rocminfo.txt", "11-sycl-ls.txt"] {
+    for name in [
+        "02-smi-r535-multi-gpu.txt",
+        "07-smi-query-csv.txt",
+        "10-rocminfo.txt",
+        "11-sycl-ls.txt",
+    ] {
         let expected = summary(&fixture(name)).to_lowercase();
         assert_eq!(summary(&fixture(name).to_lowercase()), expected);
-        assert_eq!(summary(&fixture(name).to_uppercase()).to_lowercase(), expected);
+        assert_eq!(
+            summary(&fixture(name).to_uppercase()).to_lowercase(),
+            expected
+        );
     }
 }

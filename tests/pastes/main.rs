@@ -37,9 +37,18 @@ fn arch_text(gpu: &Gpu) -> String {
 /// "name=arch" for each GPU, then the driver and its CUDA version.
 fn summary(text: &str) -> String {
     let machine = read(text);
-    let gpus = machine.gpus.iter().map(|gpu| format!("{}={}", gpu.name, arch_text(gpu))).join(", ");
-    let cuda = machine.driver_cuda.map_or("-".to_owned(), |cuda| cuda.to_string());
-    format!("{gpus} / {} / {cuda}", machine.driver.as_deref().unwrap_or("-"))
+    let gpus = machine
+        .gpus
+        .iter()
+        .map(|gpu| format!("{}={}", gpu.name, arch_text(gpu)))
+        .join(", ");
+    let cuda = machine
+        .driver_cuda
+        .map_or("-".to_owned(), |cuda| cuda.to_string());
+    format!(
+        "{gpus} / {} / {cuda}",
+        machine.driver.as_deref().unwrap_or("-")
+    )
 }
 
 fn faults(text: &str) -> Vec<FaultKind> {
@@ -47,7 +56,8 @@ fn faults(text: &str) -> Vec<FaultKind> {
 }
 
 fn smi_table(driver: &str, cuda: &str, names: &[&str]) -> String {
-    let row = |(index, name)| format!("| {index}  {name}  Off | 00000000:0{index}:00.0 Off | N/A |\n");
+    let row =
+        |(index, name)| format!("| {index}  {name}  Off | 00000000:0{index}:00.0 Off | N/A |\n");
     let rows = names.iter().enumerate().map(row).join("");
     format!("| NVIDIA-SMI {driver}  Driver Version: {driver}  CUDA Version: {cuda} |\n{rows}")
 }

@@ -57,7 +57,11 @@ fn as_people_type_them() {
         ("12.55.8", "dg2-g10"),
         ("cpu", "x86_64"),
     ] {
-        assert_eq!(Gpu::parse(typed).map(|gpu| arch_text(&gpu)).as_deref(), Ok(arch), "{typed}");
+        assert_eq!(
+            Gpu::parse(typed).map(|gpu| arch_text(&gpu)).as_deref(),
+            Ok(arch),
+            "{typed}"
+        );
     }
     assert_eq!(Gpu::parse("rtx4090").unwrap().name, "GeForce RTX 4090");
 }
@@ -65,7 +69,10 @@ fn as_people_type_them() {
 #[test]
 fn unclear_ones_are_refused() {
     for (typed, clue) in [
-        ("RTX 5000", "Quadro RTX 5000 (sm_75) or RTX 5000 Ada (sm_89)"),
+        (
+            "RTX 5000",
+            "Quadro RTX 5000 (sm_75) or RTX 5000 Ada (sm_89)",
+        ),
         ("GT 730", "ambiguous"),
         ("titan x", "ambiguous"),
         ("580", "Radeon RX 580"),
@@ -85,21 +92,40 @@ fn unclear_ones_are_refused() {
 
 #[test]
 fn each_product_resolves_to_its_own_architecture() {
-    let chip = |arch: Option<Arch>| arch.unwrap().to_string().split(':').next().unwrap().to_owned();
+    let chip = |arch: Option<Arch>| {
+        arch.unwrap()
+            .to_string()
+            .split(':')
+            .next()
+            .unwrap()
+            .to_owned()
+    };
     for (name, models) in Model::all().into_group_map_by(Model::full_name) {
         let expected = (models.len() == 1).then(|| chip(models[0].arch()));
-        assert_eq!(Gpu::parse(&name).ok().map(|gpu| chip(gpu.arch)), expected, "{name}");
+        assert_eq!(
+            Gpu::parse(&name).ok().map(|gpu| chip(gpu.arch)),
+            expected,
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn the_products_agree_with_the_examples_of_each_architecture() {
-    let nvidia = NvidiaArch::ALL.iter().map(|arch| (format!("sm_{}", arch.number), arch.examples));
-    let amd = AmdArch::ALL.iter().map(|arch| (arch.name.to_owned(), arch.examples));
-    let intel = IntelArch::ALL.iter().map(|arch| (arch.name.to_owned(), arch.examples));
+    let nvidia = NvidiaArch::ALL
+        .iter()
+        .map(|arch| (format!("sm_{}", arch.number), arch.examples));
+    let amd = AmdArch::ALL
+        .iter()
+        .map(|arch| (arch.name.to_owned(), arch.examples));
+    let intel = IntelArch::ALL
+        .iter()
+        .map(|arch| (arch.name.to_owned(), arch.examples));
     for (arch, examples) in nvidia.chain(amd).chain(intel) {
         // Intel's are partly ranges of processors, which nobody types.
-        for example in examples.iter().filter(|name| !name.contains("generation") && **name != "Panther Lake")
+        for example in examples
+            .iter()
+            .filter(|name| !name.contains("generation") && **name != "Panther Lake")
         {
             assert_eq!(
                 Gpu::parse(example).map(|gpu| gpu.arch),
@@ -114,13 +140,20 @@ fn the_products_agree_with_the_examples_of_each_architecture() {
 fn drivers() {
     let set = |text: &str| {
         let mut machine = Machine::default();
-        machine
-            .set_driver(text)
-            .map(|()| format!("{} {}", machine.driver.unwrap(), machine.driver_cuda.unwrap()))
+        machine.set_driver(text).map(|()| {
+            format!(
+                "{} {}",
+                machine.driver.unwrap(),
+                machine.driver_cuda.unwrap()
+            )
+        })
     };
     assert_eq!(set("570.86").unwrap(), "570.86 12.8");
     assert_eq!(set("R570").unwrap(), "570 12.8");
-    assert_eq!(set("999.1").unwrap(), format!("999.1 {}", Release::newest().cuda));
+    assert_eq!(
+        set("999.1").unwrap(),
+        format!("999.1 {}", Release::newest().cuda)
+    );
     assert!(set("12.8").unwrap_err().contains("--cuda 12.8"));
     assert!(set("570.x").unwrap_err().contains("570.86"));
 }

@@ -43,7 +43,10 @@ impl<T: Part + ?Sized> Part for &T {
 }
 
 pub fn padded(data: &[u8], multiple: usize) -> Vec<u8> {
-    bytes![data, vec![0; data.len().next_multiple_of(multiple) - data.len()]]
+    bytes![
+        data,
+        vec![0; data.len().next_multiple_of(multiple) - data.len()]
+    ]
 }
 
 pub fn patched(mut data: Vec<u8>, at: usize, value: impl Part) -> Vec<u8> {
@@ -70,23 +73,51 @@ pub const FIRST_SECTION: usize = 64;
 
 /// A shared library with these sections. Any section that needs strings links to the first.
 pub fn elf(machine: u16, sections: &[(&str, u32, &[u8])]) -> Vec<u8> {
-    let names: String = sections.iter().map(|(name, ..)| format!("\0{name}")).collect();
+    let names: String = sections
+        .iter()
+        .map(|(name, ..)| format!("\0{name}"))
+        .collect();
     let names = bytes![names.as_str(), "\0.shstrtab\0"];
     let (mut body, mut table, mut name_at) = (Vec::new(), vec![0; 64], 1);
     for &(name, kind, data) in sections.iter().chain([&(".shstrtab", STRTAB, &names[..])]) {
         let at = FIRST_SECTION + body.len();
-        table.extend(bytes![name_at, kind, 2u64, at, at, data.len(), 1u32, [0; 20]]);
+        table.extend(bytes![
+            name_at,
+            kind,
+            2u64,
+            at,
+            at,
+            data.len(),
+            1u32,
+            [0; 20]
+        ]);
         body.extend(padded(data, 8));
         name_at += name.len() as u32 + 1;
     }
     let count = sections.len() as u16 + 2;
     let identity = bytes![b"\x7fELF\x02\x01\x01", [0; 9], 3u16, machine, 1u32];
     let places = bytes![[0; 16], FIRST_SECTION + body.len(), 0u32];
-    bytes![identity, places, 64u16, [0; 4], 64u16, count, count - 1, body, table]
+    bytes![
+        identity,
+        places,
+        64u16,
+        [0; 4],
+        64u16,
+        count,
+        count - 1,
+        body,
+        table
+    ]
 }
 
 pub fn note(owner: &str, kind: u32, body: &[u8]) -> Vec<u8> {
-    bytes![owner.len() as u32 + 1, body.len() as u32, kind, padded(&bytes![owner, 0u8], 4), padded(body, 4)]
+    bytes![
+        owner.len() as u32 + 1,
+        body.len() as u32,
+        kind,
+        padded(&bytes![owner, 0u8], 4),
+        padded(body, 4)
+    ]
 }
 
 pub fn message_pack(value: &serde_json::Value) -> Vec<u8> {
@@ -94,7 +125,9 @@ pub fn message_pack(value: &serde_json::Value) -> Vec<u8> {
     fn convert(value: &Value) -> rmpv::Value {
         match value {
             Value::Object(map) => rmpv::Value::Map(
-                map.iter().map(|(key, value)| (key.as_str().into(), convert(value))).collect(),
+                map.iter()
+                    .map(|(key, value)| (key.as_str().into(), convert(value)))
+                    .collect(),
             ),
             Value::Array(items) => items.iter().map(convert).collect(),
             Value::String(text) => text.as_str().into(),
@@ -109,12 +142,22 @@ pub fn message_pack(value: &serde_json::Value) -> Vec<u8> {
 /// A version 4 code object for gfx90a with one metadata note for each list of kernels.
 pub fn code_object(notes: &[&[&str]]) -> Vec<u8> {
     let metadata = |names: &&[&str]| {
-        let kernels: Vec<_> =
-            names.iter().map(|name| serde_json::json!({".name": name, ".vgpr_count": 7})).collect();
-        note("AMDGPU", 32, &message_pack(&serde_json::json!({"amdhsa.kernels": kernels})))
+        let kernels: Vec<_> = names
+            .iter()
+            .map(|name| serde_json::json!({".name": name, ".vgpr_count": 7}))
+            .collect();
+        note(
+            "AMDGPU",
+            32,
+            &message_pack(&serde_json::json!({"amdhsa.kernels": kernels})),
+        )
     };
     let notes: Vec<u8> = notes.iter().flat_map(metadata).collect();
-    patched(patched(elf(AMDGPU, &[(".note", NOTE, &notes)]), 7, [64, 2]), 48, 0x3fu32)
+    patched(
+        patched(elf(AMDGPU, &[(".note", NOTE, &notes)]), 7, [64, 2]),
+        48,
+        0x3fu32,
+    )
 }
 
 pub fn ptx(sm: u32) -> Vec<u8> {
@@ -126,12 +169,31 @@ pub const CUBIN_ENTRY: u16 = 2;
 
 pub fn entry(kind: u16, sm: u32, payload: &[u8]) -> Vec<u8> {
     let payload = padded(payload, 8);
-    bytes![kind, 0x0101u16, 64u32, payload.len(), [0; 8], 0u16, 7u16, sm, [0; 32], payload]
+    bytes![
+        kind,
+        0x0101u16,
+        64u32,
+        payload.len(),
+        [0; 8],
+        0u16,
+        7u16,
+        sm,
+        [0; 32],
+        payload
+    ]
 }
 
 /// An entry whose zstd frame is said to unpack to `size`.
 pub fn zstd_entry(kind: u16, sm: u32, frame: &[u8], size: u64) -> Vec<u8> {
-    patched(patched(patched(entry(kind, sm, frame), 0x10, frame.len() as u32), 0x28, 1u64 << 15), 0x38, size)
+    patched(
+        patched(
+            patched(entry(kind, sm, frame), 0x10, frame.len() as u32),
+            0x28,
+            1u64 << 15,
+        ),
+        0x38,
+        size,
+    )
 }
 
 pub fn fatbin(entries: &[u8]) -> Vec<u8> {
@@ -149,10 +211,19 @@ pub fn library(sm: u32) -> Vec<u8> {
 
 pub fn bundle(images: &[(&str, &[u8])]) -> Vec<u8> {
     let id = |target| format!("hipv4-amdgcn-amd-amdhsa--{target}");
-    let mut at = 32 + images.iter().map(|(target, _)| 24 + id(target).len()).sum::<usize>();
+    let mut at = 32
+        + images
+            .iter()
+            .map(|(target, _)| 24 + id(target).len())
+            .sum::<usize>();
     let (mut table, mut body) = (Vec::new(), Vec::new());
     for (target, image) in images {
-        table.extend(bytes![at, image.len(), id(target).len(), id(target).as_str()]);
+        table.extend(bytes![
+            at,
+            image.len(),
+            id(target).len(),
+            id(target).as_str()
+        ]);
         body.extend(*image);
         at += image.len();
     }
@@ -163,17 +234,35 @@ pub fn bundle(images: &[(&str, &[u8])]) -> Vec<u8> {
 pub fn offload_binary(count: usize, image: &[u8]) -> Vec<u8> {
     let image_at = 32 + 40 * count;
     let record = bytes![1u16, 1u16, [0; 20], image_at, image.len()];
-    bytes![b"\x10\xff\x10\xad", 2u32, image_at + image.len(), 32u64, count, record.repeat(count), image]
+    bytes![
+        b"\x10\xff\x10\xad",
+        2u32,
+        image_at + image.len(),
+        32u64,
+        count,
+        record.repeat(count),
+        image
+    ]
 }
 
 pub type Files<'a> = &'a [(&'a str, &'a [u8])];
 
 pub fn ar(members: Files) -> Vec<u8> {
     let member = |(name, data): &(&str, &[u8])| {
-        let header = format!("{name:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, data.len());
+        let header = format!(
+            "{name:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n",
+            0,
+            0,
+            0,
+            644,
+            data.len()
+        );
         bytes![header.as_str(), padded(data, 2)]
     };
-    bytes!["!<arch>\n", members.iter().flat_map(member).collect::<Vec<_>>()]
+    bytes![
+        "!<arch>\n",
+        members.iter().flat_map(member).collect::<Vec<_>>()
+    ]
 }
 
 pub fn tar_header(name: &str, kind: tar::EntryType, size: u64) -> Vec<u8> {
@@ -188,15 +277,28 @@ pub fn tar_header(name: &str, kind: tar::EntryType, size: u64) -> Vec<u8> {
 
 pub fn tar(members: Files) -> Vec<u8> {
     let member = |(name, data): &(&str, &[u8])| {
-        let kind = if name.ends_with('/') { tar::EntryType::Directory } else { tar::EntryType::Regular };
+        let kind = if name.ends_with('/') {
+            tar::EntryType::Directory
+        } else {
+            tar::EntryType::Regular
+        };
         bytes![tar_header(name, kind, data.len() as u64), padded(data, 512)]
     };
     members.iter().flat_map(member).chain([0; 1024]).collect()
 }
 
-fn fill_zip<W: Write + std::io::Seek>(mut writer: ZipWriter<W>, method: CompressionMethod, members: Files) {
+fn fill_zip<W: Write + std::io::Seek>(
+    mut writer: ZipWriter<W>,
+    method: CompressionMethod,
+    members: Files,
+) {
     for (name, data) in members {
-        writer.start_file(*name, SimpleFileOptions::default().compression_method(method)).unwrap();
+        writer
+            .start_file(
+                *name,
+                SimpleFileOptions::default().compression_method(method),
+            )
+            .unwrap();
         writer.write_all(data).unwrap();
     }
     writer.finish().unwrap();
@@ -204,20 +306,32 @@ fn fill_zip<W: Write + std::io::Seek>(mut writer: ZipWriter<W>, method: Compress
 
 pub fn zip(members: Files) -> Vec<u8> {
     let mut out = Vec::new();
-    fill_zip(ZipWriter::new(Cursor::new(&mut out)), CompressionMethod::Deflated, members);
+    fill_zip(
+        ZipWriter::new(Cursor::new(&mut out)),
+        CompressionMethod::Deflated,
+        members,
+    );
     out
 }
 
 pub fn stored_zip(members: Files) -> Vec<u8> {
     let mut out = Vec::new();
-    fill_zip(ZipWriter::new(Cursor::new(&mut out)), CompressionMethod::Stored, members);
+    fill_zip(
+        ZipWriter::new(Cursor::new(&mut out)),
+        CompressionMethod::Stored,
+        members,
+    );
     out
 }
 
 /// As written to a pipe: each member's sizes come after its data.
 pub fn streamed_zip(members: Files) -> Vec<u8> {
     let mut out = Vec::new();
-    fill_zip(ZipWriter::new_stream(&mut out), CompressionMethod::Deflated, members);
+    fill_zip(
+        ZipWriter::new_stream(&mut out),
+        CompressionMethod::Deflated,
+        members,
+    );
     out
 }
 
@@ -241,7 +355,13 @@ pub fn zstd(data: &[u8]) -> Vec<u8> {
 pub fn zstd_bomb(head: &[u8], blocks: usize) -> Vec<u8> {
     let block_header = |size: usize, flags: usize| (size << 3 | flags).to_le_bytes()[..3].to_vec();
     let zeros = bytes![block_header(128 << 10, 2), 0u8].repeat(blocks);
-    bytes![b"\x28\xb5\x2f\xfd\0\x38", block_header(head.len(), 0), head, zeros, block_header(0, 1)]
+    bytes![
+        b"\x28\xb5\x2f\xfd\0\x38",
+        block_header(head.len(), 0),
+        head,
+        zeros,
+        block_header(0, 1)
+    ]
 }
 
 /// One block of one stored chunk, since the xz encoder is not among our dependencies.
@@ -256,9 +376,19 @@ pub fn xz(data: &[u8]) -> Vec<u8> {
         assert!((1 << 7..1 << 14).contains(&number));
         [number as u8 | 0x80, (number >> 7) as u8]
     };
-    let block =
-        bytes![checked(&[2, 0, 0x21, 1, 0, 0, 0, 0]), 1u8, (data.len() as u16 - 1).to_be_bytes(), data, 0u8];
-    let index = bytes![[0, 1], two_byte_number(block.len() + 4), two_byte_number(data.len()), [0; 2]];
+    let block = bytes![
+        checked(&[2, 0, 0x21, 1, 0, 0, 0, 0]),
+        1u8,
+        (data.len() as u16 - 1).to_be_bytes(),
+        data,
+        0u8
+    ];
+    let index = bytes![
+        [0, 1],
+        two_byte_number(block.len() + 4),
+        two_byte_number(data.len()),
+        [0; 2]
+    ];
     let footer = bytes![index.len() as u32 / 4, [0, 1]];
     bytes![
         b"\xfd7zXZ\0",
@@ -273,5 +403,9 @@ pub fn xz(data: &[u8]) -> Vec<u8> {
 }
 
 pub fn deb(data_tar: &[u8]) -> Vec<u8> {
-    ar(&[("debian-binary", b"2.0\n"), ("control.tar.gz", &gzip(&tar(&[]))), ("data.tar.xz", &xz(data_tar))])
+    ar(&[
+        ("debian-binary", b"2.0\n"),
+        ("control.tar.gz", &gzip(&tar(&[]))),
+        ("data.tar.xz", &xz(data_tar)),
+    ])
 }

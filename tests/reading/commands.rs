@@ -4,8 +4,15 @@ use super::*;
 
 #[test]
 fn list_gives_every_documented_field() {
-    let folder = folder_with("pkg.whl", &zip(&[("lib/libfoo.so", &sample("cu135_templates.so"))]));
-    let listed = run(folder.path(), &["list", "pkg.whl", "--kernels", "--hash", "--json"]).exits(0);
+    let folder = folder_with(
+        "pkg.whl",
+        &zip(&[("lib/libfoo.so", &sample("cu135_templates.so"))]),
+    );
+    let listed = run(
+        folder.path(),
+        &["list", "pkg.whl", "--kernels", "--hash", "--json"],
+    )
+    .exits(0);
     assert_eq!(listed.err, "");
     let list = listed.json();
     let file = &list["files"][0];
@@ -24,8 +31,16 @@ fn list_gives_every_documented_field() {
     ] {
         assert_eq!(cubin.get(key), Some(&value), "{key}");
     }
-    assert!(["offset", "stored_size", "size"].iter().all(|key| cubin[key].is_u64()));
-    assert!(["ptx_isa", "compression", "sha256"].iter().all(|key| ptx[key].is_string()));
+    assert!(
+        ["offset", "stored_size", "size"]
+            .iter()
+            .all(|key| cubin[key].is_u64())
+    );
+    assert!(
+        ["ptx_isa", "compression", "sha256"]
+            .iter()
+            .all(|key| ptx[key].is_string())
+    );
     let kernel = &cubin["kernels"][0];
     assert!(kernel["name"].as_str().unwrap().starts_with("_Z"));
     assert!(kernel["demangled"].as_str().unwrap().contains('('));
@@ -35,7 +50,9 @@ fn list_gives_every_documented_field() {
 #[test]
 fn kernels_and_hashes_come_only_when_asked_for() {
     let folder = folder_with("in", &ptx(80));
-    let list = run(folder.path(), &["list", "in", "--json"]).exits(0).json();
+    let list = run(folder.path(), &["list", "in", "--json"])
+        .exits(0)
+        .json();
     let image = &list["files"][0]["images"][0];
     assert_eq!(
         ["container", "kernels", "sha256"].map(|key| image.get(key)),
@@ -46,12 +63,22 @@ fn kernels_and_hashes_come_only_when_asked_for() {
 #[test]
 fn every_id_that_list_gives_is_one_that_extract_takes() {
     let library = library(80);
-    let package = tar(&[("a/lib.so", &library), ("lib.so", &library), ("odd:name", &ptx(90))]);
+    let package = tar(&[
+        ("a/lib.so", &library),
+        ("lib.so", &library),
+        ("odd:name", &ptx(90)),
+    ]);
     let folder = folder_with("in", &package);
-    let list = run(folder.path(), &["list", "in", "--json"]).exits(0).json();
+    let list = run(folder.path(), &["list", "in", "--json"])
+        .exits(0)
+        .json();
     for file in list["files"].as_array().unwrap() {
         let id = file["images"][0]["id"].as_str().unwrap();
-        run(folder.path(), &["extract", "in", "--out", "out", "--image", id]).exits(0);
+        run(
+            folder.path(),
+            &["extract", "in", "--out", "out", "--image", id],
+        )
+        .exits(0);
     }
     assert_eq!(names_in(&folder.path().join("out")).len(), 3);
 }
@@ -60,7 +87,10 @@ fn every_id_that_list_gives_is_one_that_extract_takes() {
 fn list_prints_what_it_can_of_a_damaged_file_and_exits_with_2() {
     let whole = sample("cu135_sass_only.fatbin");
     let folder = folder_with("in", &whole[..whole.len() - 1]);
-    let list = run(folder.path(), &["list", "in", "--json"]).exits(2).warns("cut off").json();
+    let list = run(folder.path(), &["list", "in", "--json"])
+        .exits(2)
+        .warns("cut off")
+        .json();
     let file = &list["files"][0];
     assert_eq!(file["images"].as_array().unwrap().len(), 1);
     assert_eq!(file["problems"].as_array().unwrap().len(), 1);
@@ -101,8 +131,16 @@ fn exit_statuses() {
 
 #[test]
 fn excluded_members_are_left_out() {
-    let package = zip(&[("lib/a.so", &library(80)), ("tests/data/b.so", &library(90)[..200])]);
+    let package = zip(&[
+        ("lib/a.so", &library(80)),
+        ("tests/data/b.so", &library(90)[..200]),
+    ]);
     let folder = folder_with("in", &package);
-    let list = run(folder.path(), &["list", "in", "--exclude", "tests/**", "--json"]).exits(0).json();
+    let list = run(
+        folder.path(),
+        &["list", "in", "--exclude", "tests/**", "--json"],
+    )
+    .exits(0)
+    .json();
     assert_eq!(list["files"].as_array().unwrap().len(), 1);
 }

@@ -14,9 +14,16 @@ fn a_closed_pipe_is_no_error() {
     let folder = folder_with("in", &many_images(3000));
     for arguments in [&["list", "in"][..], &["list", "in", "--json"]] {
         let mut command = fatscope(folder.path(), arguments);
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
-        assert_eq!(Run::from(child.wait_with_output().unwrap()).exits(0).err, "");
+        assert_eq!(
+            Run::from(child.wait_with_output().unwrap()).exits(0).err,
+            ""
+        );
     }
 }
 
@@ -24,23 +31,36 @@ fn a_closed_pipe_is_no_error() {
 fn run_on_full_disk(folder: &Path, line: &str) -> Run {
     let script = format!("trap '' XFSZ; ulimit -f 4; exec \"$0\" {line}");
     let mut shell = Command::new("sh");
-    shell.args(["-c", &script, env!("CARGO_BIN_EXE_fatscope")]).current_dir(folder).env("TMPDIR", folder);
+    shell
+        .args(["-c", &script, env!("CARGO_BIN_EXE_fatscope")])
+        .current_dir(folder)
+        .env("TMPDIR", folder);
     shell.output().unwrap().into()
 }
 
 #[test]
 fn a_full_disk_leaves_no_half_written_image() {
-    let entries = bytes![entry(CUBIN_ENTRY, 75, &sample("cu135_sm75.cubin")), entry(PTX_ENTRY, 80, &ptx(80))];
+    let entries = bytes![
+        entry(CUBIN_ENTRY, 75, &sample("cu135_sm75.cubin")),
+        entry(PTX_ENTRY, 80, &ptx(80))
+    ];
     let folder = folder_with("in", &fatbin(&entries));
-    run_on_full_disk(folder.path(), "extract in --out out").exits(2).warns("cannot write");
-    assert_eq!(names_in(&folder.path().join("out")), ["in.1.2.compute_80.ptx"]);
+    run_on_full_disk(folder.path(), "extract in --out out")
+        .exits(2)
+        .warns("cannot write");
+    assert_eq!(
+        names_in(&folder.path().join("out")),
+        ["in.1.2.compute_80.ptx"]
+    );
 }
 
 #[test]
 fn a_full_disk_leaves_the_older_report() {
     let folder = folder_with("in", &library(80));
     let report = write(folder.path(), "report.html", b"older");
-    run_on_full_disk(folder.path(), "report in --gpu sm_80 --out report.html").exits(2).warns("cannot write");
+    run_on_full_disk(folder.path(), "report in --gpu sm_80 --out report.html")
+        .exits(2)
+        .warns("cannot write");
     assert_eq!(fs::read(report).unwrap(), b"older");
     assert_eq!(names_in(folder.path()), ["in", "report.html"]);
 }
@@ -49,8 +69,12 @@ fn a_full_disk_leaves_the_older_report() {
 fn a_full_disk_is_named_when_unpacking_or_printing() {
     let folder = folder_with("in", &zstd(&bytes![ptx_fatbin(80), vec![1; 5 << 20]]));
     write(folder.path(), "many", &many_images(100));
-    run_on_full_disk(folder.path(), "check in --gpu sm_80").exits(2).warns("set TMPDIR");
-    run_on_full_disk(folder.path(), "list many >listing").exits(2).warns("cannot write the output");
+    run_on_full_disk(folder.path(), "check in --gpu sm_80")
+        .exits(2)
+        .warns("set TMPDIR");
+    run_on_full_disk(folder.path(), "list many >listing")
+        .exits(2)
+        .warns("cannot write the output");
 }
 
 #[test]
@@ -58,16 +82,29 @@ fn ctrl_c_leaves_only_whole_files() {
     let folder = folder_with("in", &many_images(20_000));
     let out = folder.path().join("out");
     let mut command = fatscope(folder.path(), &["extract", "in", "--out", "out"]);
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     while names_in(&out).is_empty() && child.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     assert!(
-        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+        Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
     );
-    Run::from(child.wait_with_output().unwrap()).exits(130).warns("cancelled");
+    Run::from(child.wait_with_output().unwrap())
+        .exits(130)
+        .warns("cancelled");
     for name in names_in(&out) {
-        assert!(name.ends_with(".ptx") && fs::read(out.join(&name)).unwrap() == ptx(80), "{name}");
+        assert!(
+            name.ends_with(".ptx") && fs::read(out.join(&name)).unwrap() == ptx(80),
+            "{name}"
+        );
     }
 }
 
@@ -75,7 +112,15 @@ fn ctrl_c_leaves_only_whole_files() {
 fn a_cancelled_scan_gives_no_inventory() {
     let progress = Progress::default();
     progress.cancel();
-    assert!(Analysis::open(&[sample_path("cu118_host.o")], Members::Keep, &[], &progress).is_err());
+    assert!(
+        Analysis::open(
+            &[sample_path("cu118_host.o")],
+            Members::Keep,
+            &[],
+            &progress
+        )
+        .is_err()
+    );
 }
 
 /// Too large to be read whole on opening.
@@ -86,12 +131,18 @@ fn large_fatbin(sm: u32) -> Vec<u8> {
 fn rewrite_in_place(path: &Path) {
     fs::write(path, large_fatbin(90)).unwrap();
     // A file system's clock can be too coarse to tell two quick writes apart.
-    fs::File::open(path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    fs::File::open(path)
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
 }
 
 fn replace_keeping_size_and_time(path: &Path) {
     let other = write(path.parent().unwrap(), "other", &large_fatbin(90));
-    fs::File::open(&other).unwrap().set_modified(path.metadata().unwrap().modified().unwrap()).unwrap();
+    fs::File::open(&other)
+        .unwrap()
+        .set_modified(path.metadata().unwrap().modified().unwrap())
+        .unwrap();
     fs::rename(other, path).unwrap();
 }
 

@@ -5,7 +5,11 @@ use super::*;
 #[test]
 fn files_without_gpu_code_are_counted_and_the_rest_are_sorted() {
     let folder = folder_with("z.so", &library(80));
-    write(folder.path(), "a/b.whl", &zip(&[("c.so", &library(90)), ("c.py", b"pass")]));
+    write(
+        folder.path(),
+        "a/b.whl",
+        &zip(&[("c.so", &library(90)), ("c.py", b"pass")]),
+    );
     write(folder.path(), "notes.txt", b"text");
     let opened = open_path(folder.path()).sound();
     assert_eq!(opened.paths(), ["a/b.whl/c.so", "z.so"]);
@@ -16,17 +20,39 @@ fn files_without_gpu_code_are_counted_and_the_rest_are_sorted() {
 fn a_program_names_its_gpu_libraries_and_where_they_are() {
     let strings = b"\0libcudart.so.12\0libcublas.so.12\0libc.so.6\0libnccl.so.2\0$ORIGIN/../lib\0";
     let (needed, run_path) = (1u64, 29u64);
-    let dynamic = bytes![needed, 1u64, needed, 17u64, needed, 33u64, needed, 43u64, run_path, 56u64];
+    let dynamic = bytes![
+        needed, 1u64, needed, 17u64, needed, 33u64, needed, 43u64, run_path, 56u64
+    ];
     let folder = folder_with("lib/libcublas.so.12", &library(80));
     write(folder.path(), "bin/libcudart.so.12", b"");
-    let program = elf(X86_64, &[(".dynstr", STRTAB, strings), (".dynamic", DYNAMIC, &dynamic)]);
+    let program = elf(
+        X86_64,
+        &[
+            (".dynstr", STRTAB, strings),
+            (".dynamic", DYNAMIC, &dynamic),
+        ],
+    );
     let opened = open_path(&write(folder.path(), "bin/app", &program));
     let program = &opened.inventory.programs[0];
     assert_eq!(program.cuda_runtime.unwrap().to_string(), "12.0");
-    let found = program.libraries.iter().map(|(name, path)| (name.as_str(), path.is_some())).collect_vec();
-    assert_eq!(found, [("libcudart.so.12", true), ("libcublas.so.12", true), ("libnccl.so.2", false)]);
+    let found = program
+        .libraries
+        .iter()
+        .map(|(name, path)| (name.as_str(), path.is_some()))
+        .collect_vec();
+    assert_eq!(
+        found,
+        [
+            ("libcudart.so.12", true),
+            ("libcublas.so.12", true),
+            ("libnccl.so.2", false)
+        ]
+    );
     assert!(
-        run(folder.path(), &["check", "bin/app", "--gpu", "sm_80"]).exits(3).out.contains("libcublas.so.12")
+        run(folder.path(), &["check", "bin/app", "--gpu", "sm_80"])
+            .exits(3)
+            .out
+            .contains("libcublas.so.12")
     );
 }
 
@@ -63,8 +89,13 @@ mod unix {
         for (link, target) in links {
             symlink(target, folder.path().join("env").join(link)).unwrap();
         }
-        assert_eq!(open_path(&folder.path().join("env")).sound().paths(), ["lib/a.so", "linked/b.so"]);
-        run(folder.path(), &["list", "env/self"]).exits(2).warns("symbolic links");
+        assert_eq!(
+            open_path(&folder.path().join("env")).sound().paths(),
+            ["lib/a.so", "linked/b.so"]
+        );
+        run(folder.path(), &["list", "env/self"])
+            .exits(2)
+            .warns("symbolic links");
     }
 
     #[test]
@@ -74,7 +105,9 @@ mod unix {
         fs::set_permissions(&locked, fs::Permissions::from_mode(0o000)).unwrap();
         // Root reads anything, so it meets only the file that is missing.
         let is_locked = fs::read(&locked).is_err();
-        let listed = run(folder.path(), &["list", "missing.so", "."]).exits(2).warns("missing.so");
+        let listed = run(folder.path(), &["list", "missing.so", "."])
+            .exits(2)
+            .warns("missing.so");
         assert!(listed.out.contains("compute_80"));
         assert_eq!(listed.err.contains("a.so: Permission denied"), is_locked);
     }
@@ -87,16 +120,33 @@ mod unix {
         let (folder, name) = (tempdir().unwrap(), OsStr::from_bytes(b"caf\xe9.so"));
         write(folder.path(), name, &library(80));
         assert_eq!(open_path(folder.path()).sound().paths(), ["caf\u{fffd}.so"]);
-        Run::from(fatscope(folder.path(), &["extract", "--out", "out"]).arg(name).output().unwrap()).exits(0);
-        assert_eq!(names_in(&folder.path().join("out")), ["caf_.so.1.1.compute_80.ptx"]);
+        Run::from(
+            fatscope(folder.path(), &["extract", "--out", "out"])
+                .arg(name)
+                .output()
+                .unwrap(),
+        )
+        .exits(0);
+        assert_eq!(
+            names_in(&folder.path().join("out")),
+            ["caf_.so.1.1.compute_80.ptx"]
+        );
     }
 
     #[test]
     fn a_pipe_or_device_is_refused_by_name_and_passed_over_in_a_folder() {
         let folder = folder_with("a.so", &library(80));
-        assert!(Command::new("mkfifo").arg(folder.path().join("pipe")).status().unwrap().success());
+        assert!(
+            Command::new("mkfifo")
+                .arg(folder.path().join("pipe"))
+                .status()
+                .unwrap()
+                .success()
+        );
         for path in ["pipe", "/dev/zero"] {
-            run(folder.path(), &["list", path]).exits(2).warns("not a regular file");
+            run(folder.path(), &["list", path])
+                .exits(2)
+                .warns("not a regular file");
         }
         assert_eq!(open_path(folder.path()).sound().paths(), ["a.so"]);
     }

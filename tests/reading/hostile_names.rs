@@ -8,17 +8,29 @@ const HOSTILE: &str = "\x1b[2J\r\n# <script>x</script> [a](b) `c` | \u{202e}\u{9
 /// are missing for gfx90a so that they are shown.
 fn hostile_package() -> TempDir {
     let image = code_object(&[&[HOSTILE]]);
-    let bundles = bytes![bundle(&[("gfx90a", &code_object(&[&["plain"]]))]), bundle(&[("gfx906", &image)])];
+    let bundles = bytes![
+        bundle(&[("gfx90a", &code_object(&[&["plain"]]))]),
+        bundle(&[("gfx906", &image)])
+    ];
     let object = elf(X86_64, &[(".hip_fatbin", PROGBITS, &bundles)]);
     let archive = ar(&[("\x1b[2J<script>.o", &object)]);
     let (name, damaged) = (HOSTILE.replace('/', ""), &library(80)[..100]);
-    folder_with("in", &zip(&[(&format!("{name}.a"), &archive), (&format!("{name}.so"), damaged)]))
+    folder_with(
+        "in",
+        &zip(&[
+            (&format!("{name}.a"), &archive),
+            (&format!("{name}.so"), damaged),
+        ]),
+    )
 }
 
 #[track_caller]
 fn assert_inert(text: &str) {
     assert!(text.contains("script"), "the name is not shown in {text}");
-    assert!(!text.contains(['\x1b', '\r', '\u{202e}', '\u{9b}']), "{text:?}");
+    assert!(
+        !text.contains(['\x1b', '\r', '\u{202e}', '\u{9b}']),
+        "{text:?}"
+    );
     assert!(!text.contains("\n# <") && !text.contains("\n# &"), "{text}");
 }
 
@@ -26,9 +38,13 @@ fn assert_inert(text: &str) {
 fn in_the_terminal() {
     let folder = hostile_package();
     write(folder.path(), "other", &library(80));
-    for line in
-        ["list in --kernels", "check in --gpu gfx90a", "matrix in", "diff other in", "extract in --out out"]
-    {
+    for line in [
+        "list in --kernels",
+        "check in --gpu gfx90a",
+        "matrix in",
+        "diff other in",
+        "extract in --out out",
+    ] {
         let result = run(folder.path(), &line.split(' ').collect_vec());
         assert_inert(&(result.out + &result.err));
     }
@@ -36,7 +52,9 @@ fn in_the_terminal() {
 
 fn report(folder: &Path, input: &str, name: &str) -> String {
     run(folder, &["report", input, "--gpu", "gfx90a", "--out", name]);
-    fs::read_to_string(folder.join(name)).unwrap().replace("\r\n", "\n")
+    fs::read_to_string(folder.join(name))
+        .unwrap()
+        .replace("\r\n", "\n")
 }
 
 #[test]
@@ -57,7 +75,11 @@ fn in_markdown() {
 
 #[test]
 fn json_keeps_a_name_as_it_is() {
-    let list = run(hostile_package().path(), &["list", "in", "--kernels", "--json"]).json();
+    let list = run(
+        hostile_package().path(),
+        &["list", "in", "--kernels", "--json"],
+    )
+    .json();
     assert_eq!(list["files"][0]["images"][1]["kernels"][0]["name"], HOSTILE);
 }
 
@@ -70,6 +92,9 @@ fn reports_leave_out_the_home_folder() {
     write(&home, "work/lib.so", &library(80));
     for name in ["report.html", "report.md"] {
         let text = report(&home, home.join("work").to_str().unwrap(), name);
-        assert!(text.contains("~/work/cut.so") && !text.contains("jane"), "{text}");
+        assert!(
+            text.contains("~/work/cut.so") && !text.contains("jane"),
+            "{text}"
+        );
     }
 }

@@ -39,7 +39,11 @@ const FAMILIES: [&str; 3] = ["nvidia", "llvm-amd", "sycl-intel"];
 
 fn sample_path(name: &str) -> PathBuf {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
-    FAMILIES.iter().map(|family| fixtures.join(family).join(name)).find(|path| path.exists()).unwrap()
+    FAMILIES
+        .iter()
+        .map(|family| fixtures.join(family).join(name))
+        .find(|path| path.exists())
+        .unwrap()
 }
 
 fn sample(name: &str) -> Vec<u8> {
@@ -53,7 +57,9 @@ fn all_samples() -> Vec<(String, Vec<Value>)> {
         serde_json::from_slice::<serde_json::Map<_, _>>(&text).unwrap()
     };
     let samples = FAMILIES.iter().flat_map(of_family);
-    samples.map(|(name, truth)| (name, truth["images"].as_array().unwrap().clone())).collect()
+    samples
+        .map(|(name, truth)| (name, truth["images"].as_array().unwrap().clone()))
+        .collect()
 }
 
 fn write(folder: &Path, name: impl AsRef<Path>, data: &[u8]) -> PathBuf {
@@ -65,11 +71,17 @@ fn write(folder: &Path, name: impl AsRef<Path>, data: &[u8]) -> PathBuf {
 
 fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten();
-    entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).sorted().collect()
+    entries
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .sorted()
+        .collect()
 }
 
 fn sha256(data: &[u8]) -> String {
-    Sha256::digest(data).iter().map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(data)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// An analysis, with the folder that holds its input if the test made one.
@@ -79,13 +91,20 @@ struct Opened {
 }
 
 fn open_path(path: &Path) -> Opened {
-    let analysis = Analysis::open(&[path.to_owned()], Members::Keep, &[], &Progress::default()).unwrap();
-    Opened { analysis, _folder: None }
+    let analysis =
+        Analysis::open(&[path.to_owned()], Members::Keep, &[], &Progress::default()).unwrap();
+    Opened {
+        analysis,
+        _folder: None,
+    }
 }
 
 fn open(data: &[u8]) -> Opened {
     let folder = tempdir().unwrap();
-    Opened { analysis: open_path(&write(folder.path(), "input", data)).analysis, _folder: Some(folder) }
+    Opened {
+        analysis: open_path(&write(folder.path(), "input", data)).analysis,
+        _folder: Some(folder),
+    }
 }
 
 impl Deref for Opened {
@@ -102,17 +121,25 @@ impl Opened {
     }
 
     fn labels(&self) -> Vec<String> {
-        self.all_images().iter().map(|image| image.target.label()).collect()
+        self.all_images()
+            .iter()
+            .map(|image| image.target.label())
+            .collect()
     }
 
     /// The paths, within the input, of the files that have images.
     fn paths(&self) -> Vec<String> {
         let files = self.files().iter().filter(|file| !file.images.is_empty());
-        files.map(|file| file.short_path.replace('\\', "/")).collect()
+        files
+            .map(|file| file.short_path.replace('\\', "/"))
+            .collect()
     }
 
     fn kernel_names(&self) -> Vec<&str> {
-        self.images().flat_map(|at| self.kernels(at)).map(|kernel| kernel.name.mangled()).collect()
+        self.images()
+            .flat_map(|at| self.kernels(at))
+            .map(|kernel| kernel.name.mangled())
+            .collect()
     }
 
     fn hashes(&self) -> Vec<Option<String>> {
@@ -121,12 +148,19 @@ impl Opened {
     }
 
     fn all_problems(&self) -> Vec<Problem> {
-        (0..self.files().len()).flat_map(|file| self.problems(file)).collect()
+        (0..self.files().len())
+            .flat_map(|file| self.problems(file))
+            .collect()
     }
 
     fn verdict(&self, gpu: &str) -> Verdict {
-        let machine = Machine { gpus: vec![Gpu::parse(gpu).unwrap()], ..Machine::default() };
-        self.assess(&machine, false, &Progress::default()).unwrap().verdict
+        let machine = Machine {
+            gpus: vec![Gpu::parse(gpu).unwrap()],
+            ..Machine::default()
+        };
+        self.assess(&machine, false, &Progress::default())
+            .unwrap()
+            .verdict
     }
 
     #[track_caller]
@@ -139,7 +173,12 @@ impl Opened {
     fn assert_problem(&self, words: &str) {
         let problems = self.all_problems();
         let first = &problems[..problems.len().min(3)];
-        assert!(problems.iter().any(|problem| problem.message.contains(words)), "no {words:?} in {first:?}");
+        assert!(
+            problems
+                .iter()
+                .any(|problem| problem.message.contains(words)),
+            "no {words:?} in {first:?}"
+        );
     }
 }
 
@@ -147,7 +186,10 @@ impl Opened {
 fn fatscope(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fatscope"));
     command.current_dir(folder).args(arguments);
-    command.env("HOME", folder).env("TMPDIR", folder).env("FATSCOPE_CONFIG_DIR", folder.join("config"));
+    command
+        .env("HOME", folder)
+        .env("TMPDIR", folder)
+        .env("FATSCOPE_CONFIG_DIR", folder.join("config"));
     command
 }
 
@@ -161,7 +203,11 @@ struct Run {
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
+        Self {
+            status: output.status.code(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 }
 

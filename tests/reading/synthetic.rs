@@ -8,15 +8,20 @@ use super::*;
 fn a_zebins_ip_version_overrides_its_family() {
     let family = note("IntelGT", 1, &bytes![1270u32]);
     let ip_version = note("IntelGT", 6, &bytes![12u32 << 22 | 56 << 14 | 5]);
-    let zebin = |notes: &[u8]| open(&elf(INTEL_GT, &[(".note.intelgt.compat", NOTE, notes)])).sound();
+    let zebin =
+        |notes: &[u8]| open(&elf(INTEL_GT, &[(".note.intelgt.compat", NOTE, notes)])).sound();
     assert_eq!(zebin(&family).labels(), ["dg2"]);
     assert_eq!(zebin(&bytes![family, ip_version]).labels(), ["dg2-g11"]);
 }
 
 #[test]
 fn a_library_whose_code_is_in_kpack_archives_is_not_without_gpu_code() {
-    let reference = message_pack(&json!({"kpack_search_paths": ["../.kpack/blas_@GFXARCH@.kpack"]}));
-    let sections = [(".hip_fatbin", PROGBITS, &[0; 64][..]), (".rocm_kpack_ref", PROGBITS, &reference)];
+    let reference =
+        message_pack(&json!({"kpack_search_paths": ["../.kpack/blas_@GFXARCH@.kpack"]}));
+    let sections = [
+        (".hip_fatbin", PROGBITS, &[0; 64][..]),
+        (".rocm_kpack_ref", PROGBITS, &reference),
+    ];
     let opened = open(&elf(X86_64, &sections)).sound();
     assert_eq!(
         opened.files()[0].links.kpack_archives.as_deref().unwrap(),
@@ -51,7 +56,10 @@ fn a_sycl_descriptor_of_version_3_is_read_alone_and_in_an_archive() {
         let opened = open(&file).sound();
         assert_eq!(opened.hashes(), [Some(sha256(&sample("plain.spv")))]);
         let image = opened.all_images()[0];
-        assert_eq!(image.target.sycl.as_ref().unwrap().backend, SyclBackend::Portable);
+        assert_eq!(
+            image.target.sycl.as_ref().unwrap().backend,
+            SyclBackend::Portable
+        );
         assert_eq!(image.build.options.as_deref(), Some("-O2"));
         assert_eq!(opened.files()[0].units[0].kernels, ["twice"]);
     }
@@ -64,19 +72,37 @@ fn compressed_bundles_that_state_no_length_follow_one_another() {
     let with_zlib = bytes!["CCOB", 1u16, 0u16, version_2[12..]];
     let section = bytes![with_zstd, with_zlib, [0; 100], with_zstd];
     let opened = open(&elf(X86_64, &[(".hip_fatbin", PROGBITS, &section)])).sound();
-    assert_eq!(opened.labels().join(" "), "gfx906:xnack- gfx1030 gfx1151 gfx900 gfx906:xnack- gfx1030");
+    assert_eq!(
+        opened.labels().join(" "),
+        "gfx906:xnack- gfx1030 gfx1151 gfx900 gfx906:xnack- gfx1030"
+    );
     assert!(opened.hashes().iter().all(Option::is_some));
 }
 
 #[test]
 fn cubins_among_other_data_are_found_plain_and_as_zstd_frames() {
     let (plain, packed) = (sample("cu135_sm75.cubin"), sample("cu135_sm100f.cubin"));
-    let data = bytes!["odd", plain, "between", zstd(&packed), zstd(b"other data"), "\x7fELF"];
+    let data = bytes![
+        "odd",
+        plain,
+        "between",
+        zstd(&packed),
+        zstd(b"other data"),
+        "\x7fELF"
+    ];
     let opened = open(&elf(X86_64, &[(".rodata", PROGBITS, &data)])).sound();
     assert_eq!(opened.labels(), ["sm_75", "sm_100f"]);
-    assert_eq!(opened.hashes(), [Some(sha256(&plain)), Some(sha256(&packed))]);
+    assert_eq!(
+        opened.hashes(),
+        [Some(sha256(&plain)), Some(sha256(&packed))]
+    );
     assert_eq!(opened.all_images()[1].target.compression, Compression::Zstd);
-    assert!(opened.files()[0].units.iter().all(|unit| unit.placement == Placement::Loose));
+    assert!(
+        opened.files()[0]
+            .units
+            .iter()
+            .all(|unit| unit.placement == Placement::Loose)
+    );
 }
 
 #[test]
@@ -90,7 +116,11 @@ fn magic_numbers_met_by_chance_are_no_problem() {
         b"\x7fELF",
     ];
     let data = magics.join(&[b'x'; 100][..]);
-    assert!(open(&elf(X86_64, &[(".rodata", PROGBITS, &data)])).files().is_empty());
+    assert!(
+        open(&elf(X86_64, &[(".rodata", PROGBITS, &data)]))
+            .files()
+            .is_empty()
+    );
 }
 
 #[test]
@@ -98,28 +128,73 @@ fn every_metadata_note_of_a_code_object_is_read() {
     let opened = open(&code_object(&[&["second"], &["third", "first"]])).sound();
     assert_eq!(opened.labels(), ["gfx90a"]);
     assert_eq!(opened.kernel_names(), ["first", "second", "third"]);
-    assert_eq!(opened.kernels(opened.images().next().unwrap())[0].registers, Some(7));
+    assert_eq!(
+        opened.kernels(opened.images().next().unwrap())[0].registers,
+        Some(7)
+    );
 }
 
 #[test]
 fn a_big_coff_object_has_its_sections_named() {
-    let (fatbin, class) =
-        (ptx_fatbin(80), b"\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8");
+    let (fatbin, class) = (
+        ptx_fatbin(80),
+        b"\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8",
+    );
     let (data_at, size) = (56u32 + 40, fatbin.len() as u32);
-    let header = bytes![0u16, 0xffffu16, 2u16, 0x8664u16, 0u32, class, [0; 16], 1u32, data_at + size, 1u32];
+    let header = bytes![
+        0u16,
+        0xffffu16,
+        2u16,
+        0x8664u16,
+        0u32,
+        class,
+        [0; 16],
+        1u32,
+        data_at + size,
+        1u32
+    ];
     let section = bytes![padded(b"/4", 8), [0; 8], size, data_at, [0; 16]];
-    let opened = open(&bytes![header, section, fatbin, [0; 20], 19u32, "__nv_relfatbin\0"]).sound();
+    let opened = open(&bytes![
+        header,
+        section,
+        fatbin,
+        [0; 20],
+        19u32,
+        "__nv_relfatbin\0"
+    ])
+    .sound();
     let file = &opened.files()[0];
-    assert_eq!((file.format, file.units[0].placement), ("COFF object", Placement::Relocatable));
-    assert_eq!(file.containers[0].section.as_deref(), Some("__nv_relfatbin"));
+    assert_eq!(
+        (file.format, file.units[0].placement),
+        ("COFF object", Placement::Relocatable)
+    );
+    assert_eq!(
+        file.containers[0].section.as_deref(),
+        Some("__nv_relfatbin")
+    );
 }
 
 #[test]
 fn a_mach_o_library_needs_what_it_loads_and_not_itself() {
-    let command = |kind: u32, name: &str| bytes![kind, 56u32, 24u32, [0; 12], padded(name.as_bytes(), 32)];
-    let commands = bytes![command(0xd, "libmine_cuda.dylib"), command(0xc, "@rpath/libcudart.10.1.dylib")];
-    let file =
-        bytes![0xfeed_facfu32, 0x0100_0007u32, 3u32, 6u32, 2u32, commands.len() as u32, [0; 8], commands];
+    let command =
+        |kind: u32, name: &str| bytes![kind, 56u32, 24u32, [0; 12], padded(name.as_bytes(), 32)];
+    let commands = bytes![
+        command(0xd, "libmine_cuda.dylib"),
+        command(0xc, "@rpath/libcudart.10.1.dylib")
+    ];
+    let file = bytes![
+        0xfeed_facfu32,
+        0x0100_0007u32,
+        3u32,
+        6u32,
+        2u32,
+        commands.len() as u32,
+        [0; 8],
+        commands
+    ];
     let opened = open(&file).sound();
-    assert_eq!(opened.inventory.programs[0].libraries, [("libcudart.10.1.dylib".to_owned(), None)]);
+    assert_eq!(
+        opened.inventory.programs[0].libraries,
+        [("libcudart.10.1.dylib".to_owned(), None)]
+    );
 }

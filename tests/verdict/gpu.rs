@@ -21,7 +21,11 @@ use crate::{
 fn local() -> (Host, Detection) {
     let host = Host::new(Path::new(env!("CARGO_BIN_EXE_fatscope")));
     let detection = host.detect(Api::ALL, DETECTION_TIMEOUT);
-    assert!(!detection.machine.gpus.is_empty(), "this suite needs a GPU: {:?}", detection.machine.problems);
+    assert!(
+        !detection.machine.gpus.is_empty(),
+        "this suite needs a GPU: {:?}",
+        detection.machine.problems
+    );
     (host, detection)
 }
 
@@ -29,8 +33,13 @@ fn local() -> (Host, Detection) {
 #[ignore = "needs a GPU"]
 fn every_fixture_loads_as_predicted() {
     let (host, detection) = local();
-    for record in
-        analysis::self_test(&host, &detection, Options::default().timeout, &Progress::default()).unwrap()
+    for record in analysis::self_test(
+        &host,
+        &detection,
+        Options::default().timeout,
+        &Progress::default(),
+    )
+    .unwrap()
     {
         assert!(
             record.device.is_none() || record.trial.launched,
@@ -43,9 +52,15 @@ fn every_fixture_loads_as_predicted() {
         let expected: serde_json::Map<_, _> =
             serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
         // Unresolved symbols are a linker's business, which the rules do not predict.
-        for name in expected.keys().filter(|name| !name.contains("unresolved") && !name.contains("rdc")) {
+        for name in expected
+            .keys()
+            .filter(|name| !name.contains("unresolved") && !name.contains("rdc"))
+        {
             let opened = open(&[&fs::read(folder.join(name)).unwrap()]);
-            let scope = TrialScope::Library { file: None, all: true };
+            let scope = TrialScope::Library {
+                file: None,
+                all: true,
+            };
             let request = TrialRequest {
                 scope,
                 device: None,
@@ -54,7 +69,10 @@ fn every_fixture_loads_as_predicted() {
                 launch: None,
             };
             let records = Mutex::default();
-            opened.analysis.trial(&host, &detection, &request, &records, &Progress::default()).unwrap();
+            opened
+                .analysis
+                .trial(&host, &detection, &request, &records, &Progress::default())
+                .unwrap();
             let records = records.into_inner().unwrap();
             for record in records.iter().filter(|record| record.subject.is_some()) {
                 let line = format!(
@@ -71,7 +89,14 @@ fn every_fixture_loads_as_predicted() {
         }
     }
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("gpu-answers.json");
-    fs::write(&path, format!("{:#}", json!({"machine": detection.machine, "answers": answers}))).unwrap();
+    fs::write(
+        &path,
+        format!(
+            "{:#}",
+            json!({"machine": detection.machine, "answers": answers})
+        ),
+    )
+    .unwrap();
     println!("The driver's answers are in {}", path.display());
     assert_eq!(disagreements, [""; 0]);
 }
@@ -80,10 +105,21 @@ fn every_fixture_loads_as_predicted() {
 fn taken(host: &Host, device: &Device, bytes: &[u8], kernels: &[&str]) -> String {
     let mut session = host.session(device, Options::default());
     let mut load = |kernels: &[String]| {
-        session.load(&Load { bytes, kernels, ..Load::default() }, &Progress::default()).unwrap()
+        session
+            .load(
+                &Load {
+                    bytes,
+                    kernels,
+                    ..Load::default()
+                },
+                &Progress::default(),
+            )
+            .unwrap()
     };
     match load(&[]) {
-        trial if trial.status != Status::Loaded => format!("{} with {:?}", trial.status, trial.error),
+        trial if trial.status != Status::Loaded => {
+            format!("{} with {:?}", trial.status, trial.error)
+        }
         _ => kernels
             .iter()
             .find(|name| load(&[(**name).to_owned()]).status == Status::Loaded)
@@ -96,25 +132,42 @@ fn taken(host: &Host, device: &Device, bytes: &[u8], kernels: &[&str]) -> String
 #[ignore = "needs an NVIDIA GPU"]
 fn open_questions() {
     let (host, detection) = local();
-    let device = detection.devices.iter().find(|device| device.api == Api::Cuda).expect("an NVIDIA GPU");
+    let device = detection
+        .devices
+        .iter()
+        .find(|device| device.api == Api::Cuda)
+        .expect("an NVIDIA GPU");
     let gpu = device.gpu.arch.as_ref().and_then(Arch::sm).unwrap();
-    let isa = Release::at(detection.machine.driver_cuda.unwrap()).unwrap().ptx_isa;
+    let isa = Release::at(detection.machine.driver_cuda.unwrap())
+        .unwrap()
+        .ptx_isa;
     let ptx = |sm: Sm, kernel| Entry::ptx(&sm.short(), &isa.to_string(), &[kernel]);
 
-    let suffixes = [(Suffix::Exact, "exact"), (Suffix::Family, "family"), (Suffix::Plain, "plain")]
-        .map(|(suffix, name)| (Sm { suffix, ..gpu }, name));
+    let suffixes = [
+        (Suffix::Exact, "exact"),
+        (Suffix::Family, "family"),
+        (Suffix::Plain, "plain"),
+    ]
+    .map(|(suffix, name)| (Sm { suffix, ..gpu }, name));
     let existing = suffixes
         .into_iter()
         .filter(|(sm, _)| Release::introducing(*sm).is_some_and(|release| release.ptx_isa <= isa));
-    let (entries, names): (Vec<_>, Vec<_>) = existing.map(|(sm, name)| (ptx(sm, name), name)).unzip();
+    let (entries, names): (Vec<_>, Vec<_>) =
+        existing.map(|(sm, name)| (ptx(sm, name), name)).unzip();
     for entries in [entries.clone(), entries.into_iter().rev().collect()] {
         let winner = taken(&host, device, &fatbin(&entries), &names);
         println!("Of {names:?}, the driver takes: {winner}");
         assert_eq!(winner, names[0], "we rank a above f above plain");
     }
 
-    let beside = fatbin(&[ptx(Sm::plain(52), "good"), Entry::ptx(&gpu.short(), "99.0", &["too_new"])]);
-    println!("Too-new PTX beside good PTX: {}", taken(&host, device, &beside, &["good"]));
+    let beside = fatbin(&[
+        ptx(Sm::plain(52), "good"),
+        Entry::ptx(&gpu.short(), "99.0", &["too_new"]),
+    ]);
+    println!(
+        "Too-new PTX beside good PTX: {}",
+        taken(&host, device, &beside, &["good"])
+    );
     for (question, name) in [
         ("LTO-IR alone", "cu135_sm90.ltoir"),
         ("Concatenated entries", "cu135_concat.fatbin"),
@@ -122,7 +175,12 @@ fn open_questions() {
     ] {
         println!(
             "{question}: {}",
-            taken(&host, device, &fs::read(fixture("nvidia").join(name)).unwrap(), &[])
+            taken(
+                &host,
+                device,
+                &fs::read(fixture("nvidia").join(name)).unwrap(),
+                &[]
+            )
         );
     }
 }

@@ -13,7 +13,10 @@ use crate::{
 };
 
 fn cubin_and_ptx() -> Opened {
-    open(&[&fatbin(&[Entry::cubin("80", "12.4"), Entry::ptx("80", "8.4", &["kernel"])])])
+    open(&[&fatbin(&[
+        Entry::cubin("80", "12.4"),
+        Entry::ptx("80", "8.4", &["kernel"]),
+    ])])
 }
 
 #[test]
@@ -31,15 +34,24 @@ fn variables_force_or_forbid_jit() {
         (&result["fixes"][0]["kind"], &result["fixes"][0]["name"]),
         (&json!("unset-variable"), &json!("CUDA_DISABLE_PTX_JIT"))
     );
-    assert_eq!(open(&[&cubins("80")]).group("sm_80 CUDA_FORCE_PTX_JIT=1")["error"], 209);
+    assert_eq!(
+        open(&[&cubins("80")]).group("sm_80 CUDA_FORCE_PTX_JIT=1")["error"],
+        209
+    );
 }
 
 #[test]
 fn hidden_gpus_do_not_count() {
     open(&[&cubins("80")]).expect(&[
         ("sm_80 sm_61", Fails),
-        ("sm_80 sm_61 CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=0", Runs),
-        ("sm_80 sm_61 CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=0,7,1", Runs),
+        (
+            "sm_80 sm_61 CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=0",
+            Runs,
+        ),
+        (
+            "sm_80 sm_61 CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=0,7,1",
+            Runs,
+        ),
         ("sm_80 sm_61 CUDA_VISIBLE_DEVICES=0", Unknown),
         ("sm_80 sm_86 CUDA_VISIBLE_DEVICES=1", Runs),
         ("sm_80 CUDA_VISIBLE_DEVICES=", Unknown),
@@ -62,10 +74,22 @@ fn the_driver_must_know_the_gpu_and_the_runtime() {
         ("sm_61", Jit),
         ("sm_37", Jit),
     ]);
-    assert_eq!(old_ptx.result(&machine("sm_120 cuda=12.4"))["fixes"][0]["driver"], "570.26");
-    assert_eq!(old_ptx.result(&machine("sm_61 driver=590.44"))["fixes"][0]["kind"], "downgrade-driver");
-    assert_eq!(open_fixture("nvidia/cu135_app_stripped").group("sm_86 cuda=12.8")["error"], 35);
-    assert_eq!(open_fixture("nvidia/clang22_windows.dll").group("sm_70 cuda=11.8")["error"], 35);
+    assert_eq!(
+        old_ptx.result(&machine("sm_120 cuda=12.4"))["fixes"][0]["driver"],
+        "570.26"
+    );
+    assert_eq!(
+        old_ptx.result(&machine("sm_61 driver=590.44"))["fixes"][0]["kind"],
+        "downgrade-driver"
+    );
+    assert_eq!(
+        open_fixture("nvidia/cu135_app_stripped").group("sm_86 cuda=12.8")["error"],
+        35
+    );
+    assert_eq!(
+        open_fixture("nvidia/clang22_windows.dll").group("sm_70 cuda=11.8")["error"],
+        35
+    );
 }
 
 #[test]
@@ -85,9 +109,15 @@ fn minor_version_compatibility_has_a_floor() {
 
 #[test]
 fn what_is_not_known_gives_unknown_only_where_it_decides() {
-    let two_ptx =
-        open(&[&fatbin(&[Entry::ptx("70", "7.0", &["kernel"]), Entry::ptx("80", "8.7", &["kernel"])])]);
-    two_ptx.expect(&[("sm_80 cuda=12.2", Unknown), ("sm_80 cuda=12.8", Jit), ("sm_75 cuda=12.2", Jit)]);
+    let two_ptx = open(&[&fatbin(&[
+        Entry::ptx("70", "7.0", &["kernel"]),
+        Entry::ptx("80", "8.7", &["kernel"]),
+    ])]);
+    two_ptx.expect(&[
+        ("sm_80 cuda=12.2", Unknown),
+        ("sm_80 cuda=12.8", Jit),
+        ("sm_75 cuda=12.2", Jit),
+    ]);
     open(&[&cubins("87")]).expect(&[("sm_89 cuda=13.2", Unknown), ("sm_89 cuda=13.0", Fails)]);
     open(&[&cubins("86 87")]).expect(&[("sm_89 cuda=13.2", Runs)]);
     open(&[&cubins("101")]).expect(&[("sm_110", Unknown), ("sm_103", Fails)]);
@@ -101,7 +131,10 @@ fn what_is_not_known_gives_unknown_only_where_it_decides() {
 
 #[test]
 fn ptx_must_be_as_new_as_its_target() {
-    assert_eq!(open(&[&fatbin(&[Entry::ptx("90", "7.0", &["kernel"])])]).group("sm_90")["error"], 218);
+    assert_eq!(
+        open(&[&fatbin(&[Entry::ptx("90", "7.0", &["kernel"])])]).group("sm_90")["error"],
+        218
+    );
 }
 
 #[test]
@@ -109,7 +142,10 @@ fn gpus_and_drivers_newer_than_our_data_are_judged_and_flagged() {
     for words in ["sm_150", "sm_90 cuda=19.0"] {
         let result = cubin_and_ptx().result(&machine(words));
         assert_eq!(result["verdict"], "jit");
-        assert!(result["notes"].to_string().contains("newer than our data"), "{result}");
+        assert!(
+            result["notes"].to_string().contains("newer than our data"),
+            "{result}"
+        );
     }
     open(&[&fatbin(&[Entry::ptx("90", "15.0", &["kernel"])])])
         .expect(&[("sm_90 cuda=19.0", Unknown), ("sm_90 cuda=13.0", Fails)]);
@@ -118,16 +154,21 @@ fn gpus_and_drivers_newer_than_our_data_are_judged_and_flagged() {
 #[test]
 fn a_compat_library_serves_data_centre_gpus_only() {
     let with = |name: &str| {
-        let text =
-            std::fs::read_to_string(crate::support::fixture("cases/pastes/05-smi-container-compat.txt"))
-                .unwrap()
-                .replace("NVIDIA H100 80GB HBM3", name);
-        open_fixture("nvidia/cu135_sass_only.fatbin").result(&read_description(text.as_bytes()).unwrap())
+        let text = std::fs::read_to_string(crate::support::fixture(
+            "cases/pastes/05-smi-container-compat.txt",
+        ))
+        .unwrap()
+        .replace("NVIDIA H100 80GB HBM3", name);
+        open_fixture("nvidia/cu135_sass_only.fatbin")
+            .result(&read_description(text.as_bytes()).unwrap())
     };
     assert_eq!(with("NVIDIA A100-SXM4-80GB")["verdict"], "runs");
     let on_geforce = with("NVIDIA GeForce RTX 4090");
     assert_eq!(
-        (&on_geforce["files"][0]["groups"][0]["error"], &on_geforce["fixes"][0]["kind"]),
+        (
+            &on_geforce["files"][0]["groups"][0]["error"],
+            &on_geforce["fixes"][0]["kind"]
+        ),
         (&json!(804), &json!("upgrade-driver"))
     );
 }
@@ -136,7 +177,8 @@ fn a_compat_library_serves_data_centre_gpus_only() {
 fn a_reported_error_is_checked_against_the_verdict() {
     let text = b"GPU 0: NVIDIA H100 PCIe (UUID: GPU-0)\nCUDA error: no kernel image is available for execution on the device";
     let remarks = |archs| {
-        report::reported_errors(&open(&[&cubins(archs)]).assess(&read_description(text).unwrap())).concat()
+        report::reported_errors(&open(&[&cubins(archs)]).assess(&read_description(text).unwrap()))
+            .concat()
     };
     assert!(remarks("80").contains("That is what we predict"));
     assert!(remarks("90").contains("does not explain it"));
@@ -145,7 +187,10 @@ fn a_reported_error_is_checked_against_the_verdict() {
 #[test]
 fn an_ambiguous_gpu_is_asked_about() {
     let machine = read_description(
-        &std::fs::read(crate::support::fixture("cases/pastes/01-smi-r470-truncated.txt")).unwrap(),
+        &std::fs::read(crate::support::fixture(
+            "cases/pastes/01-smi-r470-truncated.txt",
+        ))
+        .unwrap(),
     )
     .unwrap();
     let result = open_fixture("nvidia/cu118_default.fatbin").result(&machine);
@@ -186,21 +231,27 @@ fn rocm_versions_and_modes() {
     sibling.expect(&[("gfx1030 HSA_OVERRIDE_GFX_VERSION=1.2.3", Fails)]);
     let fixes = sibling.result(&machine("gfx1031"))["fixes"].to_string();
     assert!(
-        fixes.contains("HSA_OVERRIDE_GFX_VERSION=10.3.0") && fixes.contains("--offload-arch=gfx1031"),
+        fixes.contains("HSA_OVERRIDE_GFX_VERSION=10.3.0")
+            && fixes.contains("--offload-arch=gfx1031"),
         "{fixes}"
     );
 }
 
 #[test]
 fn a_jetson_driver_number_leaves_a_range() {
-    let pasted = read_description(b"name, compute_cap, driver_version\nOrin (nvgpu), 8.7, 540.4.0").unwrap();
+    let pasted =
+        read_description(b"name, compute_cap, driver_version\nOrin (nvgpu), 8.7, 540.4.0").unwrap();
     let result = open(&[&cubins("86")]).result(&pasted);
     assert_eq!(
         (&result["verdict"], &result["fixes"][0]["text"]),
-        (&json!("fails"), &json!("Upgrade to a JetPack with CUDA 13.2 or later"))
+        (
+            &json!("fails"),
+            &json!("Upgrade to a JetPack with CUDA 13.2 or later")
+        )
     );
     for (isa, expected) in [("8.2", Jit), ("8.5", Unknown), ("8.7", Fails)] {
-        open(&[&fatbin(&[Entry::ptx("80", isa, &["kernel"])])]).expect(&[("sm_87 driver=540.4.0", expected)]);
+        open(&[&fatbin(&[Entry::ptx("80", isa, &["kernel"])])])
+            .expect(&[("sm_87 driver=540.4.0", expected)]);
     }
 }
 
@@ -213,7 +264,10 @@ fn an_old_driver_does_not_know_a_new_gpu() {
 #[test]
 fn amd_variables_renumber_in_turn() {
     let program = open_fixture("llvm-amd/hip-host.o");
-    program.expect(&[("gfx1036 gfx1100 ROCR_VISIBLE_DEVICES=1,0 HIP_VISIBLE_DEVICES=1", Fails)]);
+    program.expect(&[(
+        "gfx1036 gfx1100 ROCR_VISIBLE_DEVICES=1,0 HIP_VISIBLE_DEVICES=1",
+        Fails,
+    )]);
     let assessment = program.assess(&machine("gfx1036 gfx1200 gfx1100 ROCR_VISIBLE_DEVICES=1,2"));
     assert_eq!(json!(assessment.gpus[2].fixes[0])["value"], "1");
     open_fixture("llvm-amd/co-v4-gfx908-sramecc-off.hsaco")
@@ -223,24 +277,49 @@ fn amd_variables_renumber_in_turn() {
 #[test]
 fn hiding_every_gpu_is_a_fault_of_the_machine() {
     let assessment = open(&[&cubins("80")]).assess(&machine("sm_80 CUDA_VISIBLE_DEVICES=1"));
-    assert_eq!(assessment.machine.problems[0].fix.as_deref(), Some("Unset CUDA_VISIBLE_DEVICES"));
+    assert_eq!(
+        assessment.machine.problems[0].fix.as_deref(),
+        Some("Unset CUDA_VISIBLE_DEVICES")
+    );
 }
 
 #[test]
 fn no_fix_is_offered_that_changes_nothing() {
     let fixes = |opened: Opened, words| {
-        let fixes = opened.result(&machine(words))["fixes"].as_array().unwrap().clone();
-        fixes.iter().map(|fix| fix["text"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+        let fixes = opened.result(&machine(words))["fixes"]
+            .as_array()
+            .unwrap()
+            .clone();
+        fixes
+            .iter()
+            .map(|fix| fix["text"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
     };
     assert_eq!(
-        fixes(open(&[&cubins("80")]), "sm_80 CUDA_FORCE_JIT=1 CUDA_FORCE_PTX_JIT=1"),
+        fixes(
+            open(&[&cubins("80")]),
+            "sm_80 CUDA_FORCE_JIT=1 CUDA_FORCE_PTX_JIT=1"
+        ),
         ["Unset CUDA_FORCE_JIT CUDA_FORCE_PTX_JIT"]
     );
     assert_eq!(
-        fixes(open_fixture("llvm-amd/bundle-ccob3-zstd.hipfb"), "gfx1201 rocm=6.3"),
-        ["Upgrade to ROCm 7.2 or later", "Rebuild with --no-offload-compress"]
+        fixes(
+            open_fixture("llvm-amd/bundle-ccob3-zstd.hipfb"),
+            "gfx1201 rocm=6.3"
+        ),
+        [
+            "Upgrade to ROCm 7.2 or later",
+            "Rebuild with --no-offload-compress"
+        ]
     );
-    let mixed = open(&[&[fatbin(&[Entry::ptx("80", "8.7", &["kernel"])]), cubins("80")].concat()]);
+    let mixed = open(&[&[
+        fatbin(&[Entry::ptx("80", "8.7", &["kernel"])]),
+        cubins("80"),
+    ]
+    .concat()]);
     assert!(fixes(mixed, "sm_90 cuda=12.4")[0].ends_with("not enough alone"));
-    assert_eq!(open_fixture("nvidia/cu135_dlto_linked.so").group("sm_120 cuda=13.0")["error"], 222);
+    assert_eq!(
+        open_fixture("nvidia/cu135_dlto_linked.so").group("sm_120 cuda=13.0")["error"],
+        222
+    );
 }

@@ -28,9 +28,13 @@ struct Opened {
 
 fn open(files: &[&[u8]]) -> Opened {
     let folder = TempDir::new().unwrap();
-    let paths: Vec<PathBuf> =
-        (0..files.len()).map(|index| folder.path().join(format!("lib{index}.so"))).collect();
-    paths.iter().zip(files).for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
+    let paths: Vec<PathBuf> = (0..files.len())
+        .map(|index| folder.path().join(format!("lib{index}.so")))
+        .collect();
+    paths
+        .iter()
+        .zip(files)
+        .for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
     Opened {
         analysis: Analysis::open(&paths, Members::Keep, &[], &Progress::default()).unwrap(),
         _folder: folder,
@@ -58,7 +62,9 @@ fn machine(words: &str) -> Machine {
 
 impl Opened {
     fn assess(&self, machine: &Machine) -> Assessment {
-        self.analysis.assess(machine, false, &Progress::default()).unwrap()
+        self.analysis
+            .assess(machine, false, &Progress::default())
+            .unwrap()
     }
 
     fn verdict(&self, words: &str) -> Verdict {
@@ -66,7 +72,10 @@ impl Opened {
     }
 
     fn strict_verdict(&self, words: &str) -> Verdict {
-        self.analysis.assess(&machine(words), true, &Progress::default()).unwrap().verdict
+        self.analysis
+            .assess(&machine(words), true, &Progress::default())
+            .unwrap()
+            .verdict
     }
 
     /// The `check` document's entry for the first GPU.

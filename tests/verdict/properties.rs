@@ -13,26 +13,50 @@ use crate::{
 };
 
 const TARGETS: &[&str] = &[
-    "52", "61", "70", "75", "80", "86", "87", "89", "90", "90a", "100", "100a", "100f", "101", "103", "120",
-    "120f",
+    "52", "61", "70", "75", "80", "86", "87", "89", "90", "90a", "100", "100a", "100f", "101",
+    "103", "120", "120f",
 ];
 
 /// No two entries of one kind have the same target, so there are no ties.
 fn entries() -> impl Strategy<Value = Vec<Entry>> {
-    let cubins = (subsequence(TARGETS, 0..5), select(&["11.8", "12.4", "13.0"][..]), any::<bool>());
-    (cubins, subsequence(TARGETS, 0..3), select(&["7.8", "8.4", "8.8", "9.2"][..])).prop_map(
-        |((cubins, toolkit, zstd), ptx, isa)| {
-            let cubins = cubins.into_iter().map(|arch| Entry::cubin(arch, toolkit).with_zstd(zstd));
-            cubins.chain(ptx.into_iter().map(|arch| Entry::ptx(arch, isa, &["kernel"]))).collect()
-        },
+    let cubins = (
+        subsequence(TARGETS, 0..5),
+        select(&["11.8", "12.4", "13.0"][..]),
+        any::<bool>(),
+    );
+    (
+        cubins,
+        subsequence(TARGETS, 0..3),
+        select(&["7.8", "8.4", "8.8", "9.2"][..]),
     )
+        .prop_map(|((cubins, toolkit, zstd), ptx, isa)| {
+            let cubins = cubins
+                .into_iter()
+                .map(|arch| Entry::cubin(arch, toolkit).with_zstd(zstd));
+            cubins
+                .chain(
+                    ptx.into_iter()
+                        .map(|arch| Entry::ptx(arch, isa, &["kernel"])),
+                )
+                .collect()
+        })
 }
 
 fn assert_matrix_agrees_with_check(files: &crate::Opened, fresh: &crate::Opened) {
     for grid in files.analysis.matrix(&Progress::default()).unwrap() {
         for row in &grid.rows {
-            assert_eq!(row.verdict, fresh.verdict(&row.arch.to_string()), "{}", row.arch);
-            for (column, cell) in grid.columns.iter().zip(&row.cells).filter(|(_, cell)| cell.is_some()) {
+            assert_eq!(
+                row.verdict,
+                fresh.verdict(&row.arch.to_string()),
+                "{}",
+                row.arch
+            );
+            for (column, cell) in grid
+                .columns
+                .iter()
+                .zip(&row.cells)
+                .filter(|(_, cell)| cell.is_some())
+            {
                 assert_eq!(
                     *cell,
                     Some(fresh.assess(&column.machine(&row.arch)).verdict),

@@ -32,15 +32,33 @@ fn a_list_that_stops_short_is_partial_and_names_its_kernels() {
 
 #[test]
 fn a_link_stub_neither_spoils_nor_rescues_a_program() {
-    open_fixture("nvidia/cu135_app_stripped").expect(&[("sm_86", Runs), ("sm_120", Jit), ("sm_75", Fails)]);
+    open_fixture("nvidia/cu135_app_stripped").expect(&[
+        ("sm_86", Runs),
+        ("sm_120", Jit),
+        ("sm_75", Fails),
+    ]);
 }
 
 #[test]
 fn a_library_with_many_lists_is_judged_by_its_widest() {
-    let library =
-        open(&[&[cubins("75 80 90"), cubins("80"), cubins("90a"), cubins("100"), cubins("75 80")].concat()]);
-    library.expect(&[("sm_75", Runs), ("sm_90", Runs), ("sm_100", Partial), ("sm_120", Fails)]);
-    assert_eq!(library.result(&machine("sm_90"))["files"][0]["inferred"], true);
+    let library = open(&[&[
+        cubins("75 80 90"),
+        cubins("80"),
+        cubins("90a"),
+        cubins("100"),
+        cubins("75 80"),
+    ]
+    .concat()]);
+    library.expect(&[
+        ("sm_75", Runs),
+        ("sm_90", Runs),
+        ("sm_100", Partial),
+        ("sm_120", Fails),
+    ]);
+    assert_eq!(
+        library.result(&machine("sm_90"))["files"][0]["inferred"],
+        true
+    );
     assert_eq!(library.strict_verdict("sm_90"), Partial);
 }
 
@@ -63,7 +81,8 @@ fn architecture_specific_extras_do_not_count() {
 #[test]
 fn up_to_a_tenth_may_be_for_newer_gpus() {
     for (plain, expected) in [(9, Runs), (8, Partial)] {
-        open(&[&[cubins("75 90").repeat(plain), cubins("90")].concat()]).expect(&[("sm_75", expected)]);
+        open(&[&[cubins("75 90").repeat(plain), cubins("90")].concat()])
+            .expect(&[("sm_75", expected)]);
     }
 }
 
@@ -73,16 +92,24 @@ fn kernels_named_for_another_generation_do_not_count() {
         let kernels = fatbin(&[Entry::stub("70"), Entry::ptx("90a", "8.0", &[name])]);
         open(&[&[cubins("70 80"), kernels].concat()]).verdict("sm_80")
     };
-    assert_eq!((named("winogradVoltaKernel"), named("winogradKernel")), (Runs, Partial));
+    assert_eq!(
+        (named("winogradVoltaKernel"), named("winogradKernel")),
+        (Runs, Partial)
+    );
 }
 
 #[test]
 fn the_driver_relinks_from_relocatable_fatbins() {
-    for name in ["nvidia/cu135_app_rdc_reloc_ptx", "nvidia/cu135_dlto_linked.so"] {
+    for name in [
+        "nvidia/cu135_app_rdc_reloc_ptx",
+        "nvidia/cu135_dlto_linked.so",
+    ] {
         open_fixture(name).expect(&[("sm_120", Jit), ("sm_75", Fails)]);
     }
-    open_fixture("nvidia/cu135_dlto_linked.so")
-        .expect(&[("sm_120 cuda=13.0", Fails), ("sm_120 CUDA_DISABLE_PTX_JIT=1", Fails)]);
+    open_fixture("nvidia/cu135_dlto_linked.so").expect(&[
+        ("sm_120 cuda=13.0", Fails),
+        ("sm_120 CUDA_DISABLE_PTX_JIT=1", Fails),
+    ]);
 }
 
 #[test]
@@ -95,7 +122,12 @@ fn link_input_is_no_loadable_code() {
         "sycl-intel/sycl_spir64.o",
         "sycl-intel/vulkan_shader.spv",
     ] {
-        open_fixture(name).expect(&[("sm_90", None), ("gfx1100", None), ("dg2-g10", None), ("", None)]);
+        open_fixture(name).expect(&[
+            ("sm_90", None),
+            ("gfx1100", None),
+            ("dg2-g10", None),
+            ("", None),
+        ]);
     }
     open_fixture("nvidia/cu129_rdc.o").expect(&[("sm_80", Runs), ("sm_120", Jit)]);
 }
@@ -129,8 +161,18 @@ fn a_trifle_of_ptx_does_not_make_a_large_environment_jit() {
     let mut large = cubins("90");
     large.resize(32 << 20, 0);
     let environment = open(&[&large, &fatbin(&[Entry::ptx("80", "7.1", &["copy"])])]);
-    assert_eq!((environment.verdict("sm_90"), environment.strict_verdict("sm_90")), (Runs, Jit));
-    assert!(environment.result(&machine("sm_90"))["notes"].to_string().contains("lib1.so compiles"));
+    assert_eq!(
+        (
+            environment.verdict("sm_90"),
+            environment.strict_verdict("sm_90")
+        ),
+        (Runs, Jit)
+    );
+    assert!(
+        environment.result(&machine("sm_90"))["notes"]
+            .to_string()
+            .contains("lib1.so compiles")
+    );
 }
 
 #[test]
@@ -166,10 +208,18 @@ fn llvm_takes_the_first_image_and_sycl_answers_per_kernel() {
         ("sm_89", Fails),
     ]);
     open_fixture("sycl-intel/sycl_cpu_aot.exe").expect(&[("cpu", Runs), ("pvc", Jit)]);
-    open_fixture("sycl-intel/ocloc_fat.bin").expect(&[("pvc", Runs), ("dg2-g11", Jit), ("cpu", Fails)]);
+    open_fixture("sycl-intel/ocloc_fat.bin").expect(&[
+        ("pvc", Runs),
+        ("dg2-g11", Jit),
+        ("cpu", Fails),
+    ]);
     open_fixture("sycl-intel/zebin_dg2.bin").expect(&[("dg2-g11", Runs), ("pvc", Jit)]);
     open_fixture("sycl-intel/zebin_pvc_no_ir.bin").expect(&[("pvc", Runs), ("dg2-g10", Fails)]);
-    open_fixture("sycl-intel/fp64.spv").expect(&[("pvc", Jit), ("dg2-g10", Fails), ("icllp", Unknown)]);
+    open_fixture("sycl-intel/fp64.spv").expect(&[
+        ("pvc", Jit),
+        ("dg2-g10", Fails),
+        ("icllp", Unknown),
+    ]);
 }
 
 #[test]
@@ -181,13 +231,24 @@ fn rocm_kernel_files_for_other_processors_do_not_count() {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, bundle(&[(processor, Some(5))])).unwrap();
         }
-        let analysis =
-            Analysis::open(&[folder.path().into()], Members::Keep, &[], &Progress::default()).unwrap();
-        analysis.assess(&machine("gfx1100"), false, &Progress::default()).unwrap().verdict
+        let analysis = Analysis::open(
+            &[folder.path().into()],
+            Members::Keep,
+            &[],
+            &Progress::default(),
+        )
+        .unwrap();
+        analysis
+            .assess(&machine("gfx1100"), false, &Progress::default())
+            .unwrap()
+            .verdict
     };
     assert_eq!(verdict(["blas/k-gfx1100.co", "blas/k-gfx90a.co"]), Runs);
     assert_eq!(verdict(["blas/k-gfx1100.co", "fft/k-gfx90a.co"]), Partial);
-    assert_eq!(verdict(["gfx1100-gfx90a/a.co", "gfx1100-gfx90a/b.co"]), Partial);
+    assert_eq!(
+        verdict(["gfx1100-gfx90a/a.co", "gfx1100-gfx90a/b.co"]),
+        Partial
+    );
 }
 
 #[test]
@@ -200,8 +261,8 @@ fn a_partial_build_can_lose_more() {
                 .collect::<Vec<_>>(),
         )
     };
-    let [old, new] =
-        ["80 90", "80"].map(|archs| open(&[&[cubins("80 90"), second(archs), cubins("80")].concat()]));
+    let [old, new] = ["80 90", "80"]
+        .map(|archs| open(&[&[cubins("80 90"), second(archs), cubins("80")].concat()]));
     let comparison = compare(&old.analysis, &new.analysis, &Progress::default()).unwrap();
     let lost: Vec<_> = comparison
         .gpus

@@ -7,7 +7,11 @@ fn why_it_fails_on_a_new_gpu() {
     let mut window = Window::with_fixture("nvidia/cu135_sass_only.fatbin");
     window.expect(&["cu135_sass_only.fatbin runs on sm_80, sm_86"]);
     window.choose_gpu("5090");
-    window.expect(&["Will not run on GeForce RTX 5090 (sm_120)", "no kernel image is available", "too old"]);
+    window.expect(&[
+        "Will not run on GeForce RTX 5090 (sm_120)",
+        "no kernel image is available",
+        "too old",
+    ]);
     window.click("Copy -gencode");
     assert_eq!(window.clipboard(), "-gencode arch=compute_120,code=sm_120");
 }
@@ -45,7 +49,11 @@ fn what_changed_since_the_last_release() {
     let mut window = Window::with_fixture("nvidia/cu129_partial_coverage.so");
     window.click("Compare");
     window.drop_files(&[fixture("nvidia/cu135_sass_only.fatbin")]);
-    window.expect(&["The new build lost sm_70, sm_75", "gained sm_90", "580.65.06 (CUDA 13.0)"]);
+    window.expect(&[
+        "The new build lost sm_70, sm_75",
+        "gained sm_90",
+        "580.65.06 (CUDA 13.0)",
+    ]);
     window.click("Kernels removed (1)");
     window.expect(&["fill"]);
 }

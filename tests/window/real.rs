@@ -7,7 +7,10 @@ use crate::support::fixture;
 #[test]
 fn the_window_opens_a_file_with_each_renderer() {
     if Command::new("xvfb-run").arg("--help").output().is_err() {
-        assert!(std::env::var_os("CI").is_none(), "xvfb is missing: run .ci/setup");
+        assert!(
+            std::env::var_os("CI").is_none(),
+            "xvfb is missing: run .ci/setup"
+        );
         return eprintln!("skipped, since xvfb is missing: run .ci/setup");
     }
     // The title names the file once it has been read and a frame has been drawn.

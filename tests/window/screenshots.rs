@@ -8,22 +8,38 @@ use crate::Window;
 
 /// As on a denser display: the same layout with more pixels.
 fn set_scale(window: &mut Window, scale: f32) {
-    window.harness.input_mut().viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point =
-        Some(scale);
+    window
+        .harness
+        .input_mut()
+        .viewports
+        .entry(ViewportId::ROOT)
+        .or_default()
+        .native_pixels_per_point = Some(scale);
     window.settle();
 }
 
 /// Saves the window in both themes. The large copies are for looking at, not for keeping.
 fn shoot(window: &mut Window, name: &str) {
     let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join("screenshots");
-    for (scale, folder) in [(1.0, kept), (2.0, Path::new(env!("CARGO_TARGET_TMPDIR")).join("screenshots"))] {
+    for (scale, folder) in [
+        (1.0, kept),
+        (
+            2.0,
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("screenshots"),
+        ),
+    ] {
         fs::create_dir_all(&folder).unwrap();
         set_scale(window, scale);
         for (theme, suffix) in [(Theme::Light, "light"), (Theme::Dark, "dark")] {
             window.harness.ctx.set_theme(theme);
             window.harness.remove_cursor();
             window.settle();
-            window.harness.render().unwrap().save(folder.join(format!("{name}-{suffix}.png"))).unwrap();
+            window
+                .harness
+                .render()
+                .unwrap()
+                .save(folder.join(format!("{name}-{suffix}.png")))
+                .unwrap();
         }
     }
     set_scale(window, 1.0);

@@ -6,8 +6,11 @@ use crate::{
 };
 
 fn with_double(double: &Double, steering: &[(&str, &str)]) -> Window {
-    let mut window =
-        Window::on(steering.iter().fold(double.host(), |host, (name, value)| host.with(name, *value)));
+    let mut window = Window::on(
+        steering
+            .iter()
+            .fold(double.host(), |host, (name, value)| host.with(name, *value)),
+    );
     window.drop_files(&[fixture("nvidia/cu129_partial_coverage.so")]);
     window
 }
@@ -18,25 +21,37 @@ fn a_result_confirms_or_overrules_the_prediction() {
     let mut window = with_double(&double, &[]);
     window.expect(&["Runs on Test GPU (sm_89)"]);
     window.click("Trial load");
-    window.expect(&["2 trial loads on Test GPU (sm_89) confirmed the prediction", "Sort by Trial", "loaded"]);
+    window.expect(&[
+        "2 trial loads on Test GPU (sm_89) confirmed the prediction",
+        "Sort by Trial",
+        "loaded",
+    ]);
     window.click("Self-test");
     window.expect(&["launched"]);
 
     let mut window = with_double(&double, &[("DOUBLE_GPUS", "9.0")]);
     window.click("Trial load");
-    window.expect(&["The driver disagrees with the prediction: it loaded fatbin 2", "loaded after all"]);
+    window.expect(&[
+        "The driver disagrees with the prediction: it loaded fatbin 2",
+        "loaded after all",
+    ]);
 }
 
 #[test]
 fn the_window_outlives_a_misbehaving_driver() {
-    for (action, expected) in [("crash", "crashed"), ("print", "loaded"), ("31337", "31337")] {
+    for (action, expected) in [
+        ("crash", "crashed"),
+        ("print", "loaded"),
+        ("31337", "31337"),
+    ] {
         let double = Double::cuda();
         let mut window = with_double(&double, &[("DOUBLE_AT_LOAD", action)]);
         window.click("Trial load");
         window.expect(&[expected]);
         double.assert_no_process_is_left();
     }
-    with_double(&Double::cuda(), &[("DOUBLE_AT_INIT", "crash")]).expect(&["crashed", "Choose a GPU"]);
+    with_double(&Double::cuda(), &[("DOUBLE_AT_INIT", "crash")])
+        .expect(&["crashed", "Choose a GPU"]);
     with_double(&Double::cuda_without(&["cuInit"]), &[]).expect(&["cuInit"]);
 }
 
@@ -67,12 +82,22 @@ fn a_kernel_is_launched_from_the_form() {
 
 #[test]
 fn opencl_really_loads_and_refuses_on_the_cpu() {
-    let Some(variables) = opencl_cpu_env() else { return };
+    let Some(variables) = opencl_cpu_env() else {
+        return;
+    };
     let mut window = Window::on(
-        variables.into_iter().fold(host_without_gpu(), |host, (name, value)| host.with(&name, value)),
+        variables
+            .into_iter()
+            .fold(host_without_gpu(), |host, (name, value)| {
+                host.with(&name, value)
+            }),
     );
     let cut = window.folder.path().join("cut.spv");
-    std::fs::write(&cut, &std::fs::read(fixture("sycl-intel/plain.spv")).unwrap()[..600]).unwrap();
+    std::fs::write(
+        &cut,
+        &std::fs::read(fixture("sycl-intel/plain.spv")).unwrap()[..600],
+    )
+    .unwrap();
     let sample = |name| fixture("sycl-intel").join(name);
     for (path, expected) in [
         (sample("plain.spv"), ["loaded", "2 kernels"]),

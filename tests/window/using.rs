@@ -10,7 +10,11 @@ fn the_example_shows_a_verdict_and_why_each_image_fares_as_it_does() {
     window.click("Try the example");
     window.expect(&["Runs only in part on H100", "1 of 2 fatbins load"]);
     window.click("image 1.2");
-    window.expect(&["Passed over: it is built for major version 8", "CUDA 12.9", ".nv_fatbin"]);
+    window.expect(&[
+        "Passed over: it is built for major version 8",
+        "CUDA 12.9",
+        ".nv_fatbin",
+    ]);
     window.click("image 1.4");
     window.expect(&["Chosen: this is the best ready-made code"]);
 }
@@ -18,7 +22,10 @@ fn the_example_shows_a_verdict_and_why_each_image_fares_as_it_does() {
 #[test]
 fn a_typed_path_opens_and_a_wrong_one_says_why() {
     let mut window = Window::new();
-    window.type_into("Or type a path", &format!("\"{}\"", fixture("llvm-amd/hip-host.o").display()));
+    window.type_into(
+        "Or type a path",
+        &format!("\"{}\"", fixture("llvm-amd/hip-host.o").display()),
+    );
     window.press(Key::Enter);
     window.expect(&["hip-host.o runs on gfx90a and gfx1100"]);
     window.shortcut(Key::L);
@@ -39,7 +46,11 @@ fn a_binary_and_a_mail_can_be_dropped_together_and_the_machine_saved() {
         fixture("nvidia/cu135_sass_only.fatbin"),
         fixture("cases/pastes/02-smi-r535-multi-gpu.txt"),
     ]);
-    window.expect(&["2 × NVIDIA A100", "Will not run on NVIDIA L40S", "Upgrade the driver to 580.65.06"]);
+    window.expect(&[
+        "2 × NVIDIA A100",
+        "Will not run on NVIDIA L40S",
+        "Upgrade the driver to 580.65.06",
+    ]);
     window.click("Machine: ");
     window.type_into("Save as", "Ticket 48213");
     window.press(Key::Enter);
@@ -53,9 +64,15 @@ fn a_binary_and_a_mail_can_be_dropped_together_and_the_machine_saved() {
 fn an_ambiguous_name_is_asked_about() {
     let mut window = Window::with_fixture("nvidia/cu118_default.fatbin");
     window.paste(&fs::read_to_string(fixture("cases/pastes/01-smi-r470-truncated.txt")).unwrap());
-    window.expect(&["Which GPU is", "Cannot tell whether it runs on NVIDIA GeForce ..."]);
+    window.expect(&[
+        "Which GPU is",
+        "Cannot tell whether it runs on NVIDIA GeForce ...",
+    ]);
     window.choose_gpu("RTX 2080 Ti");
-    window.expect(&["RTX 2080 Ti (sm_75): cu118_default.fatbin has sm_70 code", "Runs on Tesla V100"]);
+    window.expect(&[
+        "RTX 2080 Ti (sm_75): cu118_default.fatbin has sm_70 code",
+        "Runs on Tesla V100",
+    ]);
     window.paste("good morning");
     window.expect(&["nvidia-smi", "Runs on Tesla V100"]);
 }
@@ -97,12 +114,18 @@ fn rows_are_narrowed_grouped_and_sorted() {
 #[test]
 fn the_keyboard_moves_closes_and_copies() {
     let mut window = Window::with_fixture("nvidia/cu129_partial_coverage.so");
-    [Key::ArrowDown, Key::ArrowDown, Key::ArrowLeft].into_iter().for_each(|key| window.press(key));
+    [Key::ArrowDown, Key::ArrowDown, Key::ArrowLeft]
+        .into_iter()
+        .for_each(|key| window.press(key));
     assert!(!window.shows("image 1.1"));
     window.press(Key::End);
     window.harness.event(Event::Copy);
     window.settle();
-    assert!(window.clipboard().starts_with("image 2.2\tcubin\tsm_80"), "{}", window.clipboard());
+    assert!(
+        window.clipboard().starts_with("image 2.2\tcubin\tsm_80"),
+        "{}",
+        window.clipboard()
+    );
     window.press(Key::F1);
     window.expect(&["Move in the tree"]);
 }
@@ -132,7 +155,13 @@ fn the_summary_is_copied_as_markdown() {
     let mut window = Window::with_fixture("nvidia/cu135_sass_only.fatbin");
     window.choose_gpu("T4");
     window.click("Copy summary");
-    assert!(window.clipboard().contains("**fails**: Will not run on Tesla T4"), "{}", window.clipboard());
+    assert!(
+        window
+            .clipboard()
+            .contains("**fails**: Will not run on Tesla T4"),
+        "{}",
+        window.clipboard()
+    );
 }
 
 #[test]
@@ -153,7 +182,10 @@ fn a_rebuilt_file_is_read_again_and_damage_shows_beside_the_rest() {
 #[test]
 fn size_narrows_to_the_selected_file() {
     let mut window = Window::new();
-    window.drop_files(&[fixture("nvidia/cu135_templates.so"), fixture("nvidia/cu135_sm75.cubin")]);
+    window.drop_files(&[
+        fixture("nvidia/cu135_templates.so"),
+        fixture("nvidia/cu135_sm75.cubin"),
+    ]);
     window.click("cu135_templates.so");
     window.click("Size");
     window.click("By template");

@@ -26,7 +26,9 @@ fn root() -> Result<PathBuf> {
 
 /// On the cache's disk, since the system's temporary folder may be too small for gigabytes.
 pub fn scratch() -> Result<TempDir> {
-    Ok(tempfile::Builder::new().prefix("scratch-").tempdir_in(root()?)?)
+    Ok(tempfile::Builder::new()
+        .prefix("scratch-")
+        .tempdir_in(root()?)?)
 }
 
 /// A folder of the cache, made on first use by running `fill` in an empty one.

@@ -9,10 +9,22 @@ use crate::{cache, fatscope};
 
 /// Where each file of the repository goes, under `/usr/share`.
 const FILES: [(&str, &str); 5] = [
-    ("assets/packaging/fatscope.desktop", "applications/fatscope.desktop"),
-    ("assets/packaging/fatscope.svg", "icons/hicolor/scalable/apps/fatscope.svg"),
-    ("assets/packaging/fatscope.png", "icons/hicolor/128x128/apps/fatscope.png"),
-    ("assets/packaging/mime-types.xml", "mime/packages/fatscope.xml"),
+    (
+        "assets/packaging/fatscope.desktop",
+        "applications/fatscope.desktop",
+    ),
+    (
+        "assets/packaging/fatscope.svg",
+        "icons/hicolor/scalable/apps/fatscope.svg",
+    ),
+    (
+        "assets/packaging/fatscope.png",
+        "icons/hicolor/128x128/apps/fatscope.png",
+    ),
+    (
+        "assets/packaging/mime-types.xml",
+        "mime/packages/fatscope.xml",
+    ),
     ("LICENSE", "doc/fatscope/copyright"),
 ];
 
@@ -42,22 +54,36 @@ pub fn run(args: Args) -> Result<()> {
     // Whatever the builder's umask is.
     cmd!(sh, "chmod -R u=rwX,go=rX root").quiet().run()?;
     // xz, since Ubuntu's default of zstd is beyond the dpkg of older Debian releases.
-    Ok(cmd!(sh, "dpkg-deb --root-owner-group -Zxz --build root {out}").quiet().run()?)
+    Ok(
+        cmd!(sh, "dpkg-deb --root-owner-group -Zxz --build root {out}")
+            .quiet()
+            .run()?,
+    )
 }
 
 /// No install script is needed: the desktop's own triggers refresh its icon and MIME caches.
 fn lay_out(sh: &Shell, fatscope: &Path) -> Result<()> {
     let share = Path::new("root/usr/share");
-    cmd!(sh, "install -D --strip {fatscope} root/usr/bin/fatscope").quiet().run()?;
+    cmd!(sh, "install -D --strip {fatscope} root/usr/bin/fatscope")
+        .quiet()
+        .run()?;
     for (source, place) in FILES {
-        sh.write_file(share.join(place), sh.read_binary_file(cache::repository().join(source))?)?;
+        sh.write_file(
+            share.join(place),
+            sh.read_binary_file(cache::repository().join(source))?,
+        )?;
     }
     for (shell, place) in COMPLETIONS {
-        sh.write_file(share.join(place), cmd!(sh, "{fatscope} completions {shell}").read()? + "\n")?;
+        sh.write_file(
+            share.join(place),
+            cmd!(sh, "{fatscope} completions {shell}").read()? + "\n",
+        )?;
     }
     let manual = sh.create_dir(share.join("man/man1"))?;
     cmd!(sh, "{fatscope} man-pages {manual}").quiet().run()?;
-    Ok(cmd!(sh, "gzip -9 --no-name --recursive {manual}").quiet().run()?)
+    Ok(cmd!(sh, "gzip -9 --no-name --recursive {manual}")
+        .quiet()
+        .run()?)
 }
 
 fn control(sh: &Shell, fatscope: &Path) -> Result<String> {
@@ -71,7 +97,10 @@ fn control(sh: &Shell, fatscope: &Path) -> Result<String> {
     let depends = cmd!(sh, "dpkg-shlibdeps -O root/usr/bin/fatscope").read()?;
 
     Ok(include_str!("../../assets/packaging/control")
-        .replace("@VERSION@", &version.trim_start_matches("fatscope ").replace('-', "~"))
+        .replace(
+            "@VERSION@",
+            &version.trim_start_matches("fatscope ").replace('-', "~"),
+        )
         .replace("@ARCHITECTURE@", &architecture)
         .replace("@SIZE@", usage.trim_end_matches("\troot"))
         .replace("@DEPENDS@", depends.trim_start_matches("shlibs:Depends=")))

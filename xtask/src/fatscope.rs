@@ -75,13 +75,17 @@ pub struct JudgedFile {
 impl Choice {
     pub fn build(self) -> Result<Fatscope> {
         if let Some(path) = self.fatscope {
-            let found = path.canonicalize().with_context(|| format!("cannot find {}", path.display()));
+            let found = path
+                .canonicalize()
+                .with_context(|| format!("cannot find {}", path.display()));
             return Ok(Fatscope { path: found? });
         }
         let sh = repository_shell()?;
         cmd!(sh, "cargo build --release --locked").run()?;
         let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-        Ok(Fatscope { path: cache::repository().join(target).join("release/fatscope") })
+        Ok(Fatscope {
+            path: cache::repository().join(target).join("release/fatscope"),
+        })
     }
 }
 
@@ -105,12 +109,19 @@ impl Fatscope {
         struct Check {
             results: Vec<Answer>,
         }
-        self.json::<Check>("check", path, &["--gpu", gpu])?.results.pop().context("no result")
+        self.json::<Check>("check", path, &["--gpu", gpu])?
+            .results
+            .pop()
+            .context("no result")
     }
 
     /// The exit status is not looked at: a negative answer is still an answer.
     fn json<T: DeserializeOwned>(&self, command: &str, path: &Path, options: &[&str]) -> Result<T> {
-        let output = Command::new(&self.path).args([command, "--json"]).arg(path).args(options).output()?;
+        let output = Command::new(&self.path)
+            .args([command, "--json"])
+            .arg(path)
+            .args(options)
+            .output()?;
         serde_json::from_slice(&output.stdout).with_context(|| {
             format!(
                 "fatscope {command} ({}): {}",

@@ -22,8 +22,15 @@ pub fn fatbins(cubins: Cubins, numbers: Range<u32>) -> Result<Vec<u8>> {
     for (arch, name) in cubins {
         entries.extend(entry(*arch, fs::read(cache::fixture("nvidia").join(name))?));
     }
-    let mut fatbin = [&FATBIN_HEAD[..], &(entries.len() as u64).to_le_bytes(), &entries].concat();
-    let names: Vec<_> = (0..fatbin.len()).filter(|&at| fatbin[at..].starts_with(KERNEL)).collect();
+    let mut fatbin = [
+        &FATBIN_HEAD[..],
+        &(entries.len() as u64).to_le_bytes(),
+        &entries,
+    ]
+    .concat();
+    let names: Vec<_> = (0..fatbin.len())
+        .filter(|&at| fatbin[at..].starts_with(KERNEL))
+        .collect();
 
     let mut all = Vec::with_capacity(fatbin.len() * numbers.len());
     for number in numbers {

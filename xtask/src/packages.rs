@@ -56,15 +56,24 @@ pub fn all() -> Result<Vec<Package>> {
 }
 
 pub fn named(name: &str) -> Result<Package> {
-    all()?.into_iter().find(|package| package.name == name).with_context(|| format!("no package is {name}"))
+    all()?
+        .into_iter()
+        .find(|package| package.name == name)
+        .with_context(|| format!("no package is {name}"))
 }
 
 /// A Python environment with torch and its NVIDIA wheels.
 pub fn environment() -> Result<PathBuf> {
     cache::folder("environment", |sh| {
-        let platforms = ["2_28", "2_27"].map(|glibc| format!("--platform=manylinux_{glibc}_x86_64"));
-        let install = cmd!(sh, "python3 -m pip install {WHEELS_ONLY...} {platforms...} --target=.");
-        Ok(install.args(["--platform=manylinux2014_x86_64", ENVIRONMENT]).run()?)
+        let platforms =
+            ["2_28", "2_27"].map(|glibc| format!("--platform=manylinux_{glibc}_x86_64"));
+        let install = cmd!(
+            sh,
+            "python3 -m pip install {WHEELS_ONLY...} {platforms...} --target=."
+        );
+        Ok(install
+            .args(["--platform=manylinux2014_x86_64", ENVIRONMENT])
+            .run()?)
     })
 }
 
@@ -72,16 +81,21 @@ impl Source {
     /// The package as it is published.
     pub fn download(&self) -> Result<PathBuf> {
         let folder = match self {
-            Self::Wheel { pin, platform } => cache::folder(&format!("{pin}/download"), |sh| {
-                Ok(cmd!(sh, "python3 -m pip download {WHEELS_ONLY...} --no-deps --platform={platform} {pin}")
+            Self::Wheel { pin, platform } => {
+                cache::folder(&format!("{pin}/download"), |sh| {
+                    Ok(cmd!(sh, "python3 -m pip download {WHEELS_ONLY...} --no-deps --platform={platform} {pin}")
                     .run()?)
-            })?,
-            Self::Debian(pin) => {
-                cache::folder(&format!("{pin}/download"), |sh| Ok(cmd!(sh, "apt-get download {pin}").run()?))?
+                })?
             }
+            Self::Debian(pin) => cache::folder(&format!("{pin}/download"), |sh| {
+                Ok(cmd!(sh, "apt-get download {pin}").run()?)
+            })?,
             Self::Fixture(name) => return Ok(cache::fixture(name)),
         };
-        Ok(fs::read_dir(&folder)?.next().with_context(|| format!("{} is empty", folder.display()))??.path())
+        Ok(fs::read_dir(&folder)?
+            .next()
+            .with_context(|| format!("{} is empty", folder.display()))??
+            .path())
     }
 
     pub fn unpack(&self, member: &str) -> Result<PathBuf> {

@@ -12,7 +12,10 @@ const CUBLOATY: &str = "cubloaty==0.2.0b1";
 const LLVM: &str = "llvm-tools=21";
 
 pub fn cuobjdump() -> Result<PathBuf> {
-    let wheel = Source::Wheel { pin: CUOBJDUMP.into(), platform: "manylinux2014_x86_64".into() };
+    let wheel = Source::Wheel {
+        pin: CUOBJDUMP.into(),
+        platform: "manylinux2014_x86_64".into(),
+    };
     wheel.unpack("nvidia/cu13/bin/cuobjdump")
 }
 
@@ -26,8 +29,15 @@ pub fn cubloaty() -> Result<(PathBuf, PathBuf)> {
 
 pub fn llvm(tool: &str) -> Result<PathBuf> {
     let folder = cache::folder(LLVM, |sh| {
-        let create = cmd!(sh, "micromamba create --quiet --yes --override-channels --channel conda-forge");
-        Ok(create.arg("--prefix").arg(sh.current_dir().join("prefix")).arg(LLVM).run()?)
+        let create = cmd!(
+            sh,
+            "micromamba create --quiet --yes --override-channels --channel conda-forge"
+        );
+        Ok(create
+            .arg("--prefix")
+            .arg(sh.current_dir().join("prefix"))
+            .arg(LLVM)
+            .run()?)
     })?;
     Ok(folder.join("prefix/bin").join(tool))
 }

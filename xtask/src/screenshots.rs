@@ -9,10 +9,17 @@ use crate::{fatscope, packages};
 
 pub fn run() -> Result<()> {
     let library = |name| packages::named(name)?.library();
-    let inputs = env::join_paths([library("torch-2.6")?, library("torch-2.8")?, library("vllm")?])?;
+    let inputs = env::join_paths([
+        library("torch-2.6")?,
+        library("torch-2.8")?,
+        library("vllm")?,
+    ])?;
     let sh = fatscope::repository_shell()?;
-    cmd!(sh, "cargo test --locked --release --test window -- --ignored every_tab")
-        .env("SCREENSHOT_INPUTS", inputs)
-        .run()?;
+    cmd!(
+        sh,
+        "cargo test --locked --release --test window -- --ignored every_tab"
+    )
+    .env("SCREENSHOT_INPUTS", inputs)
+    .run()?;
     Ok(())
 }

@@ -64,7 +64,11 @@ fn refresh(ptx: &str, notes: &str, data: &str) -> Outcome {
         .output()
         .unwrap();
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    Outcome { succeeded: output.status.success(), printed, data: fs::read_to_string(file).unwrap() }
+    Outcome {
+        succeeded: output.status.success(),
+        printed,
+        data: fs::read_to_string(file).unwrap(),
+    }
 }
 
 /// A page that is `None` is answered with 404.
@@ -74,10 +78,16 @@ fn refresh_over_http(ptx: Option<&str>, notes: &str, data: &str) -> Outcome {
     thread::scope(|scope| {
         scope.spawn(|| {
             for request in server.incoming_requests() {
-                let page = if request.url() == "/ptx" { ptx } else { Some(notes) };
+                let page = if request.url() == "/ptx" {
+                    ptx
+                } else {
+                    Some(notes)
+                };
                 let status = if page.is_some() { 200 } else { 404 };
                 request
-                    .respond(Response::from_string(page.unwrap_or_default()).with_status_code(status))
+                    .respond(
+                        Response::from_string(page.unwrap_or_default()).with_status_code(status),
+                    )
                     .unwrap();
             }
         });
@@ -89,11 +99,18 @@ fn refresh_over_http(ptx: Option<&str>, notes: &str, data: &str) -> Outcome {
 
 fn assert_updated(outcome: &Outcome) {
     assert!(outcome.succeeded, "{}", outcome.printed);
-    assert_eq!(outcome.data.parse::<toml::Table>().unwrap(), NEW_DATA.parse().unwrap());
+    assert_eq!(
+        outcome.data.parse::<toml::Table>().unwrap(),
+        NEW_DATA.parse().unwrap()
+    );
 }
 
 fn assert_refused(outcome: &Outcome, clue: &str) {
-    assert!(!outcome.succeeded && outcome.printed.contains(clue), "{clue}: {}", outcome.printed);
+    assert!(
+        !outcome.succeeded && outcome.printed.contains(clue),
+        "{clue}: {}",
+        outcome.printed
+    );
     assert_eq!(outcome.data, OLD_DATA);
 }
 
@@ -101,7 +118,11 @@ fn assert_refused(outcome: &Outcome, clue: &str) {
 fn adds_and_corrects_rows_and_keeps_what_the_pages_lack() {
     let outcome = refresh_over_http(Some(PTX_MANUAL), RELEASE_NOTES, OLD_DATA);
     assert_updated(&outcome);
-    assert!(outcome.printed.contains("- Added CUDA 12.7 (PTX 8.6, R565, sm_100, sm_100a)"));
+    assert!(
+        outcome
+            .printed
+            .contains("- Added CUDA 12.7 (PTX 8.6, R565, sm_100, sm_100a)")
+    );
 
     let again = refresh_over_http(Some(PTX_MANUAL), RELEASE_NOTES, &outcome.data);
     assert!(again.printed.contains("up to date"));
@@ -110,16 +131,19 @@ fn adds_and_corrects_rows_and_keeps_what_the_pages_lack() {
 
 #[test]
 fn reads_saved_copies_and_the_older_header() {
-    let older_notes = RELEASE_NOTES.replace(r#"<th rowspan="2">"#, "<th>").replace(
-        "<th>Linux x86_64 Driver Version</th><th>",
-        "<td></td><td>Linux x86_64 Driver Version</td><th>",
-    );
+    let older_notes = RELEASE_NOTES
+        .replace(r#"<th rowspan="2">"#, "<th>")
+        .replace(
+            "<th>Linux x86_64 Driver Version</th><th>",
+            "<td></td><td>Linux x86_64 Driver Version</td><th>",
+        );
     let folder = tempfile::tempdir().unwrap();
-    let [ptx, notes] = [("ptx.html", PTX_MANUAL), ("notes.html", &older_notes)].map(|(name, page)| {
-        let path = folder.path().join(name);
-        fs::write(&path, page).unwrap();
-        path.display().to_string()
-    });
+    let [ptx, notes] =
+        [("ptx.html", PTX_MANUAL), ("notes.html", &older_notes)].map(|(name, page)| {
+            let path = folder.path().join(name);
+            fs::write(&path, page).unwrap();
+            path.display().to_string()
+        });
     assert_updated(&refresh(&ptx, &notes, OLD_DATA));
 }
 
@@ -127,15 +151,27 @@ fn reads_saved_copies_and_the_older_header() {
 fn a_fault_in_the_ptx_manual_stops_the_update() {
     for (good, bad, clue) in [
         ("PTX ISA 8.6", "PTX ISA 8.6 (preview)", "(preview)"),
-        ("CUDA 12.7, driver r565", "CUDA 12.7", "\"CUDA 12.7\" is not written like"),
+        (
+            "CUDA 12.7, driver r565",
+            "CUDA 12.7",
+            "\"CUDA 12.7\" is not written like",
+        ),
         ("sm_{100,100a}", "sm_{100-103}", "sm_{100-103}"),
-        (r#"<td rowspan="2"><p>"#, "<td><p>", "CUDA 12.6, driver r560"),
+        (
+            r#"<td rowspan="2"><p>"#,
+            "<td><p>",
+            "CUDA 12.6, driver r560",
+        ),
         ("<td>PTX ISA 8.6</td>", "", "expected 3 cells"),
         ("Supported Targets", "Targets", "no table has the columns"),
         ("r565", "r465", "does not rise"),
     ] {
         assert_refused(
-            &refresh_over_http(Some(&PTX_MANUAL.replace(good, bad)), RELEASE_NOTES, OLD_DATA),
+            &refresh_over_http(
+                Some(&PTX_MANUAL.replace(good, bad)),
+                RELEASE_NOTES,
+                OLD_DATA,
+            ),
             clue,
         );
     }
@@ -148,11 +184,19 @@ fn a_fault_in_the_release_notes_stops_the_update() {
         ("&gt;=572.61", "see below", "see below"),
         ("R580", "R585", "R585 in the notes, but R580"),
         ("CUDA 13.0", "CUDA 13.9", "the notes list CUDA 13.9"),
-        ("Corresponding Driver Branch", "Driver Family", "columns that are new"),
+        (
+            "Corresponding Driver Branch",
+            "Driver Family",
+            "columns that are new",
+        ),
         ("CUDA Toolkit", "Release", "no table pairs"),
     ] {
         assert_refused(
-            &refresh_over_http(Some(PTX_MANUAL), &RELEASE_NOTES.replace(good, bad), OLD_DATA),
+            &refresh_over_http(
+                Some(PTX_MANUAL),
+                &RELEASE_NOTES.replace(good, bad),
+                OLD_DATA,
+            ),
             clue,
         );
     }

@@ -27,16 +27,21 @@ pub(super) fn accepts(device: &Device, target: &Target) -> bool {
 impl Analysis {
     fn targets_in(&self, scope: &TrialScope) -> Vec<&Target> {
         match *scope {
-            TrialScope::One(subject) => {
-                self.images_of(subject).into_iter().map(|at| &self.image(at).target).collect()
-            }
+            TrialScope::One(subject) => self
+                .images_of(subject)
+                .into_iter()
+                .map(|at| &self.image(at).target)
+                .collect(),
             TrialScope::Library { file, .. } => {
                 let files = self
                     .groups
                     .iter()
                     .enumerate()
                     .filter(|(index, _)| file.is_none_or(|file| file == *index));
-                files.flat_map(|(_, groups)| &groups.all).flat_map(|group| &group.targets).collect()
+                files
+                    .flat_map(|(_, groups)| &groups.all)
+                    .flat_map(|group| &group.targets)
+                    .collect()
             }
         }
     }
@@ -61,15 +66,29 @@ impl Analysis {
             .collect()
     }
 
-    pub(super) fn no_device(&self, request: &TrialRequest, count: usize, detection: &Detection) -> Trial {
-        let unavailable = |message: String| Trial::new(Status::Unavailable, Stage::ListDevices, message);
+    pub(super) fn no_device(
+        &self,
+        request: &TrialRequest,
+        count: usize,
+        detection: &Detection,
+    ) -> Trial {
+        let unavailable =
+            |message: String| Trial::new(Status::Unavailable, Stage::ListDevices, message);
         let apis = self.apis_for(&request.scope);
-        let troubles =
-            detection.unavailable.iter().filter(|(api, _)| apis.contains(api)).map(|(_, trial)| trial);
-        match troubles
-            .min_by_key(|trial| (trial.status == Status::Unavailable, std::cmp::Reverse(trial.stage)))
-        {
-            _ if apis.is_empty() => unavailable("There is no GPU code here that a driver loads".to_owned()),
+        let troubles = detection
+            .unavailable
+            .iter()
+            .filter(|(api, _)| apis.contains(api))
+            .map(|(_, trial)| trial);
+        match troubles.min_by_key(|trial| {
+            (
+                trial.status == Status::Unavailable,
+                std::cmp::Reverse(trial.stage),
+            )
+        }) {
+            _ if apis.is_empty() => {
+                unavailable("There is no GPU code here that a driver loads".to_owned())
+            }
             _ if count > 0 => unavailable(format!(
                 "There is no such device: those that take this code are numbered 0 to {}",
                 count - 1

@@ -56,7 +56,14 @@ pub struct TrialRecord {
 
 impl TrialRecord {
     pub fn without_subject(device: Option<Device>, trial: Trial) -> Self {
-        Self { subject: None, device, predicted: None, is_needed: true, forced_jit: false, trial }
+        Self {
+            subject: None,
+            device,
+            predicted: None,
+            is_needed: true,
+            forced_jit: false,
+            trial,
+        }
     }
 
     /// Whether the code got into the driver. `None` if the trial did not show either way.
@@ -70,7 +77,12 @@ impl TrialRecord {
     }
 
     pub fn agrees(&self) -> Option<bool> {
-        Some(self.predicted.filter(|&outcome| outcome != Outcome::Unknown)?.loads() == self.loaded()?)
+        Some(
+            self.predicted
+                .filter(|&outcome| outcome != Outcome::Unknown)?
+                .loads()
+                == self.loaded()?,
+        )
     }
 }
 
@@ -81,12 +93,27 @@ pub fn self_test(
     timeout: Duration,
     progress: &Progress,
 ) -> Result<Vec<TrialRecord>, Cancelled> {
-    let troubles = detection.unavailable.iter().filter(|(api, _)| *api == Api::Cuda);
+    let troubles = detection
+        .unavailable
+        .iter()
+        .filter(|(api, _)| *api == Api::Cuda);
     let troubles = troubles.map(|(_, trial)| Ok(TrialRecord::without_subject(None, trial.clone())));
-    let tests = detection.devices.iter().filter(|device| device.api == Api::Cuda).map(|device| {
-        let trial = host.session(device, Options { timeout, force_jit: false }).self_test(progress)?;
-        Ok(TrialRecord::without_subject(Some(device.clone()), trial))
-    });
+    let tests = detection
+        .devices
+        .iter()
+        .filter(|device| device.api == Api::Cuda)
+        .map(|device| {
+            let trial = host
+                .session(
+                    device,
+                    Options {
+                        timeout,
+                        force_jit: false,
+                    },
+                )
+                .self_test(progress)?;
+            Ok(TrialRecord::without_subject(Some(device.clone()), trial))
+        });
     troubles.chain(tests).collect()
 }
 
@@ -94,9 +121,11 @@ impl Analysis {
     fn images_of(&self, subject: Subject) -> Vec<ImageRef> {
         match subject {
             Subject::Image(at) => vec![at],
-            Subject::Unit { file, unit } => {
-                self.files()[file].units[unit].images.iter().map(|&image| ImageRef { file, image }).collect()
-            }
+            Subject::Unit { file, unit } => self.files()[file].units[unit]
+                .images
+                .iter()
+                .map(|&image| ImageRef { file, image })
+                .collect(),
         }
     }
 
@@ -109,43 +138,67 @@ impl Analysis {
         records: &Mutex<Vec<TrialRecord>>,
         progress: &Progress,
     ) -> Result<(), Cancelled> {
-        let record = |record| records.lock().unwrap_or_else(std::sync::PoisonError::into_inner).push(record);
+        let record = |record| {
+            records
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner)
+                .push(record)
+        };
         let devices = self.devices_for(&request.scope, detection);
         let Some(&device) = devices.get(request.device.unwrap_or(0)) else {
-            record(TrialRecord::without_subject(None, self.no_device(request, devices.len(), detection)));
+            record(TrialRecord::without_subject(
+                None,
+                self.no_device(request, devices.len(), detection),
+            ));
             return Ok(());
         };
-        let mut machine = Machine { gpus: vec![device.gpu.clone()], ..detection.machine.clone() };
+        let mut machine = Machine {
+            gpus: vec![device.gpu.clone()],
+            ..detection.machine.clone()
+        };
         if request.force_jit {
-            let variable =
-                if device.api == Api::Hip { "HIP_FORCE_SPIRV_CODEOBJECT" } else { "CUDA_FORCE_PTX_JIT" };
+            let variable = if device.api == Api::Hip {
+                "HIP_FORCE_SPIRV_CODEOBJECT"
+            } else {
+                "CUDA_FORCE_PTX_JIT"
+            };
             machine.env.insert(variable.to_owned(), "1".to_owned());
         }
         let mut subjects = self.subjects(request, &machine, progress)?;
         subjects.retain(|(subject, _)| {
-            self.images_of(*subject).iter().any(|&at| accepts(device, &self.image(at).target))
+            self.images_of(*subject)
+                .iter()
+                .any(|&at| accepts(device, &self.image(at).target))
         });
         if subjects.is_empty() {
-            let message = request
-                .launch
-                .as_ref()
-                .map_or("There is no code here that this device could load".to_owned(), |launch| {
-                    format!("No image for this device has a kernel named {}", launch.kernel)
-                });
+            let message = request.launch.as_ref().map_or(
+                "There is no code here that this device could load".to_owned(),
+                |launch| {
+                    format!(
+                        "No image for this device has a kernel named {}",
+                        launch.kernel
+                    )
+                },
+            );
             record(TrialRecord::without_subject(
                 Some(device.clone()),
                 Trial::new(Status::Unavailable, Stage::StartProcess, message),
             ));
         }
         let setting = Setting::new(&machine, 0);
-        let mut session =
-            host.session(device, Options { timeout: request.timeout, force_jit: request.force_jit });
+        let mut session = host.session(
+            device,
+            Options {
+                timeout: request.timeout,
+                force_jit: request.force_jit,
+            },
+        );
         progress.expect(subjects.len() as u64 * STEP);
         for (subject, is_needed) in subjects {
             let (choice, trial) =
                 self.try_subject(subject, device, &setting, request, &mut session, progress)?;
-            let never_started =
-                trial.status != Status::Loaded && (Stage::OpenLibrary..Stage::Load).contains(&trial.stage);
+            let never_started = trial.status != Status::Loaded
+                && (Stage::OpenLibrary..Stage::Load).contains(&trial.stage);
             let (device, predicted) = (Some(device.clone()), Some(choice.outcome));
             record(TrialRecord {
                 subject: Some(subject),
@@ -176,8 +229,11 @@ impl Analysis {
         };
         let result = self.assess(machine, false, progress)?.gpus.swap_remove(0);
         let (mut first, mut others) = (Vec::new(), Vec::new());
-        for (file, judged) in
-            result.files.iter().enumerate().filter(|(index, _)| only_file.is_none_or(|file| file == *index))
+        for (file, judged) in result
+            .files
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| only_file.is_none_or(|file| file == *index))
         {
             // With nothing loadable, the driver may as well say so itself.
             for part in judged
@@ -187,7 +243,10 @@ impl Analysis {
             {
                 let is_needed = (result.counted[file] || result.counted.len() == 1)
                     && matches!(part.role, Role::Counted | Role::OutsidePool);
-                let mut units = part.units.iter().map(|&unit| (Subject::Unit { file, unit }, is_needed));
+                let mut units = part
+                    .units
+                    .iter()
+                    .map(|&unit| (Subject::Unit { file, unit }, is_needed));
                 first.extend(units.next());
                 others.extend(units.take_while(|_| all));
             }
@@ -195,8 +254,11 @@ impl Analysis {
         first.append(&mut others);
         if let Some(launch) = &request.launch {
             self.read_payloads(false, progress)?;
-            let has_kernel =
-                |at| self.kernels(at).iter().any(|kernel| kernel.name.mangled() == launch.kernel);
+            let has_kernel = |at| {
+                self.kernels(at)
+                    .iter()
+                    .any(|kernel| kernel.name.mangled() == launch.kernel)
+            };
             first = first
                 .into_iter()
                 .find(|(subject, _)| self.images_of(*subject).into_iter().any(has_kernel))

@@ -42,17 +42,27 @@ impl Hip {
     pub fn open(journal: &mut Journal) -> Result<Self> {
         let library = Library::open(&library_names(), journal)?;
         journal.facts.library = path_of(library.0, "hipInit");
-        Ok(Self { calls: Calls(library) })
+        Ok(Self {
+            calls: Calls(library),
+        })
     }
 
     fn device(&self, ordinal: c_int) -> Result<Found> {
-        let mut properties = Properties { name: [0; _], rest: [0; _] };
+        let mut properties = Properties {
+            name: [0; _],
+            rest: [0; _],
+        };
         let mut address = [0; 32];
         // SAFETY: the structure is larger than any release's, and the capacity is that of the buffer.
         let addressed = unsafe {
-            let newer = self.calls.hipGetDevicePropertiesR0600(&mut properties, ordinal);
-            or_older(newer, || self.calls.hipGetDeviceProperties(&mut properties, ordinal))?;
-            self.calls.hipDeviceGetPCIBusId(address.as_mut_ptr(), address.len() as c_int, ordinal)
+            let newer = self
+                .calls
+                .hipGetDevicePropertiesR0600(&mut properties, ordinal);
+            or_older(newer, || {
+                self.calls.hipGetDeviceProperties(&mut properties, ordinal)
+            })?;
+            self.calls
+                .hipDeviceGetPCIBusId(address.as_mut_ptr(), address.len() as c_int, ordinal)
         };
         // The target ID moves between releases, and is the only text that reads as one.
         let arch = memchr::memmem::find_iter(&properties.rest, "gfx")
@@ -60,8 +70,15 @@ impl Hip {
             .map(Arch::Amd);
         let vendor = arch.is_none().then_some(Vendor::Amd);
         Ok(Found {
-            gpu: Gpu { name: text_in(&properties.name), arch, vendor, lacks: Vec::new() },
-            pci_address: addressed.ok().map(|()| text_in(&address).to_ascii_lowercase()),
+            gpu: Gpu {
+                name: text_in(&properties.name),
+                arch,
+                vendor,
+                lacks: Vec::new(),
+            },
+            pci_address: addressed
+                .ok()
+                .map(|()| text_in(&address).to_ascii_lowercase()),
         })
     }
 }
@@ -94,7 +111,11 @@ impl Runtime for Hip {
         unsafe {
             let module = output(|module| self.calls.hipModuleLoadData(module, image.as_ptr()))?;
             let resolved = journal.resolve(&job.kernels, |name| {
-                output(|function| self.calls.hipModuleGetFunction(function, module, name.as_ptr())).map(drop)
+                output(|function| {
+                    self.calls
+                        .hipModuleGetFunction(function, module, name.as_ptr())
+                })
+                .map(drop)
             });
             let _ = self.calls.hipModuleUnload(module);
             resolved
@@ -105,14 +126,19 @@ impl Runtime for Hip {
         // SAFETY: both calls return static C strings, for unknown codes too.
         unsafe {
             let text = |pointer: Result<*mut c_char>| text_at(pointer.ok()?);
-            (text(self.calls.hipGetErrorName(code)), text(self.calls.hipGetErrorString(code)))
+            (
+                text(self.calls.hipGetErrorName(code)),
+                text(self.calls.hipGetErrorString(code)),
+            )
         }
     }
 }
 
 fn library_names() -> Vec<String> {
     if cfg!(windows) {
-        return ["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"].map(String::from).into();
+        return ["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"]
+            .map(String::from)
+            .into();
     }
     // ROCm's own folder is often missing from the library path.
     let rocm = std::env::var("ROCM_PATH").unwrap_or_else(|_| "/opt/rocm".into());
@@ -122,7 +148,10 @@ fn library_names() -> Vec<String> {
 }
 
 fn rocm_version(packed: c_int) -> Option<Version> {
-    let (major, minor) = ((packed / 10_000_000) as u16, (packed / 100_000 % 100) as u16);
+    let (major, minor) = (
+        (packed / 10_000_000) as u16,
+        (packed / 100_000 % 100) as u16,
+    );
     (major > 0).then(|| crate::machine::rocm_of_hip(Version::new(major, minor)))
 }
 
@@ -132,7 +161,8 @@ mod tests {
 
     #[test]
     fn hip_versions_become_rocm_versions() {
-        let rocm = [60342134, 71400000, 71500001, 71600000].map(|hip| rocm_version(hip).unwrap().to_string());
+        let rocm = [60342134, 71400000, 71500001, 71600000]
+            .map(|hip| rocm_version(hip).unwrap().to_string());
         assert_eq!(rocm, ["6.3", "7.14", "10.0", "10.1"]);
     }
 }

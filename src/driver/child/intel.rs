@@ -14,16 +14,30 @@ pub const PCI_VENDOR: u32 = 0x8086;
 
 /// An IP version of zero means that the driver is too old to give one.
 pub fn gpu(name: String, ip_version: u32, lacks: Vec<Feature>) -> Gpu {
-    let arch = (ip_version != 0).then(|| IntelArch::canonical(&IntelArch::unpack_ip_version(ip_version)));
-    Gpu { name, vendor: arch.is_none().then_some(Vendor::Intel), arch: arch.map(Arch::Intel), lacks }
+    let arch =
+        (ip_version != 0).then(|| IntelArch::canonical(&IntelArch::unpack_ip_version(ip_version)));
+    Gpu {
+        name,
+        vendor: arch.is_none().then_some(Vendor::Intel),
+        arch: arch.map(Arch::Intel),
+        lacks,
+    }
 }
 
 /// No sub-group sizes at all means that the device did not say.
 pub fn lacks(features: [(Feature, bool); 3], sub_group_sizes: &[u32]) -> Vec<Feature> {
     let sizes = [4, 8, 16, 32, 64].map(|size| {
-        (Feature::SubGroupSize(size), sub_group_sizes.is_empty() || sub_group_sizes.contains(&size))
+        (
+            Feature::SubGroupSize(size),
+            sub_group_sizes.is_empty() || sub_group_sizes.contains(&size),
+        )
     });
-    features.into_iter().chain(sizes).filter(|(_, has)| !has).map(|(feature, _)| feature).collect()
+    features
+        .into_iter()
+        .chain(sizes)
+        .filter(|(_, has)| !has)
+        .map(|(feature, _)| feature)
+        .collect()
 }
 
 /// These compilers can return success after logging an error.
@@ -32,12 +46,15 @@ pub fn check_build(built: Result<()>, log: &str, journal: &mut Journal) -> Resul
     let line_with = |word| log.lines().map(str::trim).find(|line| line.contains(word));
     match (built, line_with("error:")) {
         (Ok(()), None) => Ok(()),
-        (Ok(()), Some(line)) => {
-            Err(Failure::because(format!("the build returned success, but logged \"{line}\"")))
-        }
+        (Ok(()), Some(line)) => Err(Failure::because(format!(
+            "the build returned success, but logged \"{line}\""
+        ))),
         (Err(failure), line) => {
             let reason = line.or_else(|| line_with("unsupported")).map(str::to_owned);
-            Err(Failure { detail: reason.or(failure.detail), ..failure })
+            Err(Failure {
+                detail: reason.or(failure.detail),
+                ..failure
+            })
         }
     }
 }
@@ -54,5 +71,12 @@ pub fn check_kernels(
             "the build returned success, but gave no kernels, as a damaged module does",
         ));
     }
-    journal.resolve(if job.kernels.is_empty() { built } else { &job.kernels }, create)
+    journal.resolve(
+        if job.kernels.is_empty() {
+            built
+        } else {
+            &job.kernels
+        },
+        create,
+    )
 }

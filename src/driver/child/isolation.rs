@@ -15,11 +15,21 @@ pub fn isolate() -> io::Result<(File, File)> {
     let size = cfg!(target_os = "linux").into();
     // SAFETY: the descriptors are open, and `setrlimit` only reads its argument.
     let redirected = unsafe {
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: size, rlim_max: size });
+        libc::setrlimit(
+            libc::RLIMIT_CORE,
+            &libc::rlimit {
+                rlim_cur: size,
+                rlim_max: size,
+            },
+        );
         libc::dup2(nothing.as_raw_fd(), libc::STDIN_FILENO) != -1
             && libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) != -1
     };
-    if redirected { Ok((input.into(), output.into())) } else { Err(io::Error::last_os_error()) }
+    if redirected {
+        Ok((input.into(), output.into()))
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }
 
 /// Ends this process and those it started. Exit handlers are skipped: a hung driver's would hang too.
@@ -60,7 +70,11 @@ pub fn isolate() -> io::Result<(File, File)> {
         SetStdHandle(STD_INPUT_HANDLE, std::ptr::null_mut()) != 0
             && SetStdHandle(STD_OUTPUT_HANDLE, io::stderr().as_raw_handle()) != 0
     };
-    if redirected { Ok((input.into(), output.into())) } else { Err(io::Error::last_os_error()) }
+    if redirected {
+        Ok((input.into(), output.into()))
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }
 
 #[cfg(windows)]

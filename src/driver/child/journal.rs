@@ -15,7 +15,10 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(output: File) -> Self {
-        let mut journal = Self { output, facts: Facts::default() };
+        let mut journal = Self {
+            output,
+            facts: Facts::default(),
+        };
         // Ends any line that a preloaded library began before the channel was ours.
         journal.write(b"\n");
         journal
@@ -56,7 +59,9 @@ impl Journal {
         let first = failures.next();
         let others = failures.count();
         self.facts.kernels_resolved = kernels.len() - others - usize::from(first.is_some());
-        let Some((name, mut failure)) = first else { return Ok(()) };
+        let Some((name, mut failure)) = first else {
+            return Ok(());
+        };
         failure.detail.get_or_insert_with(|| match others {
             0 => format!("kernel {name} did not resolve"),
             _ => format!("kernel {name} and {others} more did not resolve"),

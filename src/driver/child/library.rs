@@ -45,7 +45,11 @@ pub trait Returned {
 impl Returned for Code {
     type Value = ();
     fn checked(self) -> Result<()> {
-        if self == 0 { Ok(()) } else { Err(Failure::code(self)) }
+        if self == 0 {
+            Ok(())
+        } else {
+            Err(Failure::code(self))
+        }
     }
 }
 
@@ -73,7 +77,9 @@ impl Library {
         }
         journal.log(&reasons.join("\n"));
         let name = names.first().map_or("its library", AsRef::as_ref);
-        Err(Failure::because(format!("{name} is not installed, or cannot be loaded")))
+        Err(Failure::because(format!(
+            "{name} is not installed, or cannot be loaded"
+        )))
     }
 
     /// # Safety
@@ -81,7 +87,9 @@ impl Library {
     pub unsafe fn symbol<F: Copy>(&self, name: &str) -> Result<F> {
         // SAFETY: the caller vouches for the type, and the library is never unloaded.
         let symbol = unsafe { self.0.get::<F>(name) };
-        symbol.map(|symbol| *symbol).map_err(|_| Failure::unsupported(format!("its library lacks {name}")))
+        symbol
+            .map(|symbol| *symbol)
+            .map_err(|_| Failure::unsupported(format!("its library lacks {name}")))
     }
 }
 
@@ -124,7 +132,11 @@ fn file_containing(address: *const c_void) -> Option<String> {
 
 /// Tries a second way when the library lacks the entry point of the first.
 pub fn or_older<T>(first: Result<T>, second: impl FnOnce() -> Result<T>) -> Result<T> {
-    if first.as_ref().is_err_and(|failure| failure.unsupported) { second() } else { first }
+    if first.as_ref().is_err_and(|failure| failure.unsupported) {
+        second()
+    } else {
+        first
+    }
 }
 
 /// The result of a call that writes it through a pointer.
@@ -152,16 +164,25 @@ pub fn c_string(text: &str) -> Result<CString> {
 
 /// The text in a buffer, up to its first NUL.
 pub fn text_in(buffer: &[u8]) -> String {
-    String::from_utf8_lossy(buffer.split(|&byte| byte == 0).next().unwrap_or_default()).trim().to_owned()
+    String::from_utf8_lossy(buffer.split(|&byte| byte == 0).next().unwrap_or_default())
+        .trim()
+        .to_owned()
 }
 
 /// # Safety
 /// The pointer must be null or point to a C string.
 pub unsafe fn text_at(pointer: *const c_char) -> Option<String> {
     // SAFETY: it is not null, so the caller vouches for it.
-    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned())
+    (!pointer.is_null()).then(|| {
+        unsafe { CStr::from_ptr(pointer) }
+            .to_string_lossy()
+            .into_owned()
+    })
 }
 
 pub fn name_in(table: &[(Code, &str)], code: Code) -> Option<String> {
-    table.iter().find(|(known, _)| *known == code).map(|(_, name)| (*name).to_owned())
+    table
+        .iter()
+        .find(|(known, _)| *known == code)
+        .map(|(_, name)| (*name).to_owned())
 }

@@ -72,14 +72,20 @@ fn run(api: Api) -> io::Result<()> {
     let (input, output) = isolation::isolate()?;
     let (sender, requests) = mpsc::channel();
     // The pipe closes however the parent ends, and this thread sees it even while the driver hangs.
-    thread::Builder::new().name("requests".into()).spawn(move || {
-        let mut input = BufReader::new(input);
-        while read_request(&mut input).is_ok_and(|request| sender.send(request).is_ok()) {}
-        isolation::end_now()
-    })?;
+    thread::Builder::new()
+        .name("requests".into())
+        .spawn(move || {
+            let mut input = BufReader::new(input);
+            while read_request(&mut input).is_ok_and(|request| sender.send(request).is_ok()) {}
+            isolation::end_now()
+        })?;
 
     let mut journal = Journal::new(output);
-    let mut server = Server { api, runtime: None, has_context: false };
+    let mut server = Server {
+        api,
+        runtime: None,
+        has_context: false,
+    };
     for (request, image) in requests {
         let failure = server.handle(&request, &image, &mut journal).err();
         journal.finish(failure.map(|failure| server.described(failure)));
@@ -91,7 +97,11 @@ fn read_request(input: &mut BufReader<File>) -> io::Result<(Request, Image)> {
     let mut line = String::new();
     input.read_line(&mut line)?;
     let request = serde_json::from_str(&line)?;
-    let size = if let Request::Load(job) = &request { job.size } else { 0 };
+    let size = if let Request::Load(job) = &request {
+        job.size
+    } else {
+        0
+    };
     Ok((request, Image::read(input, size)?))
 }
 
@@ -102,7 +112,9 @@ impl Server {
                 journal.facts.devices = self.start(journal)?.1;
                 Ok(())
             }
-            Request::Load(job) => self.on_device(job.ordinal, journal)?.load(job, image, journal),
+            Request::Load(job) => self
+                .on_device(job.ordinal, journal)?
+                .load(job, image, journal),
             Request::SelfTest { ordinal } => self.on_device(*ordinal, journal)?.self_test(journal),
         }
     }
@@ -136,7 +148,9 @@ impl Server {
             self.has_context = true;
         }
         journal.enter(Stage::Load);
-        self.runtime.as_deref().ok_or_else(|| Failure::unsupported("it has not started"))
+        self.runtime
+            .as_deref()
+            .ok_or_else(|| Failure::unsupported("it has not started"))
     }
 
     fn described(&self, mut failure: Failure) -> Failure {

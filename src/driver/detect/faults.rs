@@ -11,7 +11,10 @@ use crate::{
 
 /// If the runtime gave no device, the first fault says why.
 pub fn of(host: &Host, survey: &Survey, detection: &Detection) -> Vec<Fault> {
-    let reason = survey.trouble.as_ref().and_then(|trial| reason(host, survey, trial, detection));
+    let reason = survey
+        .trouble
+        .as_ref()
+        .and_then(|trial| reason(host, survey, trial, detection));
     let mut faults = Vec::from_iter(reason);
     if survey.api == Api::Cuda {
         faults.extend(nvidia::warnings(host, survey, &detection.machine));
@@ -20,12 +23,19 @@ pub fn of(host: &Host, survey: &Survey, detection: &Detection) -> Vec<Fault> {
 }
 
 pub fn fault(kind: FaultKind, vendor: Vendor, message: impl Into<String>, fix: &str) -> Fault {
-    Fault { kind, vendor: Some(vendor), message: message.into(), fix: Some(fix.to_owned()) }
+    Fault {
+        kind,
+        vendor: Some(vendor),
+        message: message.into(),
+        fix: Some(fix.to_owned()),
+    }
 }
 
 /// Blames the first of these variables that is set, for a runtime that found no device.
 pub fn hidden_devices(vendor: Vendor, variables: &[&str], machine: &Machine) -> Option<Fault> {
-    let (name, value) = variables.iter().find_map(|&name| machine.env.get_key_value(name))?;
+    let (name, value) = variables
+        .iter()
+        .find_map(|&name| machine.env.get_key_value(name))?;
     let message = format!(
         "No {vendor} GPU is visible: {name} is set to {value:?}, which hides any GPU that it does not name"
     );
@@ -39,11 +49,20 @@ pub fn hidden_devices(vendor: Vendor, variables: &[&str], machine: &Machine) -> 
 
 fn reason(host: &Host, survey: &Survey, trial: &Trial, detection: &Detection) -> Option<Fault> {
     let (machine, vendor) = (&detection.machine, survey.api.vendor());
-    let broken =
-        |kind| Some(fault(kind, vendor, &trial.message, "Reboot; if it happens again, reinstall the driver"));
+    let broken = |kind| {
+        Some(fault(
+            kind,
+            vendor,
+            &trial.message,
+            "Reboot; if it happens again, reinstall the driver",
+        ))
+    };
     let no_library = trial.stage == Stage::OpenLibrary;
     // A runtime that is absent matters only if the user could be expected to want it.
-    let has_usable_gpu = detection.devices.iter().any(|device| device.gpu.arch != Some(Arch::Cpu));
+    let has_usable_gpu = detection
+        .devices
+        .iter()
+        .any(|device| device.gpu.arch != Some(Arch::Cpu));
     match (trial.status, vendor) {
         (Status::Crashed, _) => broken(FaultKind::DriverCrashed),
         (Status::TimedOut, _) => broken(FaultKind::DriverHung),
@@ -76,19 +95,23 @@ fn amd_reason(no_library: bool, trial: &Trial, machine: &Machine) -> Fault {
             "Install ROCm, or set ROCM_PATH to where it is",
         );
     }
-    hidden_devices(Vendor::Amd, &["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"], machine).unwrap_or_else(
-        || {
-            let fix = "Join the render and video groups; in a container, pass in /dev/kfd and /dev/dri";
-            fault(FaultKind::NoDevice, Vendor::Amd, &trial.message, fix)
-        },
+    hidden_devices(
+        Vendor::Amd,
+        &["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"],
+        machine,
     )
+    .unwrap_or_else(|| {
+        let fix = "Join the render and video groups; in a container, pass in /dev/kfd and /dev/dri";
+        fault(FaultKind::NoDevice, Vendor::Amd, &trial.message, fix)
+    })
 }
 
 /// Whether Linux lists a display controller with this PCI vendor number.
 fn has_card(host: &Host, vendor: &str) -> bool {
     host.entries("sys/bus/pci/devices").iter().any(|device| {
-        let starts =
-            |file, prefix| fs::read_to_string(device.join(file)).is_ok_and(|text| text.starts_with(prefix));
+        let starts = |file, prefix| {
+            fs::read_to_string(device.join(file)).is_ok_and(|text| text.starts_with(prefix))
+        };
         starts("class", "0x03") && starts("vendor", vendor)
     })
 }

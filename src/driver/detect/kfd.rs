@@ -16,13 +16,18 @@ pub fn nodes(host: &Host) -> Vec<Found> {
     let mut folders = host.entries(NODES);
     // The names are numbers, and node 10 comes after node 9.
     folders.sort_by_key(|folder| folder.as_os_str().len());
-    folders.iter().filter_map(|folder| node(&fs::read_to_string(folder.join("properties")).ok()?)).collect()
+    folders
+        .iter()
+        .filter_map(|folder| node(&fs::read_to_string(folder.join("properties")).ok()?))
+        .collect()
 }
 
 /// HIP reports the target that `HSA_OVERRIDE_GFX_VERSION` names. The kernel knows the real one.
 pub fn undo_override(devices: &mut [Found], nodes: &[Found]) {
     for device in devices {
-        let node = nodes.iter().find(|node| node.pci_address == device.pci_address);
+        let node = nodes
+            .iter()
+            .find(|node| node.pci_address == device.pci_address);
         if let Some(arch) = node.and_then(|node| node.gpu.arch.clone()) {
             device.gpu.arch = Some(arch);
         }
@@ -32,25 +37,50 @@ pub fn undo_override(devices: &mut [Found], nodes: &[Found]) {
 /// `None` for a CPU.
 fn node(properties: &str) -> Option<Found> {
     let pairs = properties.lines().filter_map(|line| line.split_once(' '));
-    let values: HashMap<_, u64> =
-        pairs.filter_map(|(name, value)| Some((name, value.trim().parse().ok()?))).collect();
+    let values: HashMap<_, u64> = pairs
+        .filter_map(|(name, value)| Some((name, value.trim().parse().ok()?)))
+        .collect();
     let value = |name| values.get(name).copied().unwrap_or(0);
     if value("simd_count") == 0 {
         return None;
     }
     let gpu = match value("gfx_target_version") {
-        0 => Gpu { name: "AMD GPU".into(), vendor: Some(Vendor::Amd), ..Gpu::default() },
+        0 => Gpu {
+            name: "AMD GPU".into(),
+            vendor: Some(Vendor::Amd),
+            ..Gpu::default()
+        },
         version => {
-            let processor = format!("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100);
+            let processor = format!(
+                "gfx{}{:x}{:x}",
+                version / 10000,
+                version / 100 % 100,
+                version % 100
+            );
             let has_sramecc = AmdArch::find(&processor).is_some_and(|arch| arch.sramecc);
             // The xnack mode belongs to a process, so it is not in these files.
             let sramecc = has_sramecc.then_some(value("capability") & SRAMECC_ON != 0);
-            Gpu::new(format!("AMD {processor}"), Arch::Amd(Gfx { processor, sramecc, xnack: None }))
+            Gpu::new(
+                format!("AMD {processor}"),
+                Arch::Amd(Gfx {
+                    processor,
+                    sramecc,
+                    xnack: None,
+                }),
+            )
         }
     };
     let (domain, location) = (value("domain"), value("location_id"));
-    let address = format!("{domain:04x}:{:02x}:{:02x}.{}", location >> 8, location >> 3 & 0x1f, location & 7);
-    Some(Found { gpu, pci_address: Some(address) })
+    let address = format!(
+        "{domain:04x}:{:02x}:{:02x}.{}",
+        location >> 8,
+        location >> 3 & 0x1f,
+        location & 7
+    );
+    Some(Found {
+        gpu,
+        pci_address: Some(address),
+    })
 }
 
 #[cfg(test)]
@@ -68,6 +98,9 @@ mod tests {
             pci_address: Some(address.into()),
         });
         undo_override(&mut devices, &nodes);
-        assert_eq!(devices.map(|device| device.gpu.arch.unwrap().to_string()), ["gfx1031", "gfx1030"]);
+        assert_eq!(
+            devices.map(|device| device.gpu.arch.unwrap().to_string()),
+            ["gfx1031", "gfx1030"]
+        );
     }
 }

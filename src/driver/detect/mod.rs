@@ -40,21 +40,33 @@ impl Host {
     /// Asks the APIs in parallel, each within the time limit.
     pub fn detect(&self, apis: &[Api], timeout: Duration) -> Detection {
         let mut surveys: Vec<_> = thread::scope(|scope| {
-            let threads: Vec<_> =
-                apis.iter().map(|&api| scope.spawn(move || self.survey(api, timeout))).collect();
-            threads.into_iter().filter_map(|thread| thread.join().ok().flatten()).collect()
+            let threads: Vec<_> = apis
+                .iter()
+                .map(|&api| scope.spawn(move || self.survey(api, timeout)))
+                .collect();
+            threads
+                .into_iter()
+                .filter_map(|thread| thread.join().ok().flatten())
+                .collect()
         });
 
         let mut detection = Detection::default();
         let machine = &mut detection.machine;
-        machine.env =
-            VARIABLES.iter().filter_map(|&name| Some((name.into(), self.variable(name)?))).collect();
-        let amd_nodes = if apis.contains(&Api::Hip) { kfd::nodes(self) } else { Vec::new() };
+        machine.env = VARIABLES
+            .iter()
+            .filter_map(|&name| Some((name.into(), self.variable(name)?)))
+            .collect();
+        let amd_nodes = if apis.contains(&Api::Hip) {
+            kfd::nodes(self)
+        } else {
+            Vec::new()
+        };
         for Survey { api, facts, .. } in &mut surveys {
             machine.libraries.extend(facts.library.clone());
             match api {
                 Api::Cuda => {
-                    (machine.driver, machine.driver_cuda) = (nvidia::kernel_module(self), facts.version)
+                    (machine.driver, machine.driver_cuda) =
+                        (nvidia::kernel_module(self), facts.version)
                 }
                 Api::Hip => {
                     machine.rocm = facts.version;
@@ -65,17 +77,25 @@ impl Host {
                 Api::LevelZero | Api::OpenCl => {}
             }
             let devices = facts.devices.iter().enumerate();
-            detection.devices.extend(devices.map(|(ordinal, found)| Device {
-                api: *api,
-                ordinal,
-                gpu: found.gpu.clone(),
-            }));
+            detection
+                .devices
+                .extend(devices.map(|(ordinal, found)| Device {
+                    api: *api,
+                    ordinal,
+                    gpu: found.gpu.clone(),
+                }));
         }
 
         machine.gpus = distinct_gpus(&detection.devices);
         machine.visibility_applied = !machine.gpus.is_empty();
-        if !detection.devices.iter().any(|device| device.api == Api::Hip) {
-            machine.gpus.extend(amd_nodes.into_iter().map(|Found { gpu, .. }| gpu));
+        if !detection
+            .devices
+            .iter()
+            .any(|device| device.api == Api::Hip)
+        {
+            machine
+                .gpus
+                .extend(amd_nodes.into_iter().map(|Found { gpu, .. }| gpu));
         }
 
         for survey in surveys {
@@ -97,23 +117,39 @@ impl Host {
 
     fn survey(&self, api: Api, timeout: Duration) -> Option<Survey> {
         let never_cancelled = Progress::default();
-        let answer =
-            Link::new(self.clone(), api).ask(&Request::ListDevices, &[], timeout, &never_cancelled).ok()?;
+        let answer = Link::new(self.clone(), api)
+            .ask(&Request::ListDevices, &[], timeout, &never_cancelled)
+            .ok()?;
         let facts = answer.facts.clone();
-        let trouble = Some(wording::trial(api, answer)).filter(|trial| trial.status != Status::Loaded);
-        Some(Survey { api, facts, trouble })
+        let trouble =
+            Some(wording::trial(api, answer)).filter(|trial| trial.status != Status::Loaded);
+        Some(Survey {
+            api,
+            facts,
+            trouble,
+        })
     }
 }
 
 /// Level Zero and OpenCL see the same Intel GPUs, so each of the one's stands for one of the other's.
 fn distinct_gpus(devices: &[Device]) -> Vec<Gpu> {
-    let mut twins: Vec<_> =
-        devices.iter().filter(|device| device.api == Api::LevelZero).map(|d| &d.gpu).collect();
+    let mut twins: Vec<_> = devices
+        .iter()
+        .filter(|device| device.api == Api::LevelZero)
+        .map(|d| &d.gpu)
+        .collect();
     let mut take_twin = |gpu: &Gpu| {
-        let same = |twin: &&Gpu| twin.name == gpu.name || (twin.arch.is_some() && twin.arch == gpu.arch);
-        twins.iter().position(same).map(|index| twins.remove(index)).is_some()
+        let same =
+            |twin: &&Gpu| twin.name == gpu.name || (twin.arch.is_some() && twin.arch == gpu.arch);
+        twins
+            .iter()
+            .position(same)
+            .map(|index| twins.remove(index))
+            .is_some()
     };
-    let gpus = devices.iter().filter(|device| device.gpu.arch != Some(Arch::Cpu));
+    let gpus = devices
+        .iter()
+        .filter(|device| device.gpu.arch != Some(Arch::Cpu));
     gpus.filter(|device| device.api != Api::OpenCl || !take_twin(&device.gpu))
         .map(|d| d.gpu.clone())
         .collect()
@@ -125,8 +161,11 @@ mod tests {
 
     #[test]
     fn a_gpu_seen_by_two_apis_counts_once_and_a_cpu_not_at_all() {
-        let device =
-            |api, name, arch: &str| Device { api, ordinal: 0, gpu: Gpu::new(name, arch.parse().unwrap()) };
+        let device = |api, name, arch: &str| Device {
+            api,
+            ordinal: 0,
+            gpu: Gpu::new(name, arch.parse().unwrap()),
+        };
         let devices = [
             device(Api::LevelZero, "A770", "dg2-g10"),
             device(Api::LevelZero, "A770", "dg2-g10"),
@@ -135,7 +174,10 @@ mod tests {
             device(Api::OpenCl, "HD 530", "skl"),
             device(Api::OpenCl, "Core i7", "cpu"),
         ];
-        let names: Vec<_> = distinct_gpus(&devices).into_iter().map(|gpu| gpu.name).collect();
+        let names: Vec<_> = distinct_gpus(&devices)
+            .into_iter()
+            .map(|gpu| gpu.name)
+            .collect();
         assert_eq!(names, ["A770", "A770", "HD 530"]);
     }
 }

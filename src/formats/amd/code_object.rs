@@ -25,42 +25,68 @@ const STT_HSA_KERNEL: u8 = 10;
 
 pub fn target(header: &Header) -> Target {
     let version = header.e_ident[EI_ABIVERSION].saturating_add(2);
-    let arch = AmdArch::ALL.iter().find(|arch| arch.elf_mach == header.e_flags as u8).map(|arch| {
-        let flag = |bit: u32| header.e_flags >> bit & 1 == 1;
-        // From version 4 a feature takes two bits: unsupported, any, off, on.
-        let (xnack, sramecc) = match version {
-            ..4 => (arch.xnack.then(|| flag(8)), arch.sramecc.then(|| flag(9))),
-            _ => (flag(9).then(|| flag(8)), flag(11).then(|| flag(10))),
-        };
-        Arch::Amd(Gfx { xnack, sramecc, ..Gfx::plain(arch.name) })
-    });
-    Target { abi: Some(version), ..Target::new(Kind::Amdgpu, arch) }
+    let arch = AmdArch::ALL
+        .iter()
+        .find(|arch| arch.elf_mach == header.e_flags as u8)
+        .map(|arch| {
+            let flag = |bit: u32| header.e_flags >> bit & 1 == 1;
+            // From version 4 a feature takes two bits: unsupported, any, off, on.
+            let (xnack, sramecc) = match version {
+                ..4 => (arch.xnack.then(|| flag(8)), arch.sramecc.then(|| flag(9))),
+                _ => (flag(9).then(|| flag(8)), flag(11).then(|| flag(10))),
+            };
+            Arch::Amd(Gfx {
+                xnack,
+                sramecc,
+                ..Gfx::plain(arch.name)
+            })
+        });
+    Target {
+        abi: Some(version),
+        ..Target::new(Kind::Amdgpu, arch)
+    }
 }
 
 pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     let elf = Elf::parse(bytes)?;
     if elf.header.e_machine != EM_AMDGPU {
-        return Err(bytes.problem(format!("the ELF machine is {}, not AMDGPU", elf.header.e_machine)));
+        return Err(bytes.problem(format!(
+            "the ELF machine is {}, not AMDGPU",
+            elf.header.e_machine
+        )));
     }
     let (mut kernels, mut sizes) = (Vec::new(), FxHashMap::default());
-    if let Some(table) = elf.section_of_type(SHT_DYNSYM).or(elf.section_of_type(SHT_SYMTAB)) {
+    if let Some(table) = elf
+        .section_of_type(SHT_DYNSYM)
+        .or(elf.section_of_type(SHT_SYMTAB))
+    {
         let strings = elf.linked_strings(table)?;
         for symbol in elf.symbols(table)?.iter() {
             limits::check_count(kernels.len(), "kernels", bytes)?;
             match symbol.st_type() {
                 STT_FUNC => {
-                    _ = sizes.insert(strings.get(symbol.st_name as u64)?, symbol.st_size.min(bytes.len()))
+                    _ = sizes.insert(
+                        strings.get(symbol.st_name as u64)?,
+                        symbol.st_size.min(bytes.len()),
+                    )
                 }
-                STT_HSA_KERNEL => kernels.push(Kernel::named(names.get(strings.get(symbol.st_name as u64)?))),
+                STT_HSA_KERNEL => kernels.push(Kernel::named(
+                    names.get(strings.get(symbol.st_name as u64)?),
+                )),
                 _ => {}
             }
         }
     }
     // A relocatable-code link leaves several notes, each with some of the kernels.
-    for note in elf.notes().filter(|note| note.kind == METADATA_NOTE && note.owner == b"AMDGPU") {
+    for note in elf
+        .notes()
+        .filter(|note| note.kind == METADATA_NOTE && note.owner == b"AMDGPU")
+    {
         message::for_each_item(note.body, "amdhsa.kernels", |entry| {
             limits::check_count(kernels.len(), "kernels", note.body)?;
-            let name = entry[".name"].as_slice().ok_or_else(|| note.body.problem("a kernel has no name"))?;
+            let name = entry[".name"]
+                .as_slice()
+                .ok_or_else(|| note.body.problem("a kernel has no name"))?;
             let number = |key: &str| entry[key].as_u64().and_then(|value| value.try_into().ok());
             kernels.push(Kernel {
                 registers: number(".vgpr_count"),
@@ -76,5 +102,9 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
             Ok(())
         })?;
     }
-    Ok(Payload { kernels: Some(kernels), relocatable: elf.header.e_type == ET_REL, ..Payload::default() })
+    Ok(Payload {
+        kernels: Some(kernels),
+        relocatable: elf.header.e_type == ET_REL,
+        ..Payload::default()
+    })
 }

@@ -15,7 +15,11 @@ const MAP: Markers = (0x80, 0xde, 0xdf);
 const ARRAY: Markers = (0x90, 0xdc, 0xdd);
 
 /// Decodes the array under `key` in a map, one item at a time.
-pub fn for_each_item(mut rest: Bytes, key: &str, mut visit: impl FnMut(Value) -> Result<()>) -> Result<()> {
+pub fn for_each_item(
+    mut rest: Bytes,
+    key: &str,
+    mut visit: impl FnMut(Value) -> Result<()>,
+) -> Result<()> {
     for _ in 0..length(&mut rest, MAP)? {
         if value(&mut rest)?.as_str() == Some(key) {
             return (0..length(&mut rest, ARRAY)?).try_for_each(|_| visit(value(&mut rest)?));
@@ -39,9 +43,12 @@ fn length(rest: &mut Bytes, (short, medium, long): Markers) -> Result<u32> {
 fn value(rest: &mut Bytes) -> Result<Value> {
     let window = rest.take(MAX_VALUE_BYTES);
     let mut unread = window.data;
-    let value = rmpv::decode::read_value_with_max_depth(&mut unread, MAX_DEPTH).map_err(|error| {
-        window.problem(format!("the metadata is damaged, or has a value over the limit of 4 MiB: {error}"))
-    })?;
+    let value =
+        rmpv::decode::read_value_with_max_depth(&mut unread, MAX_DEPTH).map_err(|error| {
+            window.problem(format!(
+                "the metadata is damaged, or has a value over the limit of 4 MiB: {error}"
+            ))
+        })?;
     *rest = rest.skip(window.len() - unread.len() as u64);
     Ok(value)
 }

@@ -16,7 +16,11 @@ pub struct Member<'a> {
 /// The members in order, without the index and the name table. They are read one at a time, so
 /// that a cut archive gives what it has, the last member in part, and then the problem.
 pub fn members(bytes: Bytes) -> impl Iterator<Item = Result<Member>> {
-    let mut at = if bytes.starts_with(MAGIC) { MAGIC.len() } else { usize::MAX };
+    let mut at = if bytes.starts_with(MAGIC) {
+        MAGIC.len()
+    } else {
+        usize::MAX
+    };
     let (mut long_names, mut cut) = (Bytes::default(), None);
     let mut index = None;
     std::iter::from_fn(move || {
@@ -26,7 +30,9 @@ pub fn members(bytes: Bytes) -> impl Iterator<Item = Result<Member>> {
                 Ok(member) => member,
                 Err(error) => {
                     (at, index) = (usize::MAX, None);
-                    return Some(Err(header.problem(format!("bad archive member header: {error}"))));
+                    return Some(Err(
+                        header.problem(format!("bad archive member header: {error}"))
+                    ));
                 }
             };
             let size = member.size() as u64;
@@ -51,18 +57,31 @@ pub fn members(bytes: Bytes) -> impl Iterator<Item = Result<Member>> {
             return Some(Ok(Member { name, data }));
         }
         let last_member = index.take().and_then(last_indexed_member);
-        cut.take().or_else(|| bytes.slice(last_member?, 1, "the archive").err()).map(Err)
+        cut.take()
+            .or_else(|| bytes.slice(last_member?, 1, "the archive").err())
+            .map(Err)
     })
 }
 
 /// Only the index shows a cut between two members. It has a count and then offsets, big-endian.
 fn last_indexed_member(index: Bytes) -> Option<u64> {
-    let mut numbers = index.data.as_chunks().0.iter().map(|number| u32::from_be_bytes(*number));
+    let mut numbers = index
+        .data
+        .as_chunks()
+        .0
+        .iter()
+        .map(|number| u32::from_be_bytes(*number));
     let count = numbers.next()?;
     numbers.take(count as usize).max().map(u64::from)
 }
 
 /// GNU ends a long name with a slash and a newline, Microsoft with a NUL.
 fn long_name(at: Bytes) -> Cow<str> {
-    at.text().lines().next().unwrap_or_default().trim_end_matches('/').to_owned().into()
+    at.text()
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches('/')
+        .to_owned()
+        .into()
 }

@@ -15,9 +15,15 @@ use crate::formats::{
 pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
     bytes.starts_with(MAGIC).then(|| {
         let elf = Elf::parse(bytes)?;
-        let mut host = Host { bytes, is_linked: elf.header.e_type != ET_REL, ..Host::default() };
-        for section in
-            elf.sections.iter().filter(|section| !matches!(section.header.sh_type, SHT_NULL | SHT_NOBITS))
+        let mut host = Host {
+            bytes,
+            is_linked: elf.header.e_type != ET_REL,
+            ..Host::default()
+        };
+        for section in elf
+            .sections
+            .iter()
+            .filter(|section| !matches!(section.header.sh_type, SHT_NULL | SHT_NOBITS))
         {
             let header = &section.header;
             let address = (header.sh_flags & u64::from(SHF_ALLOC) != 0).then_some(header.sh_addr);
@@ -38,7 +44,10 @@ pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
 }
 
 fn read_dynamic(elf: &Elf, host: &mut Host) -> Result<()> {
-    let Some(section) = elf.section_of_type(SHT_DYNAMIC).filter(|_| elf.context.is_big()) else {
+    let Some(section) = elf
+        .section_of_type(SHT_DYNAMIC)
+        .filter(|_| elf.context.is_big())
+    else {
         return Ok(());
     };
     let (data, strings) = (elf.data(section)?, elf.linked_strings(section)?);

@@ -73,22 +73,32 @@ fn runtime_version(stem: &str) -> Option<Version> {
             .ok()?,
     };
     // From 11 on, a runtime works with every driver of its major version.
-    Some(if version.major >= 11 { Version::new(version.major, 0) } else { version })
+    Some(if version.major >= 11 {
+        Version::new(version.major, 0)
+    } else {
+        version
+    })
 }
 
 /// Looks for a library beside the file that needs it, and on that file's run path.
 pub fn locate(library: &str, needed_by: &Path, links: &Links) -> Option<PathBuf> {
     let real = needed_by.canonicalize().ok()?;
     let folder = real.parent()?;
-    let run_paths = links.run_paths.iter().take(MAX_RUN_PATHS).filter_map(|path| {
-        match ["$ORIGIN", "${ORIGIN}", "@loader_path"].iter().find_map(|origin| path.strip_prefix(origin)) {
-            Some(rest) => Some(folder.join(rest.trim_start_matches('/'))),
-            // A stranger's file must not send us to a network share.
-            None => {
-                (path.starts_with('/') && !path.starts_with("//") && cfg!(unix)).then(|| PathBuf::from(path))
+    let run_paths = links
+        .run_paths
+        .iter()
+        .take(MAX_RUN_PATHS)
+        .filter_map(|path| {
+            match ["$ORIGIN", "${ORIGIN}", "@loader_path"]
+                .iter()
+                .find_map(|origin| path.strip_prefix(origin))
+            {
+                Some(rest) => Some(folder.join(rest.trim_start_matches('/'))),
+                // A stranger's file must not send us to a network share.
+                None => (path.starts_with('/') && !path.starts_with("//") && cfg!(unix))
+                    .then(|| PathBuf::from(path)),
             }
-        }
-    });
+        });
     let name = Path::new(library).file_name()?;
     std::iter::once(folder.to_owned())
         .chain(run_paths)
@@ -111,7 +121,9 @@ mod tests {
             ("cudart.so", None),
         ] {
             assert_eq!(
-                super::runtime_version(name).map(|version| version.to_string()).as_deref(),
+                super::runtime_version(name)
+                    .map(|version| version.to_string())
+                    .as_deref(),
                 expected,
                 "{name}"
             );

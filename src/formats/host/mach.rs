@@ -3,8 +3,8 @@
 use goblin::mach::{
     header::{MH_MAGIC, MH_MAGIC_64, MH_OBJECT, SIZEOF_HEADER_32, SIZEOF_HEADER_64},
     load_command::{
-        LC_LAZY_LOAD_DYLIB, LC_LOAD_DYLIB, LC_LOAD_UPWARD_DYLIB, LC_LOAD_WEAK_DYLIB, LC_REEXPORT_DYLIB,
-        LC_RPATH, LC_SEGMENT, LC_SEGMENT_64, LC_SYMTAB,
+        LC_LAZY_LOAD_DYLIB, LC_LOAD_DYLIB, LC_LOAD_UPWARD_DYLIB, LC_LOAD_WEAK_DYLIB,
+        LC_REEXPORT_DYLIB, LC_RPATH, LC_SEGMENT, LC_SEGMENT_64, LC_SYMTAB,
     },
 };
 
@@ -22,11 +22,23 @@ pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
 
 /// goblin lets a command's names and sections run on into the rest of the file, and its sums overflow.
 fn read_commands(bytes: Bytes, header_size: u64) -> Result<Host> {
-    let mut host = Host { bytes, is_linked: bytes.u32(12)? != MH_OBJECT, ..Host::default() };
-    let mut rest = bytes.slice(header_size, bytes.size32(20)?, "the list of Mach-O load commands")?;
+    let mut host = Host {
+        bytes,
+        is_linked: bytes.u32(12)? != MH_OBJECT,
+        ..Host::default()
+    };
+    let mut rest = bytes.slice(
+        header_size,
+        bytes.size32(20)?,
+        "the list of Mach-O load commands",
+    )?;
     for _ in 0..bytes.u32(16)? {
         let command = rest.slice(0, rest.size32(4)?.max(8), "a Mach-O load command")?;
-        let path = || command.size32(8).map(|at| command.skip(at).text().into_owned());
+        let path = || {
+            command
+                .size32(8)
+                .map(|at| command.skip(at).text().into_owned())
+        };
         match command.u32(0)? {
             LC_SEGMENT => add_sections(command, 4, &mut host)?,
             LC_SEGMENT_64 => add_sections(command, 8, &mut host)?,
@@ -44,12 +56,22 @@ fn read_commands(bytes: Bytes, header_size: u64) -> Result<Host> {
 
 /// Addresses and sizes take `word` bytes.
 fn add_sections(segment: Bytes, word: u64, host: &mut Host) -> Result<()> {
-    let read_word = |record: Bytes, at| if word == 8 { record.u64(at) } else { record.size32(at) };
+    let read_word = |record: Bytes, at| {
+        if word == 8 {
+            record.u64(at)
+        } else {
+            record.size32(at)
+        }
+    };
     let (count, record_size) = (segment.size32(32 + 4 * word)?, 56 + 3 * word);
     for record in segment.table(40 + 4 * word, count, record_size, "a Mach-O segment")? {
         let offset = record.size32(32 + 2 * word)?;
         // A section of zeros has no place in the file.
-        let size = if offset == 0 { 0 } else { read_word(record, 32 + word)? };
+        let size = if offset == 0 {
+            0
+        } else {
+            read_word(record, 32 + word)?
+        };
         host.add_section(
             record.take(16).text().into_owned().into(),
             offset,

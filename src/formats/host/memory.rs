@@ -15,12 +15,23 @@ pub struct Memory<'h, 'a> {
 
 impl<'h, 'a> Memory<'h, 'a> {
     pub fn new(host: &'h Host<'a>) -> Self {
-        let loaded = host.sections.iter().filter(|section| section.data.len() > 0);
-        let mut sections: Vec<_> =
-            loaded.filter_map(|section| Some((section.address?, &section.data))).collect();
+        let loaded = host
+            .sections
+            .iter()
+            .filter(|section| section.data.len() > 0);
+        let mut sections: Vec<_> = loaded
+            .filter_map(|section| Some((section.address?, &section.data)))
+            .collect();
         sections.sort_by_key(|(address, _)| *address);
-        let mut memory = Self { sections, relocated: FxHashMap::default() };
-        for record in host.relocations.iter().flat_map(|table| table.data.as_chunks::<24>().0) {
+        let mut memory = Self {
+            sections,
+            relocated: FxHashMap::default(),
+        };
+        for record in host
+            .relocations
+            .iter()
+            .flat_map(|table| table.data.as_chunks::<24>().0)
+        {
             let record = Bytes::new(record);
             if let (Ok(address), Ok(R_X86_64_RELATIVE | R_AARCH64_RELATIVE), Ok(value)) =
                 (record.u64(0), record.u32(8), record.u64(16))
@@ -33,20 +44,28 @@ impl<'h, 'a> Memory<'h, 'a> {
     }
 
     fn find(&self, address: u64) -> Option<Bytes<'a>> {
-        let index = self.sections.partition_point(|(start, _)| *start <= address).checked_sub(1)?;
+        let index = self
+            .sections
+            .partition_point(|(start, _)| *start <= address)
+            .checked_sub(1)?;
         let (start, data) = self.sections[index];
         (address - start <= data.len()).then(|| data.skip(address - start))
     }
 
     /// The bytes from `address` to the end of its section. `holder` is blamed if there are none.
     pub fn at(&self, address: u64, holder: Bytes) -> Result<Bytes<'a>> {
-        self.find(address)
-            .ok_or_else(|| holder.problem(format!("the pointer {address:#x} leads outside the file")))
+        self.find(address).ok_or_else(|| {
+            holder.problem(format!("the pointer {address:#x} leads outside the file"))
+        })
     }
 
     pub fn pointer(&self, holder: Bytes, at: u64) -> Result<u64> {
         match holder.u64(at)? {
-            0 => Ok(self.relocated.get(&(holder.start + at)).copied().unwrap_or(0)),
+            0 => Ok(self
+                .relocated
+                .get(&(holder.start + at))
+                .copied()
+                .unwrap_or(0)),
             address => Ok(address),
         }
     }

@@ -47,7 +47,13 @@ impl<'a> Host<'a> {
         self.sections.iter().find(|section| section.name == name)
     }
 
-    fn add_section(&mut self, name: Cow<'a, str>, offset: u64, stated_size: u64, address: Option<u64>) {
+    fn add_section(
+        &mut self,
+        name: Cow<'a, str>,
+        offset: u64,
+        stated_size: u64,
+        address: Option<u64>,
+    ) {
         self.sections.push(Section {
             name,
             data: self.bytes.skip(offset).take(stated_size),
@@ -72,8 +78,12 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> &'static str {
         read_archive(bytes, listing);
         return "static archive";
     }
-    let parsed = FORMATS.iter().find_map(|(name, parse)| Some((*name, parse(bytes)?)));
-    let (format, host) = parsed.map_or(("data", None), |(name, host)| (name, listing.attempt(|_| host)));
+    let parsed = FORMATS
+        .iter()
+        .find_map(|(name, parse)| Some((*name, parse(bytes)?)));
+    let (format, host) = parsed.map_or(("data", None), |(name, host)| {
+        (name, listing.attempt(|_| host))
+    });
     match host {
         Some(host) => {
             libraries::record(&host, &mut listing.file.links);

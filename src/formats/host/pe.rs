@@ -15,27 +15,47 @@ const DELAYED_IMPORT_SIZE: u64 = 32;
 const BIG_OBJECT: &[u8] = b"\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8";
 
 pub fn parse_image(bytes: Bytes) -> Option<Result<Host>> {
-    let signature_at = bytes.size32(0x3c).ok().filter(|_| bytes.starts_with(b"MZ"))?;
+    let signature_at = bytes
+        .size32(0x3c)
+        .ok()
+        .filter(|_| bytes.starts_with(b"MZ"))?;
     // Linkers put the signature right after a short stub, so a file that ends before it was cut.
     let is_cut = signature_at < 1024 && bytes.len() < signature_at + 4;
     if !is_cut && !bytes.skip(signature_at).starts_with(b"PE\0\0") {
         return None;
     }
-    let header = Header::parse(bytes.data).map_err(|error| bytes.problem(format!("bad PE header: {error}")));
+    let header =
+        Header::parse(bytes.data).map_err(|error| bytes.problem(format!("bad PE header: {error}")));
     Some(header.and_then(|header| {
         let coff = header.coff_header;
-        let base = header.optional_header.map_or(0, |optional| optional.windows_fields.image_base);
-        let table_at = signature_at + 4 + SIZEOF_COFF_HEADER as u64 + u64::from(coff.size_of_optional_header);
-        let mut host =
-            with_sections(bytes, table_at, coff.number_of_sections.into(), strings_at(&coff), Some(base))?;
-        if let Some(directories) = header.optional_header.map(|optional| optional.data_directories) {
+        let base = header
+            .optional_header
+            .map_or(0, |optional| optional.windows_fields.image_base);
+        let table_at =
+            signature_at + 4 + SIZEOF_COFF_HEADER as u64 + u64::from(coff.size_of_optional_header);
+        let mut host = with_sections(
+            bytes,
+            table_at,
+            coff.number_of_sections.into(),
+            strings_at(&coff),
+            Some(base),
+        )?;
+        if let Some(directories) = header
+            .optional_header
+            .map(|optional| optional.data_directories)
+        {
             let tables = [
                 (directories.get_import_table(), IMPORT_SIZE, 12),
-                (directories.get_delay_import_descriptor(), DELAYED_IMPORT_SIZE, 4),
+                (
+                    directories.get_delay_import_descriptor(),
+                    DELAYED_IMPORT_SIZE,
+                    4,
+                ),
             ];
             for (directory, size, name_at) in tables {
-                let names =
-                    directory.map(|directory| imports(&host, base, directory.virtual_address, size, name_at));
+                let names = directory.map(|directory| {
+                    imports(&host, base, directory.virtual_address, size, name_at)
+                });
                 host.libraries.extend(names.into_iter().flatten());
             }
         }
@@ -46,19 +66,35 @@ pub fn parse_image(bytes: Bytes) -> Option<Result<Host>> {
 /// An object has no magic number, so a header that does not hold up means some other format.
 pub fn parse_object(bytes: Bytes) -> Option<Result<Host>> {
     let (table_at, count, strings_at) = if bytes.skip(12).starts_with(BIG_OBJECT) {
-        (56, bytes.size32(44).ok()?, bytes.size32(48).ok()? + 20 * bytes.size32(52).ok()?)
+        (
+            56,
+            bytes.size32(44).ok()?,
+            bytes.size32(48).ok()? + 20 * bytes.size32(52).ok()?,
+        )
     } else {
         let coff = CoffHeader::parse(bytes.data, &mut 0).ok()?;
         let plausible = matches!(coff.machine, COFF_MACHINE_X86_64 | COFF_MACHINE_ARM64)
             && coff.size_of_optional_header == 0;
-        plausible.then(|| (SIZEOF_COFF_HEADER as u64, coff.number_of_sections.into(), strings_at(&coff)))?
+        plausible.then(|| {
+            (
+                SIZEOF_COFF_HEADER as u64,
+                coff.number_of_sections.into(),
+                strings_at(&coff),
+            )
+        })?
     };
     let has_section_name = count > 0 && matches!(bytes.u8(table_at), Ok(b'.' | b'_' | b'/'));
     has_section_name.then(|| {
         // The string table comes last, and begins with its size.
-        let stated_size =
-            if strings_at == 0 { 0 } else { strings_at + bytes.size32(strings_at).unwrap_or(4) };
-        Ok(Host { stated_size, ..with_sections(bytes, table_at, count, strings_at, None)? })
+        let stated_size = if strings_at == 0 {
+            0
+        } else {
+            strings_at + bytes.size32(strings_at).unwrap_or(4)
+        };
+        Ok(Host {
+            stated_size,
+            ..with_sections(bytes, table_at, count, strings_at, None)?
+        })
     })
 }
 
@@ -73,7 +109,11 @@ fn with_sections(
     strings_at: u64,
     base: Option<u64>,
 ) -> Result<Host> {
-    let mut host = Host { bytes, is_linked: base.is_some(), ..Host::default() };
+    let mut host = Host {
+        bytes,
+        is_linked: base.is_some(),
+        ..Host::default()
+    };
     let long_names = Strings::new(bytes.skip(strings_at));
     for record in bytes.table(table_at, count, SECTION_HEADER_SIZE, "the section table")? {
         // goblin's own parser gives up on a section whose long name is gone, as in a cut file.
@@ -83,10 +123,18 @@ fn with_sections(
             Ok(Some(at)) => String::from_utf8_lossy(long_names.get(at as u64)?),
             _ => record.take(8).text(),
         };
-        let (virtual_size, address, raw_size, offset) =
-            (record.size32(8)?, record.size32(12)?, record.size32(16)?, record.size32(20)?);
+        let (virtual_size, address, raw_size, offset) = (
+            record.size32(8)?,
+            record.size32(12)?,
+            record.size32(16)?,
+            record.size32(20)?,
+        );
         // In a linked file the stored size is padded.
-        let size = if base.is_some() && virtual_size > 0 { raw_size.min(virtual_size) } else { raw_size };
+        let size = if base.is_some() && virtual_size > 0 {
+            raw_size.min(virtual_size)
+        } else {
+            raw_size
+        };
         host.add_section(
             name,
             offset,
@@ -100,9 +148,16 @@ fn with_sections(
 /// The DLL names alone; goblin would also read every imported symbol.
 fn imports(host: &Host, base: u64, table: u32, record_size: u64, name_at: u64) -> Vec<String> {
     let memory = Memory::new(host);
-    let at =
-        |relative: u64| memory.at(base.wrapping_add(relative), host.bytes).ok().filter(|_| relative != 0);
+    let at = |relative: u64| {
+        memory
+            .at(base.wrapping_add(relative), host.bytes)
+            .ok()
+            .filter(|_| relative != 0)
+    };
     let table = at(table.into()).unwrap_or_default();
-    let names = (0..4096).map_while(|index| at(table.size32(index * record_size + name_at).ok()?));
-    names.map(|name| name.take(256).text().into_owned()).collect()
+    let names =
+        (0..4096).map_while(|index| at(table.size32(index * record_size + name_at).ok()?));
+    names
+        .map(|name| name.take(256).text().into_owned())
+        .collect()
 }

@@ -22,8 +22,14 @@ const SHT_SPIRV: u32 = 0xff00_0009;
 const FAMILY_NOTE: u32 = 1;
 const CORE_NOTE: u32 = 2;
 const IP_VERSION_NOTE: u32 = 6;
-const CORES: [(u32, &str); 6] =
-    [(11, "gen8"), (12, "gen9"), (15, "gen11"), (18, "gen12lp"), (3079, "xe-hpg"), (3080, "xe-hpc")];
+const CORES: [(u32, &str); 6] = [
+    (11, "gen8"),
+    (12, "gen9"),
+    (15, "gen11"),
+    (18, "gen12lp"),
+    (3079, "xe-hpg"),
+    (3080, "xe-hpc"),
+];
 
 pub fn identify(bytes: Bytes, header: &Header) -> Option<Result<Target>> {
     let kind = match (header.e_type, header.e_machine) {
@@ -34,11 +40,19 @@ pub fn identify(bytes: Bytes, header: &Header) -> Option<Result<Target>> {
     };
     Some(Elf::parse(bytes).and_then(|elf| {
         // The section table may come first, so that it survives a cut.
-        elf.sections.iter().try_for_each(|section| elf.data(section).map(drop))?;
-        let arch =
-            if kind == Kind::Zebin { zebin_arch(&elf) } else { core_name(device_binary(&elf)?.u32(8)?) };
+        elf.sections
+            .iter()
+            .try_for_each(|section| elf.data(section).map(drop))?;
+        let arch = if kind == Kind::Zebin {
+            zebin_arch(&elf)
+        } else {
+            core_name(device_binary(&elf)?.u32(8)?)
+        };
         let embeds_spirv = elf.section_of_type(SHT_SPIRV).is_some();
-        Ok(Target { embeds_spirv, ..Target::new(kind, arch.map(Arch::Intel)) })
+        Ok(Target {
+            embeds_spirv,
+            ..Target::new(kind, arch.map(Arch::Intel))
+        })
     }))
 }
 
@@ -52,7 +66,10 @@ pub fn wrapped_spirv(bytes: Bytes) -> Result<Bytes> {
 }
 
 fn core_name(id: u32) -> Option<String> {
-    CORES.iter().find(|(core, _)| *core == id).map(|(_, name)| (*name).to_owned())
+    CORES
+        .iter()
+        .find(|(core, _)| *core == id)
+        .map(|(_, name)| (*name).to_owned())
 }
 
 /// The most exact name that the notes give.
@@ -65,22 +82,34 @@ fn zebin_arch(elf: &Elf) -> Option<String> {
             .ok()
             .filter(|&value| value != 0)
     };
-    let family =
-        |id| IntelArch::ALL.iter().find(|arch| arch.family_id == id).map(|arch| arch.family.to_owned());
-    let device =
-        note(IP_VERSION_NOTE).map(|packed| IntelArch::canonical(&IntelArch::unpack_ip_version(packed)));
-    device.or_else(|| family(note(FAMILY_NOTE)?)).or_else(|| core_name(note(CORE_NOTE)?))
+    let family = |id| {
+        IntelArch::ALL
+            .iter()
+            .find(|arch| arch.family_id == id)
+            .map(|arch| arch.family.to_owned())
+    };
+    let device = note(IP_VERSION_NOTE)
+        .map(|packed| IntelArch::canonical(&IntelArch::unpack_ip_version(packed)));
+    device
+        .or_else(|| family(note(FAMILY_NOTE)?))
+        .or_else(|| core_name(note(CORE_NOTE)?))
 }
 
 pub fn zebin_payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     let elf = Elf::parse(bytes)?;
-    let info = elf.section(".ze_info").map(|section| elf.data(section)).transpose()?.unwrap_or_default();
+    let info = elf
+        .section(".ze_info")
+        .map(|section| elf.data(section))
+        .transpose()?
+        .unwrap_or_default();
     let info = String::from_utf8_lossy(info.data);
     let mut described = describe_kernels(&info);
     let mut kernels = Vec::new();
     for section in &elf.sections {
-        let name =
-            section.name.strip_prefix(b".text.").filter(|&name| name != b"Intel_Symbol_Table_Void_Program");
+        let name = section
+            .name
+            .strip_prefix(b".text.")
+            .filter(|&name| name != b"Intel_Symbol_Table_Void_Program");
         if let Some(name) = name {
             let code = elf.data(section)?;
             let kernel = described.remove(name).unwrap_or_default();
@@ -92,7 +121,10 @@ pub fn zebin_payload(bytes: Bytes, names: &Names) -> Result<Payload> {
             });
         }
     }
-    Ok(Payload { kernels: Some(kernels), ..Payload::default() })
+    Ok(Payload {
+        kernels: Some(kernels),
+        ..Payload::default()
+    })
 }
 
 /// Picks a few numbers out of `.ze_info`, which the compiler writes with one key on each line.
@@ -118,7 +150,10 @@ fn describe_kernels(info: &str) -> FxHashMap<&[u8], Kernel> {
 }
 
 fn device_binary<'a>(elf: &Elf<'a>) -> Result<Bytes<'a>> {
-    let section = elf.section_of_type(SHT_DEVICE_BINARY).map(|section| elf.data(section)).transpose()?;
+    let section = elf
+        .section_of_type(SHT_DEVICE_BINARY)
+        .map(|section| elf.data(section))
+        .transpose()?;
     section
         .filter(|data| data.starts_with(b"CTNI"))
         .ok_or_else(|| elf.bytes.problem("the device binary is missing"))
@@ -146,5 +181,8 @@ pub fn patch_token_payload(bytes: Bytes, names: &Names) -> Result<Payload> {
         });
         rest = rest.skip(KERNEL_HEADER + body.len());
     }
-    Ok(Payload { kernels: Some(kernels), ..Payload::default() })
+    Ok(Payload {
+        kernels: Some(kernels),
+        ..Payload::default()
+    })
 }

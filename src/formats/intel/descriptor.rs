@@ -23,14 +23,22 @@ pub fn read(host: &Host, table: Bytes, listing: &mut Listing) -> Result<Vec<std:
         limits::check_count(wanted.len(), "images", record)?;
         wanted.insert(memory.pointer(record, 0)?, record);
     }
-    let mut reader =
-        Reader { memory: &memory, names: Strings::new(host.bytes), room: Room(2 * host.bytes.len()) };
+    let mut reader = Reader {
+        memory: &memory,
+        names: Strings::new(host.bytes),
+        room: Room(2 * host.bytes.len()),
+    };
     let mut images = Vec::new();
-    let sections = DESCRIPTOR_SECTIONS.iter().filter_map(|name| host.section(name));
+    let sections = DESCRIPTOR_SECTIONS
+        .iter()
+        .filter_map(|name| host.section(name));
     for data in sections.map(|section| section.data) {
         for at in (0..data.len().saturating_sub(7)).step_by(8) {
             let address = memory.pointer(data, at)?;
-            let Some(header) = wanted.contains_key(&address).then(|| descriptor_before(data, at)).flatten()
+            let Some(header) = wanted
+                .contains_key(&address)
+                .then(|| descriptor_before(data, at))
+                .flatten()
             else {
                 continue;
             };
@@ -44,33 +52,46 @@ pub fn read(host: &Host, table: Bytes, listing: &mut Listing) -> Result<Vec<std:
     let expects_descriptors = images_are_described(host);
     for (address, record) in undescribed {
         images.extend(listing.attempt(|listing| {
-            let stored = memory.at(address, record)?.slice(0, record.u64(8)?, "a SYCL image")?;
+            let stored = memory
+                .at(address, record)?
+                .slice(0, record.u64(8)?, "a SYCL image")?;
             reader.room.claim(stored.len(), record, "SYCL images")?;
             if expects_descriptors {
                 listing.report(stored.problem("a SYCL image has no readable descriptor"));
             }
-            Ok(SyclImage { stored, ..SyclImage::default() })
+            Ok(SyclImage {
+                stored,
+                ..SyclImage::default()
+            })
         }));
     }
     images.sort_by_key(|image| image.stored.start);
     sycl::list(&images, listing);
-    Ok(images.iter().map(|image| image.stored.start..image.stored.end()).collect())
+    Ok(images
+        .iter()
+        .map(|image| image.stored.start..image.stored.end())
+        .collect())
 }
 
 /// Intel's OpenMP programs have the same table, and no SYCL descriptors.
 fn images_are_described(host: &Host) -> bool {
-    !host.sections.iter().any(|section| section.name.contains("__openmp"))
+    !host
+        .sections
+        .iter()
+        .any(|section| section.name.contains("__openmp"))
 }
 
 /// Version 3 dropped two pointers from before the image's.
 fn descriptor_before(data: Bytes, image_pointer: u64) -> Option<Bytes> {
-    [(48, 1..=2), (32, 3..=9)].into_iter().find_map(|(distance, versions)| {
-        let header = data.skip(image_pointer.checked_sub(distance)?);
-        (versions.contains(&header.u16(0).ok()?)
-            && header.u8(2).ok()? == SYCL_KIND
-            && header.u32(4).ok()? == 0)
-            .then_some(header)
-    })
+    [(48, 1..=2), (32, 3..=9)]
+        .into_iter()
+        .find_map(|(distance, versions)| {
+            let header = data.skip(image_pointer.checked_sub(distance)?);
+            (versions.contains(&header.u16(0).ok()?)
+                && header.u8(2).ok()? == SYCL_KIND
+                && header.u32(4).ok()? == 0)
+                .then_some(header)
+        })
 }
 
 struct Reader<'m, 'a> {
@@ -82,17 +103,28 @@ struct Reader<'m, 'a> {
 impl<'a> Reader<'_, 'a> {
     fn text(&self, holder: Bytes, at: u64) -> Result<String> {
         let text = self.memory.follow(holder, at)?;
-        let name = if text.len() == 0 { &[] } else { self.names.at(text)? };
+        let name = if text.len() == 0 {
+            &[]
+        } else {
+            self.names.at(text)?
+        };
         Ok(String::from_utf8_lossy(name).into_owned())
     }
 
     /// The bytes between a pair of pointers.
     fn span(&self, holder: Bytes, at: u64, what: &str) -> Result<Bytes<'a>> {
-        let len = self.memory.pointer(holder, at + 8)?.wrapping_sub(self.memory.pointer(holder, at)?);
+        let len = self
+            .memory
+            .pointer(holder, at + 8)?
+            .wrapping_sub(self.memory.pointer(holder, at)?);
         self.memory.follow(holder, at)?.slice(0, len, what)
     }
 
-    fn records(&mut self, span: Bytes<'a>, size: u64) -> Result<impl Iterator<Item = Bytes<'a>> + use<'a>> {
+    fn records(
+        &mut self,
+        span: Bytes<'a>,
+        size: u64,
+    ) -> Result<impl Iterator<Item = Bytes<'a>> + use<'a>> {
         self.room.claim(span.len(), span, "SYCL tables")?;
         span.table(0, span.len() / size, size, "a SYCL table")
     }
@@ -106,7 +138,8 @@ impl<'a> Reader<'_, 'a> {
         };
         self.room.claim(image.stored.len(), header, "SYCL images")?;
         let entries = self.span(pointers, 16, "a SYCL kernel list")?;
-        let is_new_layout = entries.len() % 56 == 0 && entries.u16(8) == Ok(1) && entries.u16(10) == Ok(8);
+        let is_new_layout =
+            entries.len() % 56 == 0 && entries.u16(8) == Ok(1) && entries.u16(10) == Ok(8);
         let (size, name_at) = if is_new_layout { (56, 24) } else { (32, 8) };
         for entry in self.records(entries, size)? {
             image.kernels.push(self.text(entry, name_at)?);
@@ -119,7 +152,11 @@ impl<'a> Reader<'_, 'a> {
                 let value = match property.u32(16)? {
                     INTEGER_PROPERTY => property.skip(24).take(4),
                     // The bytes begin with their length in bits.
-                    _ => self.memory.follow(property, 8)?.take(property.u64(24)?).skip(8),
+                    _ => self
+                        .memory
+                        .follow(property, 8)?
+                        .take(property.u64(24)?)
+                        .skip(8),
                 };
                 image.require(&self.text(property, 0)?, value);
             }

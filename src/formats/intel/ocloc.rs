@@ -11,12 +11,17 @@ const GENERIC_IR: &str = "generic_ir";
 
 /// The device or family in a member name such as `64.12.55.8` or `64.dg2`.
 fn device_in(member: &str) -> Option<&str> {
-    member.strip_prefix("64.").or(member.strip_prefix("32.")).filter(|device| !matches!(*device, "o" | "obj"))
+    member
+        .strip_prefix("64.")
+        .or(member.strip_prefix("32."))
+        .filter(|device| !matches!(*device, "o" | "obj"))
 }
 
 pub fn is_archive(bytes: Bytes) -> bool {
-    let first =
-        archive::members(bytes).map_while(Result::ok).take(4).find(|member| !member.name.starts_with("pad_"));
+    let first = archive::members(bytes)
+        .map_while(Result::ok)
+        .take(4)
+        .find(|member| !member.name.starts_with("pad_"));
     first.is_some_and(|member| member.name == GENERIC_IR || device_in(&member.name).is_some())
 }
 
@@ -31,8 +36,12 @@ pub fn read(bytes: Bytes, listing: &mut Listing) {
                 None if member.name == GENERIC_IR => binary::wrapped_spirv(member.data)?,
                 None => return Ok(()),
             };
-            let unknown =
-                || Err(data.problem(format!("the archive member {} is of no known kind", member.name)));
+            let unknown = || {
+                Err(data.problem(format!(
+                    "the archive member {} is of no known kind",
+                    member.name
+                )))
+            };
             let mut target = image::identify(data).unwrap_or_else(unknown)?;
             target.arch = device.map(|device| Arch::Intel(IntelArch::canonical(device)));
             target.packing = Packing::Archive;

@@ -41,9 +41,14 @@ const NEEDS: [(u32, Feature); 5] = [
 fn little_endian(bytes: Bytes<'_>) -> Option<Cow<'_, [u8]>> {
     match bytes.u32(0).ok()? {
         MAGIC => Some(bytes.data.into()),
-        magic if magic == MAGIC.swap_bytes() => {
-            Some(bytes.data.chunks(4).flat_map(|word| word.iter().rev()).copied().collect())
-        }
+        magic if magic == MAGIC.swap_bytes() => Some(
+            bytes
+                .data
+                .chunks(4)
+                .flat_map(|word| word.iter().rev())
+                .copied()
+                .collect(),
+        ),
         _ => None,
     }
 }
@@ -67,26 +72,40 @@ fn instructions(module: Bytes) -> impl Iterator<Item = Result<(u16, Bytes)>> {
 
 pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
     let module = little_endian(bytes)?;
-    let module = Bytes { data: &module, ..bytes };
-    Some(module.slice(0, HEADER_SIZE, "the SPIR-V header").and_then(|header| {
-        let isa = Version::new(header.u8(6)?.into(), header.u8(5)?.into());
-        let mut target = Target { isa: Some(isa), ..Target::new(Kind::Spirv, None) };
-        let capabilities =
-            instructions(module).map_while(Result::ok).take_while(|(opcode, _)| *opcode == CAPABILITY);
-        let declared: Vec<u32> = capabilities.filter_map(|(_, operands)| operands.u32(0).ok()).collect();
-        target.add_needs(
-            &NEEDS
-                .iter()
-                .filter(|(number, _)| declared.contains(number))
-                .map(|(_, need)| *need)
-                .collect_vec(),
-        );
-        Ok(target)
-    }))
+    let module = Bytes {
+        data: &module,
+        ..bytes
+    };
+    Some(
+        module
+            .slice(0, HEADER_SIZE, "the SPIR-V header")
+            .and_then(|header| {
+                let isa = Version::new(header.u8(6)?.into(), header.u8(5)?.into());
+                let mut target = Target {
+                    isa: Some(isa),
+                    ..Target::new(Kind::Spirv, None)
+                };
+                let capabilities = instructions(module)
+                    .map_while(Result::ok)
+                    .take_while(|(opcode, _)| *opcode == CAPABILITY);
+                let declared: Vec<u32> = capabilities
+                    .filter_map(|(_, operands)| operands.u32(0).ok())
+                    .collect();
+                target.add_needs(
+                    &NEEDS
+                        .iter()
+                        .filter(|(number, _)| declared.contains(number))
+                        .map(|(_, need)| *need)
+                        .collect_vec(),
+                );
+                Ok(target)
+            }),
+    )
 }
 
 pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
-    let module = little_endian(bytes).ok_or_else(|| bytes.problem("the SPIR-V magic number is missing"))?;
+    let module =
+        little_endian(bytes).ok_or_else(|| bytes.problem("the SPIR-V magic number is missing"))?;
     let module = Bytes::new(&module);
     let (mut capabilities, mut extensions) = (Vec::new(), Vec::new());
     // Entry points by function ID, and those of them whose function has not ended yet.
@@ -95,32 +114,46 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     for instruction in instructions(module) {
         let (opcode, operands) = instruction?;
         declarations += usize::from(matches!(opcode, CAPABILITY | EXTENSION | ENTRY_POINT));
-        limits::check_count(declarations, "kernels, capabilities and extensions", operands)?;
+        limits::check_count(
+            declarations,
+            "kernels, capabilities and extensions",
+            operands,
+        )?;
         match opcode {
             CAPABILITY => {
                 let number = operands.u32(0)?;
                 capabilities.push(
-                    Capability::from_u32(number).map_or(number.to_string(), |name| format!("{name:?}")),
+                    Capability::from_u32(number)
+                        .map_or(number.to_string(), |name| format!("{name:?}")),
                 );
             }
             EXTENSION => extensions.push(operands.text().into_owned()),
             MEMORY_MODEL => has_memory_model = true,
             ENTRY_POINT => {
                 let name = names.get(operands.skip(8).until_nul().data);
-                kernels.entry(operands.u32(4)?).or_default().push(Kernel::named(name));
+                kernels
+                    .entry(operands.u32(4)?)
+                    .or_default()
+                    .push(Kernel::named(name));
             }
             EXECUTION_MODE if operands.u32(4)? == SUBGROUP_SIZE_MODE => {
-                if let Some(kernel) =
-                    kernels.get_mut(&operands.u32(0)?).and_then(|kernels| kernels.first_mut())
+                if let Some(kernel) = kernels
+                    .get_mut(&operands.u32(0)?)
+                    .and_then(|kernels| kernels.first_mut())
                 {
                     kernel.lanes = operands.u32(8).ok();
                 }
             }
             FUNCTION => function = Some((operands.u32(4)?, operands.start - 4)),
             FUNCTION_END => {
-                let Some((id, start)) = function.take() else { continue };
-                for kernel in
-                    kernels.get_mut(&id).into_iter().flatten().take_while(|kernel| kernel.code_size.is_none())
+                let Some((id, start)) = function.take() else {
+                    continue;
+                };
+                for kernel in kernels
+                    .get_mut(&id)
+                    .into_iter()
+                    .flatten()
+                    .take_while(|kernel| kernel.code_size.is_none())
                 {
                     (kernel.code_offset, kernel.code_size) = (start, Some(operands.end() - start));
                 }
@@ -130,15 +163,24 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     }
     let kernels: Vec<_> = kernels.into_values().flatten().collect();
     // A module states no size, so only its structure shows that it was cut.
-    if function.is_some() || !has_memory_model || kernels.iter().any(|kernel| kernel.code_size.is_none()) {
-        return Err(module.skip(module.len()).problem("the SPIR-V module is cut off"));
+    if function.is_some()
+        || !has_memory_model
+        || kernels.iter().any(|kernel| kernel.code_size.is_none())
+    {
+        return Err(module
+            .skip(module.len())
+            .problem("the SPIR-V module is cut off"));
     }
     let details = [("Capabilities", capabilities), ("Extensions", extensions)];
     let details = details
         .into_iter()
         .filter(|(_, list)| !list.is_empty())
         .map(|(label, list)| (label, list.join(", ")));
-    Ok(Payload { kernels: Some(kernels), details: details.collect(), ..Payload::default() })
+    Ok(Payload {
+        kernels: Some(kernels),
+        details: details.collect(),
+        ..Payload::default()
+    })
 }
 
 /// Takes one instruction at a time: rspirv's loader refuses Intel's instructions outside a block.
@@ -164,7 +206,11 @@ impl Consumer for Printer {
 
     fn consume_instruction(&mut self, instruction: dr::Instruction) -> ParseAction {
         self.in_function &= instruction.class.opcode != Op::FunctionEnd;
-        self.text.extend([if self.in_function { "    " } else { "" }, &instruction.disassemble(), "\n"]);
+        self.text.extend([
+            if self.in_function { "    " } else { "" },
+            &instruction.disassemble(),
+            "\n",
+        ]);
         self.in_function |= instruction.class.opcode == Op::Function;
         ParseAction::Continue
     }
@@ -178,8 +224,14 @@ pub fn disassemble(module: &[u8]) -> String {
     let whole = instructions(module).map_while(Result::ok).last();
     let whole = module.take(whole.map_or(HEADER_SIZE, |(_, operands)| operands.end()));
     let mut printer = Printer::default();
-    let refusal = rspirv::binary::parse_bytes(whole.data, &mut printer).err().map(|error| error.to_string());
-    let damage = || instructions(module).find_map(Result::err).map(|problem| problem.to_string());
+    let refusal = rspirv::binary::parse_bytes(whole.data, &mut printer)
+        .err()
+        .map(|error| error.to_string());
+    let damage = || {
+        instructions(module)
+            .find_map(Result::err)
+            .map(|problem| problem.to_string())
+    };
     if let Some(error) = refusal.or_else(damage) {
         printer.text += &format!("; The rest cannot be read: {error}\n");
     }

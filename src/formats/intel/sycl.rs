@@ -14,8 +14,8 @@ use crate::{
         scan, storage,
     },
     inventory::{
-        Arch, Compression, ContainerFormat, Feature, Kind, Placement, Runtime, SyclBackend, SyclLabel,
-        Target, Unit,
+        Arch, Compression, ContainerFormat, Feature, Kind, Placement, Runtime, SyclBackend,
+        SyclLabel, Target, Unit,
     },
 };
 
@@ -38,11 +38,18 @@ impl SyclImage<'_> {
 
     /// Takes one property of the set [`Self::REQUIREMENTS`]. Numbers are little-endian bytes.
     pub fn require(&mut self, name: &str, value: Bytes) {
-        let numbers = value.data.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
+        let numbers = value
+            .data
+            .as_chunks()
+            .0
+            .iter()
+            .map(|word| u32::from_le_bytes(*word));
         let numbers = numbers.take(MAX_NEEDS.saturating_sub(self.needs.len()));
         match name {
             "aspects" => self.needs.extend(numbers.map(aspect)),
-            "reqd_sub_group_size" => self.needs.extend(numbers.take(1).map(Feature::SubGroupSize)),
+            "reqd_sub_group_size" => self
+                .needs
+                .extend(numbers.take(1).map(Feature::SubGroupSize)),
             "compile_target" => self.compile_target = device(&value.text()),
             _ => {}
         }
@@ -62,12 +69,21 @@ fn aspect(number: u32) -> Feature {
 /// Reads a name such as `intel_gpu_acm_g10`. Other vendors' names are left to their drivers.
 fn device(compile_target: &str) -> Option<Arch> {
     let name = compile_target.strip_prefix("intel_gpu_")?;
-    let separator = if name.starts_with(|c: char| c.is_ascii_digit()) { "." } else { "-" };
-    Some(Arch::Intel(IntelArch::canonical(&name.replace('_', separator))))
+    let separator = if name.starts_with(|c: char| c.is_ascii_digit()) {
+        "."
+    } else {
+        "-"
+    };
+    Some(Arch::Intel(IntelArch::canonical(
+        &name.replace('_', separator),
+    )))
 }
 
 pub fn list(images: &[SyclImage], listing: &mut Listing) {
-    let parts: Vec<_> = images.par_iter().map(|image| list_one(image, listing.fork())).collect();
+    let parts: Vec<_> = images
+        .par_iter()
+        .map(|image| list_one(image, listing.fork()))
+        .collect();
     // For each kernel, the SYCL images that hold it.
     let mut holders = BTreeMap::<&str, Vec<usize>>::new();
     let mut listed = Vec::new();
@@ -82,7 +98,10 @@ pub fn list(images: &[SyclImage], listing: &mut Listing) {
     }
     let mut kernels_of = BTreeMap::<Vec<usize>, Vec<String>>::new();
     for (kernel, holders) in holders {
-        kernels_of.entry(holders).or_default().push(kernel.to_owned());
+        kernels_of
+            .entry(holders)
+            .or_default()
+            .push(kernel.to_owned());
     }
     if kernels_of.is_empty() {
         kernels_of.insert((0..images.len()).collect(), Vec::new());
@@ -117,16 +136,23 @@ fn list_one(image: &SyclImage, mut part: Listing) -> Listing {
         let size = storage::zstd_content_size(stored.data)
             .ok_or_else(|| stored.problem("a zstd header is damaged"))?;
         let unpacked = part.unpack(stored, Compression::Zstd, size)?;
-        part.in_stream(stored, Compression::Zstd, size, |part| list_contents(Bytes::new(&unpacked), part))
+        part.in_stream(stored, Compression::Zstd, size, |part| {
+            list_contents(Bytes::new(&unpacked), part)
+        })
     });
     part.file.units.clear();
     for (index, found) in part.file.images.iter_mut().enumerate() {
         let target = &mut found.target;
         let backend = SyclBackend::from_triple(&image.triple);
-        target.sycl =
-            Some(SyclLabel { backend, compile_target: image.compile_target.clone(), continues: index > 0 });
+        target.sycl = Some(SyclLabel {
+            backend,
+            compile_target: image.compile_target.clone(),
+            continues: index > 0,
+        });
         target.add_needs(&image.needs);
-        if matches!(target.kind, Kind::Zebin | Kind::IntelGen) && target.packing == Default::default() {
+        if matches!(target.kind, Kind::Zebin | Kind::IntelGen)
+            && target.packing == Default::default()
+        {
             target.arch = image.compile_target.clone().or(target.arch.take());
         }
         found.build.options = Some(image.options.clone()).filter(|options| !options.is_empty());
@@ -145,7 +171,10 @@ fn list_contents(bytes: Bytes, part: &mut Listing) -> Result<()> {
     } else {
         let mark = part.mark();
         // Back ends that we do not know, such as FPGAs, are no damage.
-        part.push(part.image(bytes, image::identify(bytes).transpose()?.unwrap_or_default()));
+        part.push(part.image(
+            bytes,
+            image::identify(bytes).transpose()?.unwrap_or_default(),
+        ));
         part.close_container(mark, ContainerFormat::SyclImage, bytes);
     }
     Ok(())

@@ -11,15 +11,23 @@ const RECORD_SIZE: u64 = 32;
 pub fn images(bytes: Bytes) -> Result<Vec<SyclImage>> {
     let header = bytes.slice(0, HEADER_SIZE, "the SYCLBIN header")?;
     if header.u32(4)? != 1 {
-        return Err(bytes.problem(format!("SYCLBIN version {} is not supported", header.u32(4)?)));
+        return Err(bytes.problem(format!(
+            "SYCLBIN version {} is not supported",
+            header.u32(4)?
+        )));
     }
-    let (modules, ir_modules, native_images) = (header.size32(8)?, header.size32(12)?, header.size32(16)?);
+    let (modules, ir_modules, native_images) =
+        (header.size32(8)?, header.size32(12)?, header.size32(16)?);
     let records = bytes.slice(
         HEADER_SIZE,
         (modules + ir_modules + native_images) * RECORD_SIZE,
         "the SYCLBIN records",
     )?;
-    let metadata = bytes.slice(HEADER_SIZE + records.len(), header.u64(24)?, "the SYCLBIN metadata")?;
+    let metadata = bytes.slice(
+        HEADER_SIZE + records.len(),
+        header.u64(24)?,
+        "the SYCLBIN metadata",
+    )?;
     let binaries = bytes.skip((HEADER_SIZE + records.len() + metadata.len()).next_multiple_of(8));
     // A module's metadata is read again for each of its images.
     let mut room = Room(bytes.len().saturating_mul(64));
@@ -27,13 +35,27 @@ pub fn images(bytes: Bytes) -> Result<Vec<SyclImage>> {
     let mut images = Vec::new();
     for module in records.table(0, modules, RECORD_SIZE, "a SYCLBIN module")? {
         let ir = (modules + module.size32(20)?, module.size32(16)?, "spir64");
-        let native = (modules + ir_modules + module.size32(28)?, module.size32(24)?, "spir64_gen");
+        let native = (
+            modules + ir_modules + module.size32(28)?,
+            module.size32(24)?,
+            "spir64_gen",
+        );
         for (first, count, triple) in [ir, native] {
-            for record in records.table(first * RECORD_SIZE, count, RECORD_SIZE, "a SYCLBIN image record")? {
+            for record in records.table(
+                first * RECORD_SIZE,
+                count,
+                RECORD_SIZE,
+                "a SYCLBIN image record",
+            )? {
                 let stored = binaries.slice(record.u64(16)?, record.u64(24)?, "a SYCLBIN image")?;
-                let mut image = SyclImage { stored, triple: triple.to_owned(), ..SyclImage::default() };
+                let mut image = SyclImage {
+                    stored,
+                    triple: triple.to_owned(),
+                    ..SyclImage::default()
+                };
                 for holder in [module, record] {
-                    let text = metadata.slice(holder.u64(0)?, holder.u64(8)?, "SYCLBIN metadata")?;
+                    let text =
+                        metadata.slice(holder.u64(0)?, holder.u64(8)?, "SYCLBIN metadata")?;
                     room.claim(text.len() + stored.len() + 256, text, "SYCLBIN records")?;
                     read_properties(text, &mut image);
                 }
@@ -61,24 +83,35 @@ fn read_properties(text: Bytes, image: &mut SyclImage) {
     let text = String::from_utf8_lossy(text.data);
     let mut set = "";
     for line in text.lines() {
-        if let Some(name) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
+        if let Some(name) = line
+            .strip_prefix('[')
+            .and_then(|line| line.strip_suffix(']'))
+        {
             set = name;
         }
-        let Some((key, value)) = line.split_once('=') else { continue };
+        let Some((key, value)) = line.split_once('=') else {
+            continue;
+        };
         let value = match value.split_once('|') {
             Some(("1", number)) => number.parse::<u32>().unwrap_or(0).to_le_bytes().to_vec(),
             // The bytes begin with their length in bits.
             Some(("2", digits)) => {
                 let bytes = low_bits_first_base64(digits);
                 let bytes = Bytes::new(&bytes);
-                bytes.skip(8).take(bytes.u64(0).unwrap_or(0) / 8).data.to_vec()
+                bytes
+                    .skip(8)
+                    .take(bytes.u64(0).unwrap_or(0) / 8)
+                    .data
+                    .to_vec()
             }
             _ => continue,
         };
         match (set, key) {
             (SyclImage::REQUIREMENTS, _) => image.require(key, Bytes::new(&value)),
             ("SYCL/kernel names", _) => image.kernels.push(key.to_owned()),
-            ("SYCLBIN/ir module metadata", "target") => image.triple = Bytes::new(&value).text().into_owned(),
+            ("SYCLBIN/ir module metadata", "target") => {
+                image.triple = Bytes::new(&value).text().into_owned()
+            }
             _ => {}
         }
     }
@@ -88,7 +121,10 @@ fn read_properties(text: Bytes, image: &mut SyclImage) {
 fn low_bits_first_base64(digits: &str) -> Vec<u8> {
     const ALPHABET: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     let (mut bytes, mut pending, mut bits) = (Vec::new(), 0u32, 0);
-    for value in digits.bytes().filter_map(|digit| memchr::memchr(digit, ALPHABET)) {
+    for value in digits
+        .bytes()
+        .filter_map(|digit| memchr::memchr(digit, ALPHABET))
+    {
         pending |= (value as u32) << bits;
         bits += 6;
         if bits >= 8 {

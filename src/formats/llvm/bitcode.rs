@@ -19,7 +19,11 @@ const GPU_TRIPLES: [&[u8; 5]; 6] = [b"amdgc", b"amdgp", b"nvptx", b"spir6", b"sp
 pub fn is_for_gpu(bytes: Bytes) -> bool {
     // Each of these characters takes two 6-bit chunks, of which the first has its top bit set.
     let chunks = |letter: &u8| u64::from(letter & 31 | 32) | u64::from(letter >> 5) << 6;
-    let triples = GPU_TRIPLES.map(|start| start.iter().rfold(0, |bits, letter| bits << 12 | chunks(letter)));
+    let triples = GPU_TRIPLES.map(|start| {
+        start
+            .iter()
+            .rfold(0, |bits, letter| bits << 12 | chunks(letter))
+    });
     bytes.take(HEAD).data.array_windows().any(|window| {
         let bits = u128::from_le_bytes(*window);
         (0..8).any(|shift| triples.contains(&((bits >> shift) as u64 & u64::MAX >> 4)))

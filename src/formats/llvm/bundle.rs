@@ -26,9 +26,9 @@ pub struct Entry {
 pub fn table(bytes: Bytes) -> Result<(Vec<Entry>, u64)> {
     let count = bytes.u64(MAGIC.len() as u64)?;
     if !bytes.starts_with(MAGIC) || !(1..=MAX_ENTRIES).contains(&count) {
-        return Err(
-            bytes.problem(format!("an offload bundle states {count} entries; the limit is {MAX_ENTRIES}"))
-        );
+        return Err(bytes.problem(format!(
+            "an offload bundle states {count} entries; the limit is {MAX_ENTRIES}"
+        )));
     }
     let (mut entries, mut at) = (Vec::new(), HEADER_SIZE);
     for _ in 0..count {
@@ -38,7 +38,11 @@ pub fn table(bytes: Bytes) -> Result<(Vec<Entry>, u64)> {
             return Err(id.problem("a bundle entry ID is damaged"));
         }
         at += 24 + id.len();
-        entries.push(Entry { id: id.text().into_owned(), offset: record.u64(0)?, size: record.u64(8)? });
+        entries.push(Entry {
+            id: id.text().into_owned(),
+            offset: record.u64(0)?,
+            size: record.u64(8)?,
+        });
     }
     entries.retain(|entry| !is_for_host(&entry.id) && entry.size > 0);
     entries.sort_by_key(|entry| entry.offset);
@@ -52,7 +56,9 @@ pub fn is_for_host(id: &str) -> bool {
 /// The target in an ID such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`. Targets contain dashes
 /// themselves, and the fields before them vary, so it is found by how it begins.
 pub fn arch_in(id: &str) -> Option<Arch> {
-    let at = ["-gfx", "-amdgcnspirv", "-sm_"].iter().find_map(|start| id.find(start))?;
+    let at = ["-gfx", "-amdgcnspirv", "-sm_"]
+        .iter()
+        .find_map(|start| id.find(start))?;
     id[at + 1..].parse().ok()
 }
 
@@ -60,10 +66,17 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let (entries, table_end) = table(bytes)?;
     let mark = listing.mark();
     list(&entries, bytes, bytes.len(), Packing::Single, listing);
-    let whole = entries.iter().filter_map(|entry| bytes.slice(entry.offset, entry.size, "").ok());
+    let whole = entries
+        .iter()
+        .filter_map(|entry| bytes.slice(entry.offset, entry.size, "").ok());
     let (used, stated) = whole.fold((table_end, table_end), |(used, stated), image| {
-        let len = elf::header(image).map_or(image.len(), |header| elf::tables_end(&header).min(image.len()));
-        (used.max(image.start - bytes.start + len), stated.max(image.end() - bytes.start))
+        let len = elf::header(image).map_or(image.len(), |header| {
+            elf::tables_end(&header).min(image.len())
+        });
+        (
+            used.max(image.start - bytes.start + len),
+            stated.max(image.end() - bytes.start),
+        )
     });
     let len = scan::checked_len(bytes, used, stated, listing);
     listing.close_container(mark, ContainerFormat::Bundle, bytes.take(len));
@@ -83,7 +96,8 @@ pub fn runtime(entries: &[Entry]) -> Runtime {
 pub fn head_suffices(entries: &[Entry], head: Bytes) -> bool {
     let first = entries.iter().find(|entry| !entry.id.contains(Gfx::SPIRV));
     first.is_some_and(|entry| {
-        head.slice(entry.offset, IMAGE_HEAD, "").is_ok_and(|image| image::identify(image).is_some())
+        head.slice(entry.offset, IMAGE_HEAD, "")
+            .is_ok_and(|image| image::identify(image).is_some())
     })
 }
 
@@ -94,13 +108,18 @@ pub fn list(entries: &[Entry], head: Bytes, size: u64, packing: Packing, listing
     let mut room = Room(size.saturating_mul(16));
     for entry in entries {
         if entry.offset.saturating_add(entry.size) > size {
-            let message =
-                format!("the bundle's image for {} is cut off: it needs {} bytes", entry.id, entry.size);
+            let message = format!(
+                "the bundle's image for {} is cut off: it needs {} bytes",
+                entry.id, entry.size
+            );
             listing.report(head.skip(entry.offset).problem(message));
             continue;
         }
         let at_hand = head.skip(entry.offset).take(entry.size);
-        if listing.attempt(|_| room.claim(entry.size, at_hand, "the images of a bundle")).is_none() {
+        if listing
+            .attempt(|_| room.claim(entry.size, at_hand, "the images of a bundle"))
+            .is_none()
+        {
             return;
         }
         let is_spirv = entry.id.contains(Gfx::SPIRV);
@@ -109,17 +128,25 @@ pub fn list(entries: &[Entry], head: Bytes, size: u64, packing: Packing, listing
             None if at_hand.len() < entry.size && is_spirv => Target::new(Kind::Spirv, None),
             None if at_hand.len() < entry.size => model.clone(),
             None => {
-                listing.report(
-                    at_hand.problem(format!("the bundle's image for {} is of no known kind", entry.id)),
-                );
+                listing.report(at_hand.problem(format!(
+                    "the bundle's image for {} is of no known kind",
+                    entry.id
+                )));
                 Target::default()
             }
         };
         if !is_spirv {
-            model = Target { abi: found.abi, ..Target::new(found.kind, None) };
+            model = Target {
+                abi: found.abi,
+                ..Target::new(found.kind, None)
+            };
         }
         // The runtime selects by the ID, whatever the image says of itself.
-        let target = Target { arch: arch_in(&entry.id).or(found.arch.clone()), packing, ..found };
+        let target = Target {
+            arch: arch_in(&entry.id).or(found.arch.clone()),
+            packing,
+            ..found
+        };
         let mut image = listing.image_at(head.start + entry.offset, entry.size, target);
         image.build.identifier = Some(entry.id.clone());
         listing.push(image);

@@ -35,7 +35,13 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let (mark, units_before) = (listing.mark(), listing.file.units.len());
     let (mut end, mut runtime) = (0, Runtime::LlvmOffload);
     loop {
-        let gap = bytes.skip(end).take(64).data.iter().take_while(|&&byte| byte == 0).count() as u64;
+        let gap = bytes
+            .skip(end)
+            .take(64)
+            .data
+            .iter()
+            .take_while(|&&byte| byte == 0)
+            .count() as u64;
         let next = bytes.skip(end + gap);
         if !next.starts_with(MAGIC) || listing.is_full() {
             break;
@@ -44,13 +50,16 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
         end += gap + len.unwrap_or(HEADER_SIZE).min(next.len());
     }
     // Containers within have made units of their own images.
-    let mut claimed: Vec<_> =
-        listing.file.units[units_before..].iter().flat_map(|unit| unit.images.clone()).collect();
+    let mut claimed: Vec<_> = listing.file.units[units_before..]
+        .iter()
+        .flat_map(|unit| unit.images.clone())
+        .collect();
     claimed.sort_unstable();
     let units = listing.file.units.len();
     listing.close_unit(mark, runtime, listing.context.placement);
     if let Some(unit) = listing.file.units.get_mut(units) {
-        unit.images.retain(|image| claimed.binary_search(image).is_err());
+        unit.images
+            .retain(|image| claimed.binary_search(image).is_err());
         listing.file.units.pop_if(|unit| unit.images.is_empty());
     }
     Ok(end)
@@ -64,9 +73,15 @@ fn header(bytes: Bytes) -> Result<(u32, u64, u64, u64)> {
         1 if header.u64(24)? == ENTRY_SIZE => 1,
         2 => header.u64(24)?,
         1 => return Err(bytes.problem("an offload binary header is damaged")),
-        _ => return Err(bytes.problem(format!("offload binaries of version {version} are not supported"))),
+        _ => {
+            return Err(bytes.problem(format!(
+                "offload binaries of version {version} are not supported"
+            )));
+        }
     };
-    if table < HEADER_SIZE || table.saturating_add(count.saturating_mul(ENTRY_SIZE)) > size || size > 1 << 40
+    if table < HEADER_SIZE
+        || table.saturating_add(count.saturating_mul(ENTRY_SIZE)) > size
+        || size > 1 << 40
     {
         return Err(bytes.problem("an offload binary header is damaged"));
     }
@@ -80,11 +95,18 @@ fn read_one(bytes: Bytes, runtime: &mut Runtime, listing: &mut Listing) -> Resul
     let (mark, containers) = (listing.mark(), listing.file.containers.len());
     let mut sycl_images = Vec::new();
     let (mut used, mut room) = (HEADER_SIZE, Room(bytes.len()));
-    for record in bytes.table(table, count, ENTRY_SIZE, "the entry table of an offload binary")? {
+    for record in bytes.table(
+        table,
+        count,
+        ENTRY_SIZE,
+        "the entry table of an offload binary",
+    )? {
         if listing.is_full() {
             break;
         }
-        let Some(entry) = listing.attempt(|_| entry(bytes, record, version)).flatten() else { continue };
+        let Some(entry) = listing.attempt(|_| entry(bytes, record, version)).flatten() else {
+            continue;
+        };
         if listing
             .attempt(|_| room.claim(entry.image.len(), record, "the images of an offload binary"))
             .is_none()
@@ -126,11 +148,24 @@ fn entry<'a>(binary: Bytes<'a>, record: Bytes, version: u32) -> Result<Option<En
         return Ok(None);
     }
     let image = binary.slice(record.u64(24)?, record.u64(32)?, "an offload image")?;
-    let mut entry = Entry { producer: record.u16(2)?, image, ..Entry::default() };
+    let mut entry = Entry {
+        producer: record.u16(2)?,
+        image,
+        ..Entry::default()
+    };
     let pair_size = if version == 1 { 16 } else { 24 };
-    for pair in binary.table(record.u64(8)?, record.u64(16)?, pair_size, "an offload string table")?.take(64)
+    for pair in binary
+        .table(
+            record.u64(8)?,
+            record.u64(16)?,
+            pair_size,
+            "an offload string table",
+        )?
+        .take(64)
     {
-        let value = binary.skip(pair.u64(8)?).take(pair.u64(16).unwrap_or(u64::MAX).min(LABEL_SIZE));
+        let value = binary
+            .skip(pair.u64(8)?)
+            .take(pair.u64(16).unwrap_or(u64::MAX).min(LABEL_SIZE));
         match &*binary.skip(pair.u64(0)?).take(16).text() {
             "triple" => entry.triple = value.text(),
             "arch" => entry.arch = value.text(),
@@ -145,14 +180,20 @@ fn entry<'a>(binary: Bytes<'a>, record: Bytes, version: u32) -> Result<Option<En
 fn list_image(entry: &Entry, listing: &mut Listing) -> Result<()> {
     let mut target = match image::identify(entry.image) {
         Some(target) => target?,
-        None if entry.image.starts_with(crate::formats::elf::MAGIC) => Target::new(Kind::NativeCpu, None),
+        None if entry.image.starts_with(crate::formats::elf::MAGIC) => {
+            Target::new(Kind::NativeCpu, None)
+        }
         None => {
-            return Err(entry
-                .image
-                .problem(format!("the offload image for {} is of no known kind", entry.triple)));
+            return Err(entry.image.problem(format!(
+                "the offload image for {} is of no known kind",
+                entry.triple
+            )));
         }
     };
-    if target.arch.is_none() && !matches!(&*entry.arch, "" | "generic") && target.kind != Kind::NativeCpu {
+    if target.arch.is_none()
+        && !matches!(&*entry.arch, "" | "generic")
+        && target.kind != Kind::NativeCpu
+    {
         target.arch = entry.arch.parse().ok();
     }
     let mut image = listing.image(entry.image, target);

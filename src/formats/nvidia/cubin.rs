@@ -24,8 +24,11 @@ const COMPAT_EXACT: u8 = 9;
 /// `bytes` may be only the head of the image.
 pub fn target(bytes: Bytes, header: &Header) -> Target {
     let abi = header.e_ident[EI_ABIVERSION];
-    let (number, exact_flag) =
-        if abi < NOTES_ABI { (header.e_flags, 0x800) } else { (header.e_flags >> 8, 0x8) };
+    let (number, exact_flag) = if abi < NOTES_ABI {
+        (header.e_flags, 0x800)
+    } else {
+        (header.e_flags >> 8, 0x8)
+    };
     let number = u16::from(number as u8);
     let suffix = match header.e_flags & exact_flag {
         0 if abi < NOTES_ABI => Suffix::Plain,
@@ -33,23 +36,35 @@ pub fn target(bytes: Bytes, header: &Header) -> Target {
         _ => Suffix::Exact,
     };
     let arch = (number >= 10).then_some(Arch::Nvidia(Sm { number, suffix }));
-    Target { abi: Some(abi), ..Target::new(Kind::Cubin, arch) }
+    Target {
+        abi: Some(abi),
+        ..Target::new(Kind::Cubin, arch)
+    }
 }
 
 /// The only sign of `f` is the assembler's command line, which the tool note quotes.
 fn suffix_from_notes(bytes: Bytes, number: u16) -> Suffix {
     let mut quoted = bytes;
     if let Ok(elf) = Elf::parse(bytes) {
-        let compat = elf.section(".nv.compat").and_then(|section| elf.data(section).ok()).unwrap_or_default();
+        let compat = elf
+            .section(".nv.compat")
+            .and_then(|section| elf.data(section).ok())
+            .unwrap_or_default();
         if cubin_kernels::records(compat)
             .any(|record| record.attribute == COMPAT_EXACT && record.value & 0xff == 1)
         {
             return Suffix::Exact;
         }
-        quoted = elf.notes().find(|note| note.kind == TOOL_NOTE).map(|note| note.body).unwrap_or_default();
+        quoted = elf
+            .notes()
+            .find(|note| note.kind == TOOL_NOTE)
+            .map(|note| note.body)
+            .unwrap_or_default();
     }
     let option = format!("-arch sm_{number}");
-    match memmem::find(quoted.data, option.as_bytes()).and_then(|at| quoted.data.get(at + option.len())) {
+    match memmem::find(quoted.data, option.as_bytes())
+        .and_then(|at| quoted.data.get(at + option.len()))
+    {
         Some(b'a') => Suffix::Exact,
         Some(b'f') => Suffix::Family,
         _ => Suffix::Plain,
@@ -57,25 +72,34 @@ fn suffix_from_notes(bytes: Bytes, number: u16) -> Suffix {
 }
 
 pub fn toolkit_from_head(head: Bytes) -> Option<Version> {
-    let header = elf::header(head).ok().filter(|header| header.e_machine == EM_CUDA)?;
+    let header = elf::header(head)
+        .ok()
+        .filter(|header| header.e_machine == EM_CUDA)?;
     if header.e_ident[EI_ABIVERSION] >= NOTES_ABI {
         // The tool note can be far in. The section names come first, and CUDA 13 renamed this one.
         let is_from_12 = memmem::find(head.take(512).data, b"\0.note.nv.cuver\0").is_some();
         return toolkit_in(head.data).or(is_from_12.then_some(Version::new(12, 8)));
     }
-    let tenths = u16::try_from(header.e_version).ok().filter(|tenths| (20..1000).contains(tenths))?;
+    let tenths = u16::try_from(header.e_version)
+        .ok()
+        .filter(|tenths| (20..1000).contains(tenths))?;
     Some(Version::new(tenths / 10, tenths % 10))
 }
 
 pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     let elf = Elf::parse(bytes)?;
     if elf.header.e_machine != EM_CUDA {
-        return Err(bytes.problem(format!("the ELF machine is {}, not CUDA", elf.header.e_machine)));
+        return Err(bytes.problem(format!(
+            "the ELF machine is {}, not CUDA",
+            elf.header.e_machine
+        )));
     }
     let mut payload = cubin_kernels::read(&elf, names)?;
     payload.relocatable = elf.header.e_type == ET_REL;
     let note = |kind| {
-        elf.notes().find(|note| note.kind == kind && note.owner == b"NVIDIA Corp").map(|note| note.body)
+        elf.notes()
+            .find(|note| note.kind == kind && note.owner == b"NVIDIA Corp")
+            .map(|note| note.body)
     };
     let virtual_number = if elf.header.e_ident[EI_ABIVERSION] < NOTES_ABI {
         payload.toolkit = toolkit_from_head(bytes);
@@ -87,8 +111,14 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     payload.virtual_arch = virtual_number.filter(|&number| number >= 10).map(Sm::plain);
     if let Some(body) = note(TOOL_NOTE) {
         // A version, five string offsets, then the strings; the second is the tool, the last its arguments.
-        let text = |field| body.size32(field).map(|at| body.skip(24 + at).text()).unwrap_or_default();
-        payload.details.push(("Built by", format!("{} {}", text(8), text(20).trim())));
+        let text = |field| {
+            body.size32(field)
+                .map(|at| body.skip(24 + at).text())
+                .unwrap_or_default()
+        };
+        payload
+            .details
+            .push(("Built by", format!("{} {}", text(8), text(20).trim())));
     }
     Ok(payload)
 }

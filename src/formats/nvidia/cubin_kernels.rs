@@ -37,9 +37,15 @@ pub fn records(mut rest: Bytes) -> impl Iterator<Item = Record> {
     std::iter::from_fn(move || {
         let &[format, attribute, low, high] = rest.data.first_chunk()?;
         let value = u16::from_le_bytes([low, high]);
-        let data = rest.skip(4).take(if format == WITH_DATA { value.into() } else { 0 });
+        let data = rest
+            .skip(4)
+            .take(if format == WITH_DATA { value.into() } else { 0 });
         rest = rest.skip(4 + data.len());
-        Some(Record { attribute, value, data })
+        Some(Record {
+            attribute,
+            value,
+            data,
+        })
     })
 }
 
@@ -54,13 +60,20 @@ pub fn read(elf: &Elf, names: &Names) -> Result<Payload> {
     if let Some(table) = elf.section_of_type(SHT_SYMTAB) {
         let strings = elf.linked_strings(table)?;
         for (index, symbol) in elf.symbols(table)?.iter().enumerate() {
-            limits::check_count(kernels.len() + payload.undefined.len(), "kernels", elf.bytes)?;
+            limits::check_count(
+                kernels.len() + payload.undefined.len(),
+                "kernels",
+                elf.bytes,
+            )?;
             if symbol.st_shndx == 0 && symbol.st_bind() == STB_GLOBAL {
                 let name = strings.get(symbol.st_name as u64)?;
                 if !name.is_empty() && !name.starts_with(b".nv.reservedSmem") {
                     payload.undefined.push(names.get(name));
                 }
-            } else if symbol.st_shndx != 0 && symbol.st_type() == STT_FUNC && symbol.st_other & ENTRY != 0 {
+            } else if symbol.st_shndx != 0
+                && symbol.st_type() == STT_FUNC
+                && symbol.st_other & ENTRY != 0
+            {
                 let name = strings.get(symbol.st_name as u64)?;
                 by_symbol.insert(index as u32, kernels.len());
                 by_name.insert(name, kernels.len());
@@ -80,10 +93,15 @@ pub fn read(elf: &Elf, names: &Names) -> Result<Payload> {
     let (mut global, mut constant) = (0u64, 0u64);
     for section in &elf.sections {
         let header = &section.header;
-        let owner = |prefix: &str| by_name.get(section.name.strip_prefix(prefix.as_bytes())?).copied();
+        let owner = |prefix: &str| {
+            by_name
+                .get(section.name.strip_prefix(prefix.as_bytes())?)
+                .copied()
+        };
         if let Some(index) = owner(".text.") {
             let kernel = &mut kernels[index];
-            (kernel.code_offset, kernel.code_size) = (header.sh_offset, Some(elf.data(section)?.len()));
+            (kernel.code_offset, kernel.code_size) =
+                (header.sh_offset, Some(elf.data(section)?.len()));
             kernel.registers = Some(header.sh_info >> 24).filter(|&count| count > 0);
         } else if let Some(index) = owner(".nv.shared.") {
             kernels[index].shared = Some(size(header));
@@ -101,14 +119,23 @@ pub fn read(elf: &Elf, names: &Names) -> Result<Payload> {
             constant += u64::from(size(header));
         }
     }
-    let module_info =
-        elf.section(".nv.info").map(|section| elf.data(section)).transpose()?.unwrap_or_default();
-    for record in records(module_info).filter(|record| matches!(record.attribute, REGISTERS | STACK)) {
-        let (Ok(symbol), Ok(value)) = (record.data.u32(0), record.data.u32(4)) else { continue };
+    let module_info = elf
+        .section(".nv.info")
+        .map(|section| elf.data(section))
+        .transpose()?
+        .unwrap_or_default();
+    for record in
+        records(module_info).filter(|record| matches!(record.attribute, REGISTERS | STACK))
+    {
+        let (Ok(symbol), Ok(value)) = (record.data.u32(0), record.data.u32(4)) else {
+            continue;
+        };
         match (by_symbol.get(&symbol), record.attribute) {
             (Some(&index), REGISTERS) => kernels[index].registers = Some(value),
             // Recursion leaves the stack size open.
-            (Some(&index), _) => kernels[index].stack = Some(value).filter(|&size| size != u32::MAX),
+            (Some(&index), _) => {
+                kernels[index].stack = Some(value).filter(|&size| size != u32::MAX)
+            }
             _ => {}
         }
     }
@@ -117,12 +144,21 @@ pub fn read(elf: &Elf, names: &Names) -> Result<Payload> {
             payload.details.push((label, format!("{bytes} bytes")));
         }
     }
-    Ok(Payload { kernels: Some(kernels), ..payload })
+    Ok(Payload {
+        kernels: Some(kernels),
+        ..payload
+    })
 }
 
 fn read_attributes(info: Bytes, kernel: &mut Kernel) {
     for record in records(info) {
-        let shape = || Some([record.data.u32(0).ok()?, record.data.u32(4).ok()?, record.data.u32(8).ok()?]);
+        let shape = || {
+            Some([
+                record.data.u32(0).ok()?,
+                record.data.u32(4).ok()?,
+                record.data.u32(8).ok()?,
+            ])
+        };
         match record.attribute {
             PARAMETER_BYTES => kernel.parameter_bytes = Some(record.value.into()),
             MAX_THREADS => kernel.max_threads = shape(),

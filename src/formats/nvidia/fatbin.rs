@@ -23,13 +23,19 @@ pub fn has_lost_its_magic(bytes: Bytes) -> bool {
 pub fn is_evident(bytes: Bytes) -> bool {
     let first = bytes.skip(HEADER_SIZE);
     let has_entries = |stated_end| {
-        stated_end == HEADER_SIZE || Entry::parse(first).is_ok() || is_followed_by_entries(bytes, stated_end)
+        stated_end == HEADER_SIZE
+            || Entry::parse(first).is_ok()
+            || is_followed_by_entries(bytes, stated_end)
     };
-    Entry::is_evident(first) || bytes.starts_with(SIGNATURE) && stated_end(bytes).is_ok_and(has_entries)
+    Entry::is_evident(first)
+        || bytes.starts_with(SIGNATURE) && stated_end(bytes).is_ok_and(has_entries)
 }
 
 fn stated_end(bytes: Bytes) -> Result<u64> {
-    Ok(bytes.slice(0, HEADER_SIZE, "the fatbin header")?.u64(8)?.saturating_add(HEADER_SIZE))
+    Ok(bytes
+        .slice(0, HEADER_SIZE, "the fatbin header")?
+        .u64(8)?
+        .saturating_add(HEADER_SIZE))
 }
 
 /// The entries lead the way and the stated size only checks them, so that one bad field costs no
@@ -37,9 +43,10 @@ fn stated_end(bytes: Bytes) -> Result<u64> {
 pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let (stated_end, mark) = (stated_end(bytes)?, listing.mark());
     if !bytes.starts_with(SIGNATURE) {
-        listing.report(
-            bytes.problem(format!("a fatbin header is damaged: it begins {:02x?}", bytes.take(8).data)),
-        );
+        listing.report(bytes.problem(format!(
+            "a fatbin header is damaged: it begins {:02x?}",
+            bytes.take(8).data
+        )));
     }
 
     let mut at = HEADER_SIZE;
@@ -81,7 +88,9 @@ fn entry_at(bytes: Bytes, at: u64, stated_end: u64) -> Result<Entry> {
     let end = at + entry.len();
     let leads_on = end == stated_end || end < stated_end && Entry::is_evident(bytes.skip(end));
     if !leads_on && next_boundary(bytes, at, end).is_some() {
-        return Err(bytes.skip(at).problem("a fatbin entry states a size that runs into the next one"));
+        return Err(bytes
+            .skip(at)
+            .problem("a fatbin entry states a size that runs into the next one"));
     }
     Ok(entry)
 }
@@ -89,7 +98,8 @@ fn entry_at(bytes: Bytes, at: u64, stated_end: u64) -> Result<Entry> {
 /// Whether a container whose first entry is unreadable has others.
 fn is_followed_by_entries(bytes: Bytes, stated_end: u64) -> bool {
     stated_end <= bytes.len()
-        && next_boundary(bytes, HEADER_SIZE, stated_end).is_some_and(|at| Entry::is_evident(bytes.skip(at)))
+        && next_boundary(bytes, HEADER_SIZE, stated_end)
+            .is_some_and(|at| Entry::is_evident(bytes.skip(at)))
 }
 
 /// The first place before `end` where another container begins, or an entry after the one at `entry`.

@@ -37,7 +37,10 @@ impl<'a> Entry<'a> {
     pub fn is_evident(bytes: Bytes) -> bool {
         let check = || -> Result<bool> {
             Ok(bytes.u16(2)? == ENTRY_VERSION
-                && matches!(bytes.u16(0)?, PTX | CUBIN | LTO_IR | RELOCATABLE_PTX | TILE_IR | GROUP)
+                && matches!(
+                    bytes.u16(0)?,
+                    PTX | CUBIN | LTO_IR | RELOCATABLE_PTX | TILE_IR | GROUP
+                )
                 && (FIXED_SIZE..1 << 24).contains(&bytes.size32(4)?)
                 && bytes.size32(4)? % 8 == 0
                 && (1..1 << 40).contains(&bytes.u64(8)?)
@@ -54,9 +57,15 @@ impl<'a> Entry<'a> {
         let header_size = || -> Result<u64> {
             let table = bytes.size32(0x14)?;
             // Either of the two could be the field that is damaged.
-            Ok(bytes.size32(4)?.min(table + bytes.size32(table + 4).unwrap_or(u64::from(u32::MAX))))
+            Ok(bytes
+                .size32(4)?
+                .min(table + bytes.size32(table + 4).unwrap_or(u64::from(u32::MAX))))
         };
-        header_size().ok().filter(|_| bytes.u16(0) == Ok(GROUP)).unwrap_or(1).max(1)
+        header_size()
+            .ok()
+            .filter(|_| bytes.u16(0) == Ok(GROUP))
+            .unwrap_or(1)
+            .max(1)
     }
 
     pub fn parse(bytes: Bytes<'a>) -> Result<Self> {
@@ -67,7 +76,10 @@ impl<'a> Entry<'a> {
             return Err(bytes.problem(format!("a fatbin entry header is damaged: it has {found}")));
         }
         let header = bytes.slice(0, header_size, "a fatbin entry header")?;
-        Ok(Self { header, payload: bytes.slice(header_size, fixed.u64(8)?, "a fatbin entry's image")? })
+        Ok(Self {
+            header,
+            payload: bytes.slice(header_size, fixed.u64(8)?, "a fatbin entry's image")?,
+        })
     }
 
     pub fn len(&self) -> u64 {
@@ -76,7 +88,9 @@ impl<'a> Entry<'a> {
 
     pub fn list(&self, listing: &mut Listing) -> Result<()> {
         let compression = match self.header.u64(0x28)? {
-            flags if flags & OTHER_CODECS != 0 || flags & (LZ4 | ZSTD) == LZ4 | ZSTD => Compression::Unknown,
+            flags if flags & OTHER_CODECS != 0 || flags & (LZ4 | ZSTD) == LZ4 | ZSTD => {
+                Compression::Unknown
+            }
             flags if flags & LZ4 != 0 => Compression::Lz4,
             flags if flags & ZSTD != 0 => Compression::Zstd,
             _ => Compression::None,
@@ -92,23 +106,37 @@ impl<'a> Entry<'a> {
         if compression == Compression::None {
             return list_at(listing, self.payload.start, self.payload.len());
         }
-        let packed = self.payload.slice(0, self.header.size32(0x10)?, "a compressed image")?;
+        let packed = self
+            .payload
+            .slice(0, self.header.size32(0x10)?, "a compressed image")?;
         let size = self.header.u64(0x38)?;
-        listing.in_stream(packed, compression, size, |listing| list_at(listing, 0, size))
+        listing.in_stream(packed, compression, size, |listing| {
+            list_at(listing, 0, size)
+        })
     }
 
     /// A group's header holds its members' headers; their images share its payload.
     fn list_members(&self, listing: &mut Listing, start: u64, group_size: u64) -> Result<()> {
         let table = self.header.skip(self.header.size32(0x14)?);
-        let mut rest = table.slice(0, table.size32(4)?, "the member table of a concatenated entry")?.skip(8);
+        let mut rest = table
+            .slice(
+                0,
+                table.size32(4)?,
+                "the member table of a concatenated entry",
+            )?
+            .skip(8);
         for _ in 0..table.u32(0)? {
             let header = rest.slice(0, member_header_size(rest)?, "a member header")?;
             let (offset, size) = (header.size32(4)?, header.u64(8)?);
             if offset.saturating_add(size) > group_size.saturating_add(7) {
                 listing.report(header.problem("a member lies outside its concatenated entry"));
             } else {
-                let mut image =
-                    describe(header, listing, start + offset, size.min(group_size.saturating_sub(offset)))?;
+                let mut image = describe(
+                    header,
+                    listing,
+                    start + offset,
+                    size.min(group_size.saturating_sub(offset)),
+                )?;
                 image.target.packing = Packing::Concatenated;
                 listing.push(image);
             }
@@ -122,15 +150,21 @@ impl<'a> Entry<'a> {
 fn strings(header: Bytes) -> Result<[(u64, u64); 2]> {
     let identifier = (header.size32(0x20)?, header.size32(0x24)?);
     let descriptor = header.size32(0x14)?;
-    let options =
-        if descriptor == 0 { (0, 0) } else { (header.size32(descriptor)?, header.size32(descriptor + 4)?) };
+    let options = if descriptor == 0 {
+        (0, 0)
+    } else {
+        (header.size32(descriptor)?, header.size32(descriptor + 4)?)
+    };
     Ok([identifier, options])
 }
 
 /// A member header does not state its length: it ends after the last thing it points to.
 fn member_header_size(header: Bytes) -> Result<u64> {
     let string_ends = strings(header)?.map(|(at, len)| at + len + 1);
-    Ok(string_ends.into_iter().fold(FIXED_SIZE.max(header.size32(0x14)? + 8), u64::max).next_multiple_of(8))
+    Ok(string_ends
+        .into_iter()
+        .fold(FIXED_SIZE.max(header.size32(0x14)? + 8), u64::max)
+        .next_multiple_of(8))
 }
 
 fn describe(header: Bytes, listing: &Listing, start: u64, size: u64) -> Result<Image> {
@@ -147,32 +181,48 @@ fn describe(header: Bytes, listing: &Listing, start: u64, size: u64) -> Result<I
         _ if flags & FAMILY != 0 => Suffix::Family,
         _ => Suffix::Plain,
     };
-    let number = u16::try_from(header.u32(0x1c)?).ok().filter(|number| (10..1000).contains(number));
+    let number = u16::try_from(header.u32(0x1c)?)
+        .ok()
+        .filter(|number| (10..1000).contains(number));
     if number.is_none() && matches!(kind, Kind::Cubin | Kind::Ptx) {
-        return Err(
-            header.problem(format!("a fatbin entry names the impossible architecture {}", header.u32(0x1c)?))
-        );
+        return Err(header.problem(format!(
+            "a fatbin entry names the impossible architecture {}",
+            header.u32(0x1c)?
+        )));
     }
     let version = Version::new(header.u16(0x1a)?, header.u16(0x18)?);
     let target = Target {
         isa: (kind == Kind::Ptx).then_some(version),
-        abi: u8::try_from(version.minor).ok().filter(|_| kind == Kind::Cubin),
+        abi: u8::try_from(version.minor)
+            .ok()
+            .filter(|_| kind == Kind::Cubin),
         relocatable: code == RELOCATABLE_PTX,
         demoted: flags & DEMOTED != 0,
-        ..Target::new(kind, number.map(|number| Arch::Nvidia(Sm { number, suffix })))
+        ..Target::new(
+            kind,
+            number.map(|number| Arch::Nvidia(Sm { number, suffix })),
+        )
     };
     // From sm_100 on, a cubin's options are binary records.
     let [identifier, options] = strings(header).unwrap_or_default().map(|(at, len)| {
         let text = header.skip(at).take(len).text();
-        Some(text.trim().to_owned()).filter(|text| !text.is_empty() && !text.contains(char::is_control))
+        Some(text.trim().to_owned())
+            .filter(|text| !text.is_empty() && !text.contains(char::is_control))
     });
     let build = Build {
         debug: flags & DEBUG != 0,
         obfuscated: header.u64(0x30)? != 0,
-        host: HOSTS.iter().find(|(bit, _)| flags & bit != 0).map(|(_, host)| *host),
+        host: HOSTS
+            .iter()
+            .find(|(bit, _)| flags & bit != 0)
+            .map(|(_, host)| *host),
         identifier,
         options,
         kernels: Vec::new(),
     };
-    Ok(Image { entry_header: Some(header.start), build, ..listing.image_at(start, size, target) })
+    Ok(Image {
+        entry_header: Some(header.start),
+        build,
+        ..listing.image_at(start, size, target)
+    })
 }

@@ -18,15 +18,24 @@ pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
 }
 
 fn nvvm_target(bytes: Bytes) -> Result<Target> {
-    let kind = if bytes.u16(14)? == 2 { Kind::Optixir } else { Kind::Ltoir };
+    let kind = if bytes.u16(14)? == 2 {
+        Kind::Optixir
+    } else {
+        Kind::Ltoir
+    };
     let (mut number, mut suffix) = (None, Suffix::Plain);
     for at in (24..).step_by(4) {
         match bytes.u16(at)? {
             0 => break,
-            ARCH_TAG => number = Some(bytes.u16(at + 2)? / 10).filter(|number| (10..1000).contains(number)),
+            ARCH_TAG => {
+                number = Some(bytes.u16(at + 2)? / 10).filter(|number| (10..1000).contains(number))
+            }
             EXACT_TAG => suffix = Suffix::Exact,
             _ => {}
         }
     }
-    Ok(Target::new(kind, number.map(|number| Arch::Nvidia(Sm { number, suffix }))))
+    Ok(Target::new(
+        kind,
+        number.map(|number| Arch::Nvidia(Sm { number, suffix })),
+    ))
 }

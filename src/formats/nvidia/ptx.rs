@@ -44,7 +44,9 @@ impl<'a> Iterator for Tokens<'a> {
         }
         let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$%.".contains(byte);
         let token;
-        (token, self.0) = self.0.split_at_checked(self.0.iter().take_while(in_word).count().max(1))?;
+        (token, self.0) = self
+            .0
+            .split_at_checked(self.0.iter().take_while(in_word).count().max(1))?;
         Some(token)
     }
 }
@@ -56,23 +58,29 @@ fn parse<T: std::str::FromStr>(token: Option<&[u8]>) -> Option<T> {
 pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
     let head = text(bytes.take(HEAD).data);
     let mut tokens = Tokens(&head);
-    let isa = tokens.next().filter(|&token| token == b".version").and_then(|_| parse(tokens.next()))?;
+    let isa = tokens
+        .next()
+        .filter(|&token| token == b".version")
+        .and_then(|_| parse(tokens.next()))?;
     let sm = match tokens.next() {
-        Some(b".target") => {
-            tokens.take(8).find(|token| token.starts_with(b"sm_") || token.starts_with(b"compute_"))
-        }
+        Some(b".target") => tokens
+            .take(8)
+            .find(|token| token.starts_with(b"sm_") || token.starts_with(b"compute_")),
         Some(_) => return None,
         None => None,
     };
-    let target =
-        parse(sm).map(|sm| Target { isa: Some(isa), ..Target::new(Kind::Ptx, Some(Arch::Nvidia(sm))) });
+    let target = parse(sm).map(|sm| Target {
+        isa: Some(isa),
+        ..Target::new(Kind::Ptx, Some(Arch::Nvidia(sm)))
+    });
     Some(target.ok_or_else(|| bytes.problem("the PTX has no readable .target line")))
 }
 
 pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     static MARKS: LazyLock<AhoCorasick> =
         LazyLock::new(|| AhoCorasick::new([".entry", "/*"]).expect("two short patterns"));
-    identify(bytes).unwrap_or_else(|| Err(bytes.problem("the text does not begin with .version")))?;
+    identify(bytes)
+        .unwrap_or_else(|| Err(bytes.problem("the text does not begin with .version")))?;
     let text = text(bytes.data);
     let mut kernels: Vec<Kernel> = Vec::new();
     let mut at = 0;
@@ -91,8 +99,11 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
             let kernel = entry(&mut tokens, names);
             at = text.len() - tokens.0.len();
             if let Some(kernel) = kernel {
-                let body = body_len(tokens.0)
-                    .ok_or_else(|| bytes.skip(at as u64).problem("the text ends inside a kernel"))?;
+                let body = body_len(tokens.0).ok_or_else(|| {
+                    bytes
+                        .skip(at as u64)
+                        .problem("the text ends inside a kernel")
+                })?;
                 limits::check_count(kernels.len(), "kernels", bytes.skip(at as u64))?;
                 at += body;
                 kernels.push(Kernel {
@@ -104,7 +115,11 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
         }
     }
     let toolkit = toolkit_in(&text[..text.len().min(4096)]);
-    Ok(Payload { kernels: Some(kernels), toolkit, ..Payload::default() })
+    Ok(Payload {
+        kernels: Some(kernels),
+        toolkit,
+        ..Payload::default()
+    })
 }
 
 /// The length of what follows an opening brace, up to and with its partner.
@@ -127,16 +142,25 @@ fn body_len(text: &[u8]) -> Option<usize> {
 /// Reads from after `.entry` to the opening brace. A declaration has none.
 fn entry(tokens: &mut Tokens, names: &Names) -> Option<Kernel> {
     let name = tokens.next()?;
-    let mut kernel = Kernel { parameter_bytes: Some(0), ..Kernel::default() };
+    let mut kernel = Kernel {
+        parameter_bytes: Some(0),
+        ..Kernel::default()
+    };
     loop {
         match tokens.next()? {
-            b"{" => return Some(Kernel { name: names.get(name), ..kernel }),
+            b"{" => {
+                return Some(Kernel {
+                    name: names.get(name),
+                    ..kernel
+                });
+            }
             b".pragma" => _ = tokens.find(|&token| token == b";"),
             b";" | b".entry" | b".func" | b".visible" | b".extern" | b".weak" => return None,
             b".param" => {
                 let placed = kernel.parameter_bytes.zip(parameter(tokens));
-                kernel.parameter_bytes = placed
-                    .and_then(|(end, (align, size))| end.checked_next_multiple_of(align)?.checked_add(size));
+                kernel.parameter_bytes = placed.and_then(|(end, (align, size))| {
+                    end.checked_next_multiple_of(align)?.checked_add(size)
+                });
             }
             b".maxntid" => kernel.max_threads = shape(tokens),
             b".reqntid" => kernel.required_threads = shape(tokens),

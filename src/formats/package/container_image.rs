@@ -19,16 +19,34 @@ pub fn may_be_manifest(name: &str, size: u64) -> bool {
 
 /// The files that a container would see, or `None` if the archive is not an image.
 pub fn flatten(unpacker: &Unpacker, members: &[Member]) -> Option<Contents> {
-    let by_name: FxHashMap<_, _> = members.iter().map(|member| (member.name.as_str(), member)).collect();
-    let json = |name: &str| serde_json::from_slice::<Value>(by_name.get(name)?.manifest.as_ref()?).ok();
-    let mut images = json("manifest.json").map(|manifest| docker_images(&manifest)).unwrap_or_default();
+    let by_name: FxHashMap<_, _> = members
+        .iter()
+        .map(|member| (member.name.as_str(), member))
+        .collect();
+    let json =
+        |name: &str| serde_json::from_slice::<Value>(by_name.get(name)?.manifest.as_ref()?).ok();
+    let mut images = json("manifest.json")
+        .map(|manifest| docker_images(&manifest))
+        .unwrap_or_default();
     if images.is_empty() {
-        oci_images(&json("index.json")?, &json, &mut FxHashSet::default(), &mut images);
+        oci_images(
+            &json("index.json")?,
+            &json,
+            &mut FxHashSet::default(),
+            &mut images,
+        );
     }
-    images.retain(|layers| layers.iter().any(|layer| by_name.contains_key(layer.as_str())));
+    images.retain(|layers| {
+        layers
+            .iter()
+            .any(|layer| by_name.contains_key(layer.as_str()))
+    });
     images.dedup();
     if images.iter().map(Vec::len).sum::<usize>() > limits::LAYERS {
-        let message = format!("the image has more than the limit of {} layers", limits::LAYERS);
+        let message = format!(
+            "the image has more than the limit of {} layers",
+            limits::LAYERS
+        );
         return Some(Contents::unreadable(message));
     }
     let mut all = Contents::default();
@@ -40,12 +58,19 @@ pub fn flatten(unpacker: &Unpacker, members: &[Member]) -> Option<Contents> {
             .take_while(|_| !unpacker.has_stopped())
         {
             // A manifest may name one layer many times.
-            let paths = layer.entries.iter().chain(image.files.iter().map(|file| &file.path));
+            let paths = layer
+                .entries
+                .iter()
+                .chain(image.files.iter().map(|file| &file.path));
             if unpacker.remember(layer.weight() + paths.map(String::len).sum::<usize>()) {
                 apply(name, layer, &mut image);
             }
         }
-        all.absorb(if images.len() == 1 { image } else { image.under(&format!("image {}", index + 1)) });
+        all.absorb(if images.len() == 1 {
+            image
+        } else {
+            image.under(&format!("image {}", index + 1))
+        });
     }
     (!images.is_empty()).then_some(all)
 }
@@ -55,8 +80,18 @@ fn list<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
 }
 
 fn docker_images(manifest: &Value) -> Vec<Vec<String>> {
-    let layers = |image| list(image, "Layers").filter_map(Value::as_str).map(str::to_owned).collect();
-    manifest.as_array().into_iter().flatten().map(layers).collect()
+    let layers = |image| {
+        list(image, "Layers")
+            .filter_map(Value::as_str)
+            .map(str::to_owned)
+            .collect()
+    };
+    manifest
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(layers)
+        .collect()
 }
 
 fn oci_images(
@@ -65,14 +100,28 @@ fn oci_images(
     seen: &mut FxHashSet<String>,
     images: &mut Vec<Vec<String>>,
 ) {
-    let blob =
-        |descriptor: &Value| Some(format!("blobs/{}", descriptor["digest"].as_str()?.replace(':', "/")));
+    let blob = |descriptor: &Value| {
+        Some(format!(
+            "blobs/{}",
+            descriptor["digest"].as_str()?.replace(':', "/")
+        ))
+    };
     // Attestations are stored as images whose layers are JSON.
-    let is_files = |layer: &&Value| layer["mediaType"].as_str().is_none_or(|kind| kind.contains("tar"));
-    images.push(list(index, "layers").filter(is_files).filter_map(blob).collect());
+    let is_files = |layer: &&Value| {
+        layer["mediaType"]
+            .as_str()
+            .is_none_or(|kind| kind.contains("tar"))
+    };
+    images.push(
+        list(index, "layers")
+            .filter(is_files)
+            .filter_map(blob)
+            .collect(),
+    );
     for name in list(index, "manifests").filter_map(blob) {
-        if let Some(manifest) =
-            (seen.len() < MAX_MANIFESTS && seen.insert(name.clone())).then(|| json(&name)).flatten()
+        if let Some(manifest) = (seen.len() < MAX_MANIFESTS && seen.insert(name.clone()))
+            .then(|| json(&name))
+            .flatten()
         {
             oci_images(&manifest, json, seen, images);
         }
@@ -87,12 +136,18 @@ fn apply(name: &str, layer: &Contents, image: &mut Contents) {
         if name == OPAQUE_WHITEOUT {
             emptied.insert(folder);
         } else {
-            removed.insert(format!("{folder}{}", name.strip_prefix(WHITEOUT).unwrap_or(name)));
+            removed.insert(format!(
+                "{folder}{}",
+                name.strip_prefix(WHITEOUT).unwrap_or(name)
+            ));
         }
     }
     image.files.retain(|file| {
         let path = file.path.as_str();
-        let mut folders = path.match_indices('/').map(|(slash, _)| slash).take(MAX_FOLDER_DEPTH);
+        let mut folders = path
+            .match_indices('/')
+            .map(|(slash, _)| slash)
+            .take(MAX_FOLDER_DEPTH);
         let is_gone = |slash| removed.contains(&path[..slash]) || emptied.contains(&path[..=slash]);
         !(removed.contains(path) || emptied.contains("") || folders.any(is_gone))
     });

@@ -32,8 +32,15 @@ pub struct Contents {
 
 impl Contents {
     fn damaged(problem: Problem) -> Self {
-        let file = File { format: "package", problems: vec![problem], ..File::default() };
-        Self { files: vec![file], ..Self::default() }
+        let file = File {
+            format: "package",
+            problems: vec![problem],
+            ..File::default()
+        };
+        Self {
+            files: vec![file],
+            ..Self::default()
+        }
     }
 
     fn unreadable(error: impl ToString) -> Self {
@@ -43,7 +50,11 @@ impl Contents {
     /// Puts `name` before each path.
     pub fn under(mut self, name: &str) -> Self {
         for file in &mut self.files {
-            file.path = if file.path.is_empty() { name.to_owned() } else { format!("{name}/{}", file.path) };
+            file.path = if file.path.is_empty() {
+                name.to_owned()
+            } else {
+                format!("{name}/{}", file.path)
+            };
         }
         self
     }
@@ -56,14 +67,26 @@ impl Contents {
     /// Roughly the memory that it takes.
     fn weight(&self) -> usize {
         let image = |image: &Image| {
-            let texts = [&image.build.identifier, &image.build.options].into_iter().flatten();
+            let texts = [&image.build.identifier, &image.build.options]
+                .into_iter()
+                .flatten();
             size_of::<(Image, Container, Unit)>() + texts.map(String::len).sum::<usize>()
         };
         let file = |file: &File| {
-            let problems = file.problems.iter().map(|problem| size_of::<Problem>() + problem.message.len());
-            let names = file.units.iter().flat_map(|unit| &unit.kernels).map(String::len);
+            let problems = file
+                .problems
+                .iter()
+                .map(|problem| size_of::<Problem>() + problem.message.len());
+            let names = file
+                .units
+                .iter()
+                .flat_map(|unit| &unit.kernels)
+                .map(String::len);
             let parts = itertools::chain!(file.images.iter().map(image), problems, names);
-            size_of::<File>() + file.path.len() + size_of_val(&file.containers[..]) + parts.sum::<usize>()
+            size_of::<File>()
+                + file.path.len()
+                + size_of_val(&file.containers[..])
+                + parts.sum::<usize>()
         };
         self.files.iter().map(file).sum()
     }
@@ -108,7 +131,9 @@ impl<'a> Unpacker<'a> {
     }
 
     fn advance(&self, amount: u64) {
-        let before = self.unreported.update(Relaxed, Relaxed, |left| left.saturating_sub(amount));
+        let before = self
+            .unreported
+            .update(Relaxed, Relaxed, |left| left.saturating_sub(amount));
         self.progress.advance(before.min(amount));
     }
 
@@ -116,7 +141,10 @@ impl<'a> Unpacker<'a> {
         let mut contents = self.read(data, source, 0);
         if !self.remember(0) {
             let excess = limits::more_than(limits::LISTING_BYTES);
-            contents.add_problem(Problem::at(0, format!("listing it takes {excess}; the rest was not read")));
+            contents.add_problem(Problem::at(
+                0,
+                format!("listing it takes {excess}; the rest was not read"),
+            ));
         }
         contents
     }
@@ -156,9 +184,16 @@ impl<'a> Unpacker<'a> {
             () => {
                 let file = scan::file(data, source);
                 if !file.is_worth_listing() {
-                    return Contents { without_gpu_code: 1, links: file.links, ..Contents::default() };
+                    return Contents {
+                        without_gpu_code: 1,
+                        links: file.links,
+                        ..Contents::default()
+                    };
                 }
-                let contents = Contents { files: vec![file], ..Contents::default() };
+                let contents = Contents {
+                    files: vec![file],
+                    ..Contents::default()
+                };
                 self.remember(if depth > 0 { contents.weight() } else { 0 });
                 return contents;
             }
@@ -171,7 +206,10 @@ impl<'a> Unpacker<'a> {
 
     /// Reads a member that has to be unpacked first. `size` is what its package states, or 0.
     fn read_stream(&self, member: &mut dyn Read, size: u64, depth: usize) -> Contents {
-        let unpacked = match self.reserve(size).and_then(|()| self.spool.unpack(member, size)) {
+        let unpacked = match self
+            .reserve(size)
+            .and_then(|()| self.spool.unpack(member, size))
+        {
             Ok(unpacked) => unpacked,
             Err(error) => return Contents::unreadable(error),
         };
@@ -186,7 +224,10 @@ impl<'a> Unpacker<'a> {
         if is_wanted {
             match self.spool.keep(unpacked) {
                 Ok(place) => _ = blob.set(place),
-                Err(error) => contents.add_problem(Problem { offset: None, message: error.to_string() }),
+                Err(error) => contents.add_problem(Problem {
+                    offset: None,
+                    message: error.to_string(),
+                }),
             }
         }
         contents
@@ -230,7 +271,8 @@ fn read_deb(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         match member {
             Ok(member) if member.name.starts_with("data.tar") && !has_files => {
                 let stored = member.data;
-                contents = unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth);
+                contents =
+                    unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth);
                 has_files = true;
             }
             Ok(_) => {}
@@ -238,7 +280,10 @@ fn read_deb(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         }
     }
     if !has_files && contents.files.is_empty() {
-        contents.add_problem(Problem::at(data.len() as u64, "the Debian package ends before its files"));
+        contents.add_problem(Problem::at(
+            data.len() as u64,
+            "the Debian package ends before its files",
+        ));
     }
     contents
 }

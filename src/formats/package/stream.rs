@@ -15,10 +15,18 @@ type Decoder = for<'a> fn(Packed<'a>) -> io::Result<Box<dyn Read + 'a>>;
 const MAX_WINDOW_LOG: u32 = 30;
 
 const CODECS: [(&[u8], Decoder); 5] = [
-    (b"\x1f\x8b\x08", |packed| Ok(Box::new(flate2::bufread::GzDecoder::new(packed)))),
-    (b"BZh", |packed| Ok(Box::new(bzip2::bufread::BzDecoder::new(packed)))),
+    (b"\x1f\x8b\x08", |packed| {
+        Ok(Box::new(flate2::bufread::GzDecoder::new(packed)))
+    }),
+    (b"BZh", |packed| {
+        Ok(Box::new(bzip2::bufread::BzDecoder::new(packed)))
+    }),
     (b"\xfd7zXZ\0", |packed| {
-        Ok(Box::new(lzma_rust2::XzReader::new_mem_limit(packed, true, 1 << (MAX_WINDOW_LOG - 10))))
+        Ok(Box::new(lzma_rust2::XzReader::new_mem_limit(
+            packed,
+            true,
+            1 << (MAX_WINDOW_LOG - 10),
+        )))
     }),
     (b"\x28\xb5\x2f\xfd", zstd_frame),
     // pzstd begins with a skippable frame.
@@ -34,7 +42,10 @@ fn zstd_frame<'a>(packed: Packed<'a>) -> io::Result<Box<dyn Read + 'a>> {
 fn decoder_for(data: &[u8]) -> Option<Decoder> {
     // Text can begin with `BZh` too; the block's own magic number settles it.
     let is_text = data.starts_with(b"BZh") && data.get(4..10) != Some(b"1AY&SY");
-    CODECS.iter().find(|(magic, _)| data.starts_with(magic) && !is_text).map(|(_, decoder)| *decoder)
+    CODECS
+        .iter()
+        .find(|(magic, _)| data.starts_with(magic) && !is_text)
+        .map(|(_, decoder)| *decoder)
 }
 
 pub fn is_compressed(data: &[u8]) -> bool {
@@ -42,12 +53,25 @@ pub fn is_compressed(data: &[u8]) -> bool {
 }
 
 pub fn read(unpacker: &Unpacker, data: &[u8], _: &Source, depth: usize) -> Contents {
-    let Some(open) = decoder_for(data) else { return Contents::default() };
+    let Some(open) = decoder_for(data) else {
+        return Contents::default();
+    };
     if let Err(error) = unpacker.reserve(storage::zstd_content_size(data).unwrap_or(0)) {
         return Contents::unreadable(error);
     }
-    let packed = Packed { data, taken: &Cell::new(0), advance: &|len| unpacker.advance(len) };
-    let mut unpacked = unpacker.meter(Parts { packed, open, current: None }, 0.0);
+    let packed = Packed {
+        data,
+        taken: &Cell::new(0),
+        advance: &|len| unpacker.advance(len),
+    };
+    let mut unpacked = unpacker.meter(
+        Parts {
+            packed,
+            open,
+            current: None,
+        },
+        0.0,
+    );
     let mut head = Vec::new();
     if let Err(error) = unpacked.by_ref().take(512).read_to_end(&mut head) {
         return Contents::unreadable(format!("it cannot be unpacked: {error}"));

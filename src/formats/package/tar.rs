@@ -34,13 +34,24 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
     for _ in 0..limits::PROBLEMS {
         let Some(from) = start.take() else { break };
         let fence = Cell::default();
-        let mut archive = tar::Archive::new(Fenced::new(Cursor::new(bytes.skip(from).data), &fence));
-        let walk = Walk { unpacker, fence: &fence, from, paths: &mut index.entries };
+        let mut archive =
+            tar::Archive::new(Fenced::new(Cursor::new(bytes.skip(from).data), &fence));
+        let walk = Walk {
+            unpacker,
+            fence: &fence,
+            from,
+            paths: &mut index.entries,
+        };
         let end = walk.over(archive.entries_with_seek(), |name, entry| {
             if entry.header().entry_type().is_gnu_sparse() {
                 unpacked.push(read_member(unpacker, name, entry, depth));
             } else {
-                places.push((name, bytes.skip(from + entry.raw_file_position()).take(entry.size())));
+                places.push((
+                    name,
+                    bytes
+                        .skip(from + entry.raw_file_position())
+                        .take(entry.size()),
+                ));
             }
             Ok(())
         });
@@ -50,16 +61,26 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
             Ok(_) => Problem::at(bytes.len(), "the tar archive is cut off"),
             Err(problem) => problem,
         };
-        let mut blocks = (problem.offset.unwrap_or(from)..bytes.len()).step_by(BLOCK as usize).skip(1);
-        start = blocks.find(|&at| is_tar(bytes.skip(at).data) && index.entries.len() < limits::COUNT);
+        let mut blocks = (problem.offset.unwrap_or(from)..bytes.len())
+            .step_by(BLOCK as usize)
+            .skip(1);
+        start =
+            blocks.find(|&at| is_tar(bytes.skip(at).data) && index.entries.len() < limits::COUNT);
         index.add_problem(problem);
     }
-    let members =
-        places.into_par_iter().with_max_len(1).filter(|_| !unpacker.has_stopped()).map(|(name, stored)| {
-            let is_manifest =
-                container_image::may_be_manifest(&name, stored.len()) && unpacker.remember(stored.data.len());
+    let members = places
+        .into_par_iter()
+        .with_max_len(1)
+        .filter(|_| !unpacker.has_stopped())
+        .map(|(name, stored)| {
+            let is_manifest = container_image::may_be_manifest(&name, stored.len())
+                && unpacker.remember(stored.data.len());
             Member {
-                contents: unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth),
+                contents: unpacker.read(
+                    stored.data,
+                    source.slice(stored.start, stored.len()),
+                    depth,
+                ),
                 manifest: is_manifest.then(|| stored.data.to_vec()),
                 name,
             }
@@ -71,7 +92,12 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
 pub fn read_stream(unpacker: &Unpacker, stream: &mut dyn Read, depth: usize) -> Contents {
     let (mut index, mut members, fence) = (Contents::default(), Vec::new(), Cell::default());
     let mut archive = tar::Archive::new(Fenced::new(stream, &fence));
-    let walk = Walk { unpacker, fence: &fence, from: 0, paths: &mut index.entries };
+    let walk = Walk {
+        unpacker,
+        fence: &fence,
+        from: 0,
+        paths: &mut index.entries,
+    };
     let end = walk.over(archive.entries(), |name, entry| {
         // Even passing over a member means unpacking it.
         unpacker.reserve(entry.size())?;
@@ -106,7 +132,11 @@ fn read_member<R: Read>(
         && unpacker.remember(size as usize)
         && entry.read_to_end(&mut text).is_ok();
     let contents = unpacker.read_stream(&mut text.as_slice().chain(entry), size, depth);
-    Member { name, contents, manifest: is_manifest.then_some(text) }
+    Member {
+        name,
+        contents,
+        manifest: is_manifest.then_some(text),
+    }
 }
 
 /// One pass over the entries of an archive, from the offset `from`.
@@ -129,9 +159,15 @@ impl Walk<'_> {
             for entry in entries.take_while(|_| !self.unpacker.has_stopped()) {
                 let mut entry = entry?;
                 let kind = entry.header().entry_type();
-                let stored = if kind.is_gnu_sparse() { entry.header().entry_size()? } else { entry.size() };
+                let stored = if kind.is_gnu_sparse() {
+                    entry.header().entry_size()?
+                } else {
+                    entry.size()
+                };
                 self.fence.set(
-                    entry.raw_file_position().saturating_add(stored.div_ceil(BLOCK).saturating_mul(BLOCK)),
+                    entry
+                        .raw_file_position()
+                        .saturating_add(stored.div_ceil(BLOCK).saturating_mul(BLOCK)),
                 );
                 if self.paths.len() == limits::COUNT {
                     return Err(io::Error::other(limits::too_many("members")));
@@ -141,17 +177,25 @@ impl Walk<'_> {
                     .trim_matches('/')
                     .to_owned();
                 self.unpacker.remember(size_of::<Member>() + 2 * name.len());
-                self.paths.push(if kind.is_dir() { format!("{name}/") } else { name.clone() });
+                self.paths.push(if kind.is_dir() {
+                    format!("{name}/")
+                } else {
+                    name.clone()
+                });
                 if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
-                    visit(name, &mut entry).inspect_err(|_| self.fence.set(entry.raw_header_position()))?;
+                    visit(name, &mut entry)
+                        .inspect_err(|_| self.fence.set(entry.raw_header_position()))?;
                 }
             }
             Ok(())
         });
         let end = self.from.saturating_add(self.fence.get());
-        result
-            .map(|()| end)
-            .map_err(|error| Problem::at(end, format!("the tar archive cannot be read from here: {error}")))
+        result.map(|()| end).map_err(|error| {
+            Problem::at(
+                end,
+                format!("the tar archive cannot be read from here: {error}"),
+            )
+        })
     }
 }
 
@@ -165,31 +209,42 @@ struct Fenced<'a, R> {
 
 impl<'a, R> Fenced<'a, R> {
     fn new(inner: R, fence: &'a Cell<u64>) -> Self {
-        Self { inner, position: 0, fence }
+        Self {
+            inner,
+            position: 0,
+            fence,
+        }
     }
 }
 
 impl<R: Read> Read for Fenced<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.position.saturating_sub(self.fence.get()) > limits::TAR_HEADER_BYTES {
-            return Err(io::Error::other(limits::too_large("a header", limits::TAR_HEADER_BYTES)));
+            return Err(io::Error::other(limits::too_large(
+                "a header",
+                limits::TAR_HEADER_BYTES,
+            )));
         }
-        self.inner.read(buffer).inspect(|&len| self.position += len as u64)
+        self.inner
+            .read(buffer)
+            .inspect(|&len| self.position += len as u64)
     }
 }
 
 impl<R: Seek> Seek for Fenced<'_, R> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.inner.seek(to).inspect(|&position| self.position = position)
+        self.inner
+            .seek(to)
+            .inspect(|&position| self.position = position)
     }
 }
 
 fn assemble(unpacker: &Unpacker, mut index: Contents, members: Vec<Member>) -> Contents {
     match container_image::flatten(unpacker, &members) {
         Some(image) => index.absorb(image),
-        None => {
-            members.into_iter().for_each(|member| index.absorb(unpacker.named(member.contents, &member.name)))
-        }
+        None => members
+            .into_iter()
+            .for_each(|member| index.absorb(unpacker.named(member.contents, &member.name))),
     }
     index
 }

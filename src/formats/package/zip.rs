@@ -28,15 +28,24 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         // A cut archive can end in a stored one, whose directory is then found in its place.
         Ok(archive) if archive.offset() == 0 => archive,
         Ok(_) => return read_without_directory(unpacker, data, source, "it is missing", depth),
-        Err(error) => return read_without_directory(unpacker, data, source, &error.to_string(), depth),
+        Err(error) => {
+            return read_without_directory(unpacker, data, source, &error.to_string(), depth);
+        }
     };
     if archive.len() > limits::COUNT {
         return Contents::unreadable(limits::too_many("members"));
     }
-    let sizes =
-        |index| archive.by_index_data(index).map_or((0, 0), |entry| (entry.compressed_size(), entry.size()));
-    let total =
-        |size: fn((u64, u64)) -> u64| (0..archive.len()).map(sizes).map(size).fold(0, u64::saturating_add);
+    let sizes = |index| {
+        archive
+            .by_index_data(index)
+            .map_or((0, 0), |entry| (entry.compressed_size(), entry.size()))
+    };
+    let total = |size: fn((u64, u64)) -> u64| {
+        (0..archive.len())
+            .map(sizes)
+            .map(size)
+            .fold(0, u64::saturating_add)
+    };
     if let Err(error) = unpacker.reserve(total(|(_, unpacked)| unpacked)) {
         return Contents::unreadable(error);
     }
@@ -46,12 +55,22 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
     // The largest member sets the pace, so it starts first.
     let mut order: Vec<_> = (0..archive.len()).collect();
     order.sort_by_cached_key(|&index| Reverse(sizes(index).1));
-    let read =
-        |archive: &mut Archive, index| (index, read_member(unpacker, archive, index, data, source, depth));
-    let mut members: Vec<_> = order.into_iter().par_bridge().map_with(archive.clone(), read).collect();
+    let read = |archive: &mut Archive, index| {
+        (
+            index,
+            read_member(unpacker, archive, index, data, source, depth),
+        )
+    };
+    let mut members: Vec<_> = order
+        .into_iter()
+        .par_bridge()
+        .map_with(archive.clone(), read)
+        .collect();
     members.sort_by_key(|(index, _)| *index);
     let mut contents = Contents::default();
-    members.into_iter().for_each(|(_, member)| contents.absorb(member));
+    members
+        .into_iter()
+        .for_each(|(_, member)| contents.absorb(member));
     contents
 }
 
@@ -63,22 +82,30 @@ fn read_member(
     source: &Source,
     depth: usize,
 ) -> Contents {
-    let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or("?".into()).into_owned();
+    let name = archive
+        .name_for_index(index)
+        .and_then(Result::ok)
+        .unwrap_or("?".into())
+        .into_owned();
     if unpacker.has_stopped() {
         return Contents::default();
     }
     let contents = match archive.by_index(index) {
         Err(error) => Contents::unreadable(error),
         Ok(member) if !member.is_file() => Contents::default(),
-        Ok(member) => match member.data_start().filter(|_| member.compression() == CompressionMethod::Stored)
+        Ok(member) => match member
+            .data_start()
+            .filter(|_| member.compression() == CompressionMethod::Stored)
         {
             Some(start) => {
                 let stored = Bytes::new(data).skip(start).take(member.compressed_size());
                 unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth)
             }
             None => {
-                let (size, ratio) =
-                    (member.size(), member.compressed_size() as f64 / member.size().max(1) as f64);
+                let (size, ratio) = (
+                    member.size(),
+                    member.compressed_size() as f64 / member.size().max(1) as f64,
+                );
                 unpacker.read_stream(&mut unpacker.meter(member, ratio), size, depth)
             }
         },
@@ -88,7 +115,12 @@ fn read_member(
 
 fn named(unpacker: &Unpacker, member: Contents, name: &str) -> Contents {
     unpacker.remember(
-        size_of::<Contents>() + if member.files.is_empty() { 0 } else { size_of::<File>() + name.len() },
+        size_of::<Contents>()
+            + if member.files.is_empty() {
+                0
+            } else {
+                size_of::<File>() + name.len()
+            },
     );
     unpacker.named(member, name)
 }
@@ -106,11 +138,16 @@ fn read_without_directory(
     let mut contents = Contents::damaged(Problem::at(data.len() as u64, message));
     let mut rest = Bytes::new(data);
     for _ in 0..limits::COUNT {
-        let Some(at) = memmem::find(rest.data, MEMBER_MAGIC) else { break };
+        let Some(at) = memmem::find(rest.data, MEMBER_MAGIC) else {
+            break;
+        };
         let header = rest.skip(at as u64);
-        let (Ok(method), Ok(stored_size), Ok(name_size), Ok(extra_size)) =
-            (header.u16(8), header.size32(18), header.u16(26), header.u16(28))
-        else {
+        let (Ok(method), Ok(stored_size), Ok(name_size), Ok(extra_size)) = (
+            header.u16(8),
+            header.size32(18),
+            header.u16(26),
+            header.u16(28),
+        ) else {
             break;
         };
         if unpacker.has_stopped() || unpacker.reserve(0).is_err() {
@@ -123,8 +160,17 @@ fn read_without_directory(
             _ if name.ends_with('/') => continue,
             STORED => {
                 let is_zip64 = stored_size == u64::from(u32::MAX) && extra.u16(0) == Ok(1);
-                let stored = rest.take(extra.u64(12).ok().filter(|_| is_zip64).unwrap_or(stored_size));
-                (unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth), stored.len())
+                let stored = rest.take(
+                    extra
+                        .u64(12)
+                        .ok()
+                        .filter(|_| is_zip64)
+                        .unwrap_or(stored_size),
+                );
+                (
+                    unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth),
+                    stored.len(),
+                )
             }
             DEFLATED => {
                 let mut decoder = DeflateDecoder::new(rest.data);

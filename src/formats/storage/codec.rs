@@ -15,7 +15,12 @@ const LZ4_MAX_RATIO: u64 = 255;
 
 /// Unpacks exactly `size` bytes to the start of `out`. What it held may follow them: clearing it
 /// for each image would cost a tenth of the time.
-pub fn decode(codec: Compression, packed: &[u8], size: u64, out: &mut Vec<u8>) -> Result<(), String> {
+pub fn decode(
+    codec: Compression,
+    packed: &[u8],
+    size: u64,
+    out: &mut Vec<u8>,
+) -> Result<(), String> {
     let damaged = |cause: &dyn std::fmt::Display| format!("the {codec} data is damaged: {cause}");
     let impossible = match codec {
         Compression::Lz4 => size / LZ4_MAX_RATIO > packed.len() as u64,
@@ -23,7 +28,10 @@ pub fn decode(codec: Compression, packed: &[u8], size: u64, out: &mut Vec<u8>) -
         _ => false,
     };
     if impossible {
-        return Err(damaged(&format_args!("{} bytes cannot unpack to {size}", packed.len())));
+        return Err(damaged(&format_args!(
+            "{} bytes cannot unpack to {size}",
+            packed.len()
+        )));
     }
     let len = usize::try_from(size).unwrap_or(usize::MAX);
     if len > out.capacity() {
@@ -34,7 +42,8 @@ pub fn decode(codec: Compression, packed: &[u8], size: u64, out: &mut Vec<u8>) -
     let written = match codec {
         Compression::Lz4 => {
             out.resize(len.max(out.len()), 0);
-            lz4_flex::block::decompress_into(packed, &mut out[..len]).map_err(|error| damaged(&error))?
+            lz4_flex::block::decompress_into(packed, &mut out[..len])
+                .map_err(|error| damaged(&error))?
         }
         Compression::Zstd => {
             out.clear();
@@ -53,7 +62,9 @@ pub fn decode(codec: Compression, packed: &[u8], size: u64, out: &mut Vec<u8>) -
     if written == len {
         Ok(())
     } else {
-        Err(damaged(&format_args!("it unpacks to {written} bytes, not {size}")))
+        Err(damaged(&format_args!(
+            "it unpacks to {written} bytes, not {size}"
+        )))
     }
 }
 
@@ -72,11 +83,15 @@ pub fn decode_head(codec: Compression, packed: &[u8], len: usize) -> Vec<u8> {
         Compression::Zstd => ZSTD.with_borrow_mut(|context| {
             let _ = context.reset(ResetDirective::SessionOnly);
             let _ = context.set_parameter(zstd_safe::DParameter::WindowLogMax(31));
-            let _ =
-                context.decompress_stream(&mut OutBuffer::around(&mut head), &mut InBuffer::around(packed));
+            let _ = context.decompress_stream(
+                &mut OutBuffer::around(&mut head),
+                &mut InBuffer::around(packed),
+            );
         }),
         Compression::Zlib => {
-            let _ = flate2::bufread::ZlibDecoder::new(packed).take(len as u64).read_to_end(&mut head);
+            let _ = flate2::bufread::ZlibDecoder::new(packed)
+                .take(len as u64)
+                .read_to_end(&mut head);
         }
         Compression::None | Compression::Unknown => {}
     }
@@ -86,10 +101,16 @@ pub fn decode_head(codec: Compression, packed: &[u8], len: usize) -> Vec<u8> {
 /// The stored length of the zstd or zlib stream that `data` begins with and that unpacks to `size`.
 pub fn stream_len(codec: Compression, data: &[u8], size: u64) -> Option<u64> {
     if codec == Compression::Zstd {
-        return zstd_safe::find_frame_compressed_size(data).ok().map(|len| len as u64);
+        return zstd_safe::find_frame_compressed_size(data)
+            .ok()
+            .map(|len| len as u64);
     }
     let mut stream = flate2::bufread::ZlibDecoder::new(data);
-    std::io::copy(&mut stream.by_ref().take(size.saturating_add(1)), &mut std::io::sink()).ok()?;
+    std::io::copy(
+        &mut stream.by_ref().take(size.saturating_add(1)),
+        &mut std::io::sink(),
+    )
+    .ok()?;
     Some(stream.total_in())
 }
 

@@ -28,7 +28,9 @@ impl Mapping {
         let file = options.read(true).open(path)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
-            return Err(io::Error::other("this is a pipe or a device, not a regular file"));
+            return Err(io::Error::other(
+                "this is a pipe or a device, not a regular file",
+            ));
         }
         let mapping = if metadata.len() < READ_BELOW {
             let mut data = Vec::with_capacity(metadata.len() as usize);
@@ -45,7 +47,12 @@ impl Mapping {
         // SAFETY: the map is only read, through checked slices. If another process rewrites the file
         // we read wrong bytes, which callers notice by its stamp; if it cuts the file, the guard
         // turns the lost pages into zeros. Windows refuses to cut a mapped file.
-        let map = unsafe { memmap2::MmapOptions::new().offset(offset).len(len).map(file)? };
+        let map = unsafe {
+            memmap2::MmapOptions::new()
+                .offset(offset)
+                .len(len)
+                .map(file)?
+        };
         Ok(Self::Mapped {
             #[cfg(unix)]
             guard: super::truncation::Guard::new(&map)?,
@@ -59,7 +66,11 @@ impl Mapping {
             (self, place),
             (Self::Mapped { .. }, Some(Place::Disk { path, stamp })) if !stamp.is_current(path)
         );
-        if self.was_cut() || was_rewritten { Err(CHANGED.to_owned()) } else { Ok(()) }
+        if self.was_cut() || was_rewritten {
+            Err(CHANGED.to_owned())
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether part of what was read were zeros in place of a file that had been cut.

@@ -23,7 +23,9 @@ impl SourceReader {
             Base::Decoded(stream) => self.decoded(stream)?,
         };
         let range = source.offset as usize..source.offset.saturating_add(source.len) as usize;
-        whole.get(range).ok_or_else(|| "the image lies past the end of the data that holds it".to_owned())
+        whole
+            .get(range)
+            .ok_or_else(|| "the image lies past the end of the data that holds it".to_owned())
     }
 
     /// About the first `len` bytes, without unpacking the rest where that can be avoided.
@@ -33,24 +35,32 @@ impl SourceReader {
                 let packed = self.outer.get_or_insert_default().read(&stream.packed)?;
                 Ok(decode_head(stream.codec, packed, len).into())
             }
-            _ => self.read(&source.slice(0, source.len.min(len as u64))).map(Into::into),
+            _ => self
+                .read(&source.slice(0, source.len.min(len as u64)))
+                .map(Into::into),
         }
     }
 
     /// Fails if the file changed under bytes that have been handed out.
     pub fn verify(&self) -> Result<(), String> {
-        self.file.as_ref().map_or(Ok(()), |(blob, mapping)| mapping.verify(blob.get()))?;
+        self.file
+            .as_ref()
+            .map_or(Ok(()), |(blob, mapping)| mapping.verify(blob.get()))?;
         self.outer.as_ref().map_or(Ok(()), |outer| outer.verify())
     }
 
     fn stored(&mut self, blob: &Arc<Blob>) -> Result<&[u8], String> {
         let entry = match self.file.take().filter(|(open, _)| Arc::ptr_eq(open, blob)) {
             Some(entry) => entry,
-            None => match blob.get().ok_or("this package member was not kept unpacked")? {
+            None => match blob
+                .get()
+                .ok_or("this package member was not kept unpacked")?
+            {
                 Place::Embedded(data) => return Ok(data),
-                Place::Spool { file, offset, len } => {
-                    (blob.clone(), Mapping::map(file, *offset, *len).map_err(|error| error.to_string())?)
-                }
+                Place::Spool { file, offset, len } => (
+                    blob.clone(),
+                    Mapping::map(file, *offset, *len).map_err(|error| error.to_string())?,
+                ),
                 Place::Disk { path, stamp } => match Mapping::open(path) {
                     Ok((mapping, now)) if now == *stamp => (blob.clone(), mapping),
                     Ok(_) => return Err(CHANGED.to_owned()),
@@ -62,9 +72,18 @@ impl SourceReader {
     }
 
     fn decoded(&mut self, stream: &Arc<Decoded>) -> Result<&[u8], String> {
-        if !self.stream.take().is_some_and(|last| Arc::ptr_eq(&last, stream)) {
+        if !self
+            .stream
+            .take()
+            .is_some_and(|last| Arc::ptr_eq(&last, stream))
+        {
             let outer = self.outer.get_or_insert_default();
-            let result = decode(stream.codec, outer.read(&stream.packed)?, stream.size, &mut self.unpacked);
+            let result = decode(
+                stream.codec,
+                outer.read(&stream.packed)?,
+                stream.size,
+                &mut self.unpacked,
+            );
             outer.verify().and(result)?;
         }
         self.stream = Some(stream.clone());

@@ -37,7 +37,11 @@ impl Spool {
         let mut chunk = Vec::with_capacity(size_hint.min(IN_MEMORY as u64) as usize);
         let mut error = member.take(IN_MEMORY as u64).read_to_end(&mut chunk).err();
         if chunk.len() < IN_MEMORY {
-            return Ok(Unpacked { data: Mapping::Read(chunk), file: None, error });
+            return Ok(Unpacked {
+                data: Mapping::Read(chunk),
+                file: None,
+                error,
+            });
         }
         let mut file = unlinked_file()?;
         let mut len = 0;
@@ -57,7 +61,11 @@ impl Spool {
             return Err(refusal);
         }
         file.set_len(len).map_err(cannot_write)?;
-        Ok(Unpacked { data: Mapping::map(&file, 0, len)?, file: Some(file), error })
+        Ok(Unpacked {
+            data: Mapping::map(&file, 0, len)?,
+            file: Some(file),
+            error,
+        })
     }
 
     /// Gives a member a place from which it can be read again.
@@ -70,7 +78,11 @@ impl Spool {
             )));
         }
         if let Some(file) = member.file.filter(|_| len >= SHARED_BELOW) {
-            return Ok(Place::Spool { file: Arc::new(file), offset: 0, len });
+            return Ok(Place::Spool {
+                file: Arc::new(file),
+                offset: 0,
+                len,
+            });
         }
         let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
         let mut file = match &*shared {
@@ -85,7 +97,13 @@ impl Spool {
 
 /// The cache folder comes before the system's temporary one, which is often held in memory.
 fn folders() -> impl Iterator<Item = PathBuf> {
-    [env::var_os("TMPDIR").map(PathBuf::from), dirs::cache_dir(), Some(env::temp_dir())].into_iter().flatten()
+    [
+        env::var_os("TMPDIR").map(PathBuf::from),
+        dirs::cache_dir(),
+        Some(env::temp_dir()),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 fn unlinked_file() -> io::Result<fs::File> {

@@ -74,8 +74,16 @@ extern "C" fn on_bus_error(_: libc::c_int, info: *mut libc::siginfo_t, _: *mut l
             let page = address - address % PAGE_SIZE.load(SeqCst);
             let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANON;
             // SAFETY: the range lies within a live read-only map of ours, which is unmapped whole later.
-            let zeros =
-                unsafe { libc::mmap(page as *mut _, start + len - page, libc::PROT_READ, flags, -1, 0) };
+            let zeros = unsafe {
+                libc::mmap(
+                    page as *mut _,
+                    start + len - page,
+                    libc::PROT_READ,
+                    flags,
+                    -1,
+                    0,
+                )
+            };
             if zeros != libc::MAP_FAILED {
                 return slot.hit.store(true, SeqCst);
             }
@@ -101,7 +109,10 @@ mod tests {
         let mapping = Mapping::map(&file, 0, 1 << 20).unwrap();
         assert!(!mapping.was_cut());
         file.set_len(4096).unwrap();
-        assert_eq!((mapping[0], std::hint::black_box(&mapping)[900_000]), (7, 0));
+        assert_eq!(
+            (mapping[0], std::hint::black_box(&mapping)[900_000]),
+            (7, 0)
+        );
         assert!(mapping.was_cut());
     }
 }

@@ -7,9 +7,11 @@ use super::{
 use crate::inventory::Vendor;
 
 pub fn read(text: &Text) -> Vec<Listing> {
-    let headings = text.after_word("device ").filter(|place| heading(*place).is_some());
-    let devices =
-        with_details(headings, text.after("major/minor version number:")).filter_map(|(place, number)| {
+    let headings = text
+        .after_word("device ")
+        .filter(|place| heading(*place).is_some());
+    let devices = with_details(headings, text.after("major/minor version number:")).filter_map(
+        |(place, number)| {
             let (index, name) = heading(place)?;
             let arch = number.and_then(|number| compute_capability(number.number().0));
             let sighting = match arch {
@@ -17,7 +19,8 @@ pub fn read(text: &Text) -> Vec<Listing> {
                 None => Sighting::if_gpu_name(&name)?,
             };
             Some((index, sighting))
-        });
+        },
+    );
     Listing::by_index(View::Visible, devices)
 }
 

@@ -27,14 +27,22 @@ const TOOL_FAILURES: &[ToolFailure] = &[
         fix: "Reboot after the driver upgrade",
     },
     ToolFailure {
-        texts: &["communicate with the nvidia driver", "nvml: driver not loaded", "find libnvidia-ml.so"],
+        texts: &[
+            "communicate with the nvidia driver",
+            "nvml: driver not loaded",
+            "find libnvidia-ml.so",
+        ],
         kind: FaultKind::NoDriver,
         vendor: Nvidia,
         message: "nvidia-smi could not reach the NVIDIA driver",
         fix: "Install the driver, or load its kernel module; Secure Boot may be blocking it",
     },
     ToolFailure {
-        texts: &["nvidia-smi: command not found", "nvidia-smi: not found", "'nvidia-smi' is not recognized"],
+        texts: &[
+            "nvidia-smi: command not found",
+            "nvidia-smi: not found",
+            "'nvidia-smi' is not recognized",
+        ],
         kind: FaultKind::NoDriver,
         vendor: Nvidia,
         message: "nvidia-smi is not installed, so the NVIDIA driver may be missing",
@@ -55,7 +63,11 @@ const TOOL_FAILURES: &[ToolFailure] = &[
         fix: "Reboot, and look for Xid lines in the kernel log",
     },
     ToolFailure {
-        texts: &["nvml: unknown error", "nvml: insufficient permissions", "nvml: gpu access blocked"],
+        texts: &[
+            "nvml: unknown error",
+            "nvml: insufficient permissions",
+            "nvml: gpu access blocked",
+        ],
         kind: FaultKind::NoDevice,
         vendor: Nvidia,
         message: "nvidia-smi has no access to the GPU",
@@ -81,44 +93,80 @@ const TOOL_FAILURES: &[ToolFailure] = &[
 const PREFIX_BYTES: usize = 32;
 
 pub fn read(text: &Text, machine: &mut Machine) {
-    for failure in TOOL_FAILURES.iter().filter(|failure| failure.texts.iter().any(|words| text.has(words))) {
-        machine.problems.push(Fault::new(failure.kind, Some(failure.vendor), failure.message, failure.fix));
+    for failure in TOOL_FAILURES
+        .iter()
+        .filter(|failure| failure.texts.iter().any(|words| text.has(words)))
+    {
+        machine.problems.push(Fault::new(
+            failure.kind,
+            Some(failure.vendor),
+            failure.message,
+            failure.fix,
+        ));
     }
-    let lists_only_cpus = ["[opencl:cpu", "device type: cpu"].iter().any(|words| text.has(words));
+    let lists_only_cpus = ["[opencl:cpu", "device type: cpu"]
+        .iter()
+        .any(|words| text.has(words));
     if lists_only_cpus && machine.gpus.is_empty() {
         let fix = "Install the GPU's compute driver, and check that this user may open the device";
-        machine.problems.push(Fault::new(FaultKind::NoDevice, None, "The tool lists a CPU but no GPU", fix));
+        machine.problems.push(Fault::new(
+            FaultKind::NoDevice,
+            None,
+            "The tool lists a CPU but no GPU",
+            fix,
+        ));
     }
 
     let reported = mentioned_errors(text, machine).map(|error| error.name.to_owned());
-    machine.reported_errors = machine.reported_errors.iter().cloned().chain(reported).unique().collect();
+    machine.reported_errors = machine
+        .reported_errors
+        .iter()
+        .cloned()
+        .chain(reported)
+        .unique()
+        .collect();
 }
 
 /// Errors may share a sentence. All of them are kept, unless the text names one.
 fn mentioned_errors(text: &Text, machine: &Machine) -> impl Iterator<Item = &'static DriverError> {
     let is_named = |error: &&DriverError| {
-        let mut names = error.texts.iter().filter(|words| !words.contains(' ')).chain([&error.name]);
-        names.any(|name| text.after_word(&name.to_ascii_lowercase()).any(Cursor::ends_word))
+        let mut names = error
+            .texts
+            .iter()
+            .filter(|words| !words.contains(' '))
+            .chain([&error.name]);
+        names.any(|name| {
+            text.after_word(&name.to_ascii_lowercase())
+                .any(Cursor::ends_word)
+        })
     };
     let named: Vec<_> = DriverError::ALL.iter().filter(is_named).collect();
     let has_gpu_of = |vendor| machine.gpus.iter().any(|gpu| gpu.vendor() == Some(vendor));
     let is_amd = has_gpu_of(Amd) && !has_gpu_of(Nvidia);
     DriverError::ALL.iter().filter(move |error| {
-        let is_explained = |sentence: &&&str| named.iter().any(|other| other.texts.contains(sentence));
-        let mut sentences = error.texts.iter().filter(|words| words.contains(' ') && !is_explained(words));
-        named.contains(error) || sentences.any(|sentence| says(text, sentence, error.vendor, is_amd))
+        let is_explained =
+            |sentence: &&&str| named.iter().any(|other| other.texts.contains(sentence));
+        let mut sentences = error
+            .texts
+            .iter()
+            .filter(|words| words.contains(' ') && !is_explained(words));
+        named.contains(error)
+            || sentences.any(|sentence| says(text, sentence, error.vendor, is_amd))
     })
 }
 
 fn says(text: &Text, sentence: &str, vendor: Vendor, machine_is_amd: bool) -> bool {
-    let is_shared =
-        DriverError::ALL.iter().any(|other| other.vendor != vendor && other.texts.contains(&sentence));
+    let is_shared = DriverError::ALL
+        .iter()
+        .any(|other| other.vendor != vendor && other.texts.contains(&sentence));
     // Any program may print "initialization error".
     let is_commonplace = sentence.split(' ').count() <= 2;
     text.after_word(&sentence.to_ascii_lowercase()).any(|end| {
         let lead = end.behind(sentence.len() + PREFIX_BYTES);
-        let names =
-            |runtime| lead.split(|c: char| !c.is_alphanumeric()).any(|word| word.starts_with(runtime));
+        let names = |runtime| {
+            lead.split(|c: char| !c.is_alphanumeric())
+                .any(|word| word.starts_with(runtime))
+        };
         let is_amd = names("hip") || names("rocm") || machine_is_amd;
         (!is_shared || is_amd == (vendor == Amd)) && (!is_commonplace || names("cuda"))
     })

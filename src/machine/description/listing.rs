@@ -33,23 +33,35 @@ pub struct Sighting {
 
 impl Sighting {
     pub fn new(vendor: Vendor, name: &str, arch: Option<Arch>) -> Self {
-        Self { name: name.to_owned(), vendor: Some(vendor), arch, driver: None }
+        Self {
+            name: name.to_owned(),
+            vendor: Some(vendor),
+            arch,
+            driver: None,
+        }
     }
 
     /// For a place where other things than GPUs are named too.
     pub fn if_gpu_name(name: &str) -> Option<Self> {
         // Before the R465 driver, only the newest data-centre GPUs were named without a brand.
         let is_unbranded_model = || {
-            let begins_like_one = ["A100", "A40", "A30", "A10"].iter().any(|model| name.starts_with(model));
+            let begins_like_one = ["A100", "A40", "A30", "A10"]
+                .iter()
+                .any(|model| name.starts_with(model));
             begins_like_one || name.to_ascii_lowercase().contains("(nvgpu)")
         };
-        let vendor = products::vendor_of(name).or_else(|| is_unbranded_model().then_some(Vendor::Nvidia))?;
+        let vendor =
+            products::vendor_of(name).or_else(|| is_unbranded_model().then_some(Vendor::Nvidia))?;
         Some(Self::new(vendor, name, None))
     }
 
     pub fn arch_by_name(&self) -> Option<Arch> {
-        let Identity::Known(model) = products::identify(&self.name) else { return None };
-        model.arch().filter(|arch| self.vendor.is_none() || arch.vendor() == self.vendor)
+        let Identity::Known(model) = products::identify(&self.name) else {
+            return None;
+        };
+        model
+            .arch()
+            .filter(|arch| self.vendor.is_none() || arch.vendor() == self.vendor)
     }
 }
 
@@ -57,8 +69,10 @@ impl Listing {
     /// A new run of the tool begins wherever the GPU's number fails to rise.
     pub fn by_index(view: View, numbered: impl Iterator<Item = (u32, Sighting)>) -> Vec<Self> {
         let numbered: Vec<_> = numbered.collect();
-        let listing =
-            |run: &[(u32, Sighting)]| Self { view, sightings: run.iter().map(|n| n.1.clone()).collect() };
+        let listing = |run: &[(u32, Sighting)]| Self {
+            view,
+            sightings: run.iter().map(|n| n.1.clone()).collect(),
+        };
         numbered.chunk_by(|a, b| a.0 < b.0).map(listing).collect()
     }
 
@@ -74,19 +88,29 @@ impl Listing {
         for (place, sighting) in placed {
             runs[headings.partition_point(|heading| *heading < place.offset())].push(sighting);
         }
-        runs.into_iter().filter(|run| !run.is_empty()).map(|sightings| Self { view, sightings }).collect()
+        runs.into_iter()
+            .filter(|run| !run.is_empty())
+            .map(|sightings| Self { view, sightings })
+            .collect()
     }
 }
 
 /// Reads the `3:` of `GPU 3:`, and gives the place after it. A PCI address has more digits.
 pub fn index_and_colon(place: Cursor) -> Option<(u32, Cursor)> {
     let (digits, end) = place.number();
-    Some((digits.parse().ok().filter(|_| digits.len() <= 3)?, end.skip(":")?))
+    Some((
+        digits.parse().ok().filter(|_| digits.len() <= 3)?,
+        end.skip(":")?,
+    ))
 }
 
 pub fn compute_capability(number: &str) -> Option<Arch> {
     let is_dotted_number = number.contains('.') && number.ends_with(|c: char| c.is_ascii_digit());
-    number.parse().ok().filter(|_| is_dotted_number).map(Arch::Nvidia)
+    number
+        .parse()
+        .ok()
+        .filter(|_| is_dotted_number)
+        .map(Arch::Nvidia)
 }
 
 /// Reads a target ID such as `gfx90a:sramecc+:xnack-`.

@@ -21,7 +21,9 @@ const PAIRINGS: &[fn(&Seen, &Seen) -> bool] = &[
     |a, b| !a.is_vague() && !b.is_vague() && products::could_be_same(&a.gpu.name, &b.gpu.name),
     |a, b| a.gpu.arch.is_some() && b.gpu.arch.is_some() && (a.stated || b.stated),
     |a, b| {
-        products::could_be_same(&a.gpu.name, &b.gpu.name) || a.gpu.name.is_empty() || b.gpu.name.is_empty()
+        products::could_be_same(&a.gpu.name, &b.gpu.name)
+            || a.gpu.name.is_empty()
+            || b.gpu.name.is_empty()
     },
 ];
 
@@ -37,7 +39,9 @@ pub fn add_gpus(listings: &[Listing], machine: &mut Machine) -> Result<(), Descr
     if listings.is_empty() {
         return Ok(());
     }
-    if machine.gpus.len() + listings.iter().map(|l| l.sightings.len()).sum::<usize>() > MAX_SIGHTINGS {
+    if machine.gpus.len() + listings.iter().map(|l| l.sightings.len()).sum::<usize>()
+        > MAX_SIGHTINGS
+    {
         return Err(DescriptionError::TooManyGpus);
     }
     machine.visibility_applied = (machine.visibility_applied || machine.gpus.is_empty())
@@ -45,14 +49,26 @@ pub fn add_gpus(listings: &[Listing], machine: &mut Machine) -> Result<(), Descr
         // rocminfo sits below HIP, so HIP's own variable has not acted on it.
         && !machine.env.contains_key("HIP_VISIBLE_DEVICES");
 
-    let mut known: Vec<_> =
-        machine.gpus.drain(..).map(|gpu| Seen { stated: gpu.arch.is_some(), gpu }).collect();
-    machine.problems.retain(|fault| fault.kind != FaultKind::AmbiguousGpu);
+    let mut known: Vec<_> = machine
+        .gpus
+        .drain(..)
+        .map(|gpu| Seen {
+            stated: gpu.arch.is_some(),
+            gpu,
+        })
+        .collect();
+    machine
+        .problems
+        .retain(|fault| fault.kind != FaultKind::AmbiguousGpu);
     for listing in listings {
         machine.problems.extend(absorb(&mut known, listing));
     }
     machine.gpus = known.into_iter().map(Seen::into_gpu).collect();
-    let unclear = machine.gpus.iter().filter(|gpu| gpu.arch.is_none()).unique_by(|gpu| &gpu.name);
+    let unclear = machine
+        .gpus
+        .iter()
+        .filter(|gpu| gpu.arch.is_none())
+        .unique_by(|gpu| &gpu.name);
     machine.problems.extend(unclear.map(unclear_name));
     Ok(())
 }
@@ -67,17 +83,27 @@ fn absorb(known: &mut Vec<Seen>, listing: &Listing) -> Option<Fault> {
     let mut unpaired: Vec<_> = (0..known.len()).collect();
     for pairs in PAIRINGS {
         new.retain(|seen| {
-            let found =
-                unpaired.iter().position(|&old| known[old].could_be(seen) && pairs(&known[old], seen));
-            found.map(|found| known[unpaired.remove(found)].learn_from(seen)).is_none()
+            let found = unpaired
+                .iter()
+                .position(|&old| known[old].could_be(seen) && pairs(&known[old], seen));
+            found
+                .map(|found| known[unpaired.remove(found)].learn_from(seen))
+                .is_none()
         });
     }
     let rivals = unpaired.iter().map(|&old| &known[old].gpu);
-    let missing = names(rivals.filter(|old| new.iter().any(|seen| seen.gpu.vendor() == old.vendor())));
+    let missing =
+        names(rivals.filter(|old| new.iter().any(|seen| seen.gpu.vendor() == old.vendor())));
     let fault = (!missing.is_empty()).then(|| {
         let added = names(new.iter().map(|seen| &seen.gpu));
-        let message = format!("One part of the text lists {missing} and another {added}; all are kept");
-        Fault::new(FaultKind::Other, None, message, "If these are different machines, paste one at a time")
+        let message =
+            format!("One part of the text lists {missing} and another {added}; all are kept");
+        Fault::new(
+            FaultKind::Other,
+            None,
+            message,
+            "If these are different machines, paste one at a time",
+        )
     });
     known.extend(new);
     fault
@@ -86,8 +112,16 @@ fn absorb(known: &mut Vec<Seen>, listing: &Listing) -> Option<Fault> {
 impl Seen {
     fn new(sighting: &Sighting) -> Self {
         let arch = sighting.arch.clone().or_else(|| sighting.arch_by_name());
-        let gpu = Gpu { name: sighting.name.clone(), arch, vendor: sighting.vendor, lacks: Vec::new() };
-        Self { gpu, stated: sighting.arch.is_some() }
+        let gpu = Gpu {
+            name: sighting.name.clone(),
+            arch,
+            vendor: sighting.vendor,
+            lacks: Vec::new(),
+        };
+        Self {
+            gpu,
+            stated: sighting.arch.is_some(),
+        }
     }
 
     fn is_vague(&self) -> bool {
@@ -96,7 +130,8 @@ impl Seen {
 
     fn could_be(&self, other: &Self) -> bool {
         let chip = |arch: &Arch| {
-            arch.gfx().map_or_else(|| arch.clone(), |gfx| Arch::Amd(Gfx::plain(&gfx.processor)))
+            arch.gfx()
+                .map_or_else(|| arch.clone(), |gfx| Arch::Amd(Gfx::plain(&gfx.processor)))
         };
         let archs_differ =
             matches!((&self.gpu.arch, &other.gpu.arch), (Some(a), Some(b)) if chip(a) != chip(b));
@@ -118,25 +153,47 @@ impl Seen {
 
     fn into_gpu(self) -> Gpu {
         let Self { mut gpu, stated } = self;
-        let names_features = |arch: &Arch| arch.gfx().is_some_and(|g| g.xnack.or(g.sramecc).is_some());
-        gpu.arch = gpu
-            .arch
-            .map(|arch| if stated && names_features(&arch) { arch } else { with_default_features(arch) });
+        let names_features =
+            |arch: &Arch| arch.gfx().is_some_and(|g| g.xnack.or(g.sramecc).is_some());
+        gpu.arch = gpu.arch.map(|arch| {
+            if stated && names_features(&arch) {
+                arch
+            } else {
+                with_default_features(arch)
+            }
+        });
         gpu.vendor = gpu.vendor.filter(|_| gpu.arch.is_none());
         if gpu.name.is_empty() {
-            gpu.name = gpu.arch.as_ref().map_or_else(|| "Unnamed GPU".to_owned(), Arch::to_string);
+            gpu.name = gpu
+                .arch
+                .as_ref()
+                .map_or_else(|| "Unnamed GPU".to_owned(), Arch::to_string);
         }
         gpu
     }
 }
 
 fn unclear_name(gpu: &Gpu) -> Fault {
-    let cause = if gpu.name.ends_with(CUT_MARK) { "is cut short, so it does" } else { "does" };
+    let cause = if gpu.name.ends_with(CUT_MARK) {
+        "is cut short, so it does"
+    } else {
+        "does"
+    };
     let command = match gpu.vendor {
-        Some(Vendor::Nvidia) => "nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv",
+        Some(Vendor::Nvidia) => {
+            "nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv"
+        }
         Some(Vendor::Amd) => "rocminfo",
         Some(Vendor::Intel) | None => "sycl-ls",
     };
-    let message = format!("The name \"{}\" {cause} not tell the GPU's architecture", gpu.name);
-    Fault::new(FaultKind::AmbiguousGpu, gpu.vendor, message, format!("Ask for the output of `{command}`"))
+    let message = format!(
+        "The name \"{}\" {cause} not tell the GPU's architecture",
+        gpu.name
+    );
+    Fault::new(
+        FaultKind::AmbiguousGpu,
+        gpu.vendor,
+        message,
+        format!("Ask for the output of `{command}`"),
+    )
 }

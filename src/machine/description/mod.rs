@@ -45,18 +45,29 @@ pub enum DescriptionError {
     TooLong,
     #[error("The text is empty. {WHAT_TO_PASTE}")]
     Empty,
-    #[error("The text names no GPU, driver or driver error in a form that fatscope knows. {WHAT_TO_PASTE}")]
+    #[error(
+        "The text names no GPU, driver or driver error in a form that fatscope knows. {WHAT_TO_PASTE}"
+    )]
     Unrecognised,
-    #[error("The text lists more than {} GPUs. Paste the description of one machine", merge::MAX_SIGHTINGS)]
+    #[error(
+        "The text lists more than {} GPUs. Paste the description of one machine",
+        merge::MAX_SIGHTINGS
+    )]
     TooManyGpus,
     #[error(
         "The text gives two {what}, {first} and {second}, so it describes more than one machine or moment. \
          Paste one at a time"
     )]
-    Conflict { what: &'static str, first: String, second: String },
+    Conflict {
+        what: &'static str,
+        first: String,
+        second: String,
+    },
     #[error("The JSON is damaged or is not a machine: {0}. {WHAT_TO_PASTE}")]
     Json(#[from] serde_json::Error),
-    #[error("The machine was written by a newer fatscope (schema {0}). Upgrade fatscope to read it")]
+    #[error(
+        "The machine was written by a newer fatscope (schema {0}). Upgrade fatscope to read it"
+    )]
     NewerSchema(u64),
 }
 
@@ -78,11 +89,22 @@ pub fn read_description(bytes: &[u8]) -> Result<Machine, DescriptionError> {
     if let Some(other) = take_json(&mut text)?.filter(|other| *other != saved) {
         let describe = |machine: &Machine| format!("one with {}", merge::names(&machine.gpus));
         let (first, second) = (describe(&saved), describe(&other));
-        return Err(DescriptionError::Conflict { what: "saved machines", first, second });
+        return Err(DescriptionError::Conflict {
+            what: "saved machines",
+            first,
+            second,
+        });
     }
     let machine = read_text(&text, saved)?;
-    let only_variables = Machine { env: machine.env.clone(), ..Machine::default() };
-    if machine == only_variables { Err(DescriptionError::Unrecognised) } else { Ok(machine) }
+    let only_variables = Machine {
+        env: machine.env.clone(),
+        ..Machine::default()
+    };
+    if machine == only_variables {
+        Err(DescriptionError::Unrecognised)
+    } else {
+        Ok(machine)
+    }
 }
 
 /// Adds what the tools in the text say to what is known of the machine.
@@ -98,15 +120,26 @@ fn read_text(text: &Text, mut machine: Machine) -> Result<Machine, DescriptionEr
 /// Takes our own JSON out of a message, so that its sentences are not read as a tool's.
 fn take_json(text: &mut Text) -> Result<Option<Machine>, DescriptionError> {
     let opens_document = |brace: &text::Cursor| {
-        ["\"schema\"", "\"gpus\"", "\"driver\""].iter().any(|key| brace.skip(key).is_some())
+        ["\"schema\"", "\"gpus\"", "\"driver\""]
+            .iter()
+            .any(|key| brace.skip(key).is_some())
     };
-    let Some(brace) = text.after("{").find(opens_document).filter(|_| text.has("\"gpus\"")) else {
+    let Some(brace) = text
+        .after("{")
+        .find(opens_document)
+        .filter(|_| text.has("\"gpus\""))
+    else {
         return Ok(None);
     };
     let start = brace.offset() - 1;
     let unwrapped = text.as_str()[start..].replace(['\n', '\t'], " ");
     let mut documents = Deserializer::from_str(&unwrapped).into_iter::<Value>();
-    let machine = documents.next().transpose()?.as_ref().map(Machine::from_json).transpose()?;
+    let machine = documents
+        .next()
+        .transpose()?
+        .as_ref()
+        .map(Machine::from_json)
+        .transpose()?;
     text.remove(start..start + documents.byte_offset());
     Ok(machine)
 }

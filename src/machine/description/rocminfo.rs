@@ -8,15 +8,28 @@ use crate::inventory::{Arch, Vendor};
 
 pub fn read(text: &Text) -> Vec<Listing> {
     // A GPU agent is named after its processor; CPU and NPU agents are not.
-    let agents = text.after_word("name:").filter(|name| name.skip("gfx").is_some());
+    let agents = text
+        .after_word("name:")
+        .filter(|name| name.skip("gfx").is_some());
     let agents = agents.filter(|name| !name.behind(20).ends_with("marketing name:"));
-    let sightings = with_details(agents, text.after("-amdhsa--")).filter_map(|(place, first_isa)| {
-        let processor = amd_target(place)?;
-        // Only the ISA has the features.
-        let is_own = |isa: &Arch| isa.gfx().map(|g| &g.processor) == processor.gfx().map(|g| &g.processor);
-        let arch = first_isa.and_then(amd_target).filter(is_own).unwrap_or(processor);
-        let name = place.seek("marketing name:").map(|name| name.value_before(&["vendor name:"]));
-        Some((place, Sighting::new(Vendor::Amd, &name.unwrap_or_default(), Some(arch))))
-    });
+    let sightings =
+        with_details(agents, text.after("-amdhsa--")).filter_map(|(place, first_isa)| {
+            let processor = amd_target(place)?;
+            // Only the ISA has the features.
+            let is_own = |isa: &Arch| {
+                isa.gfx().map(|g| &g.processor) == processor.gfx().map(|g| &g.processor)
+            };
+            let arch = first_isa
+                .and_then(amd_target)
+                .filter(is_own)
+                .unwrap_or(processor);
+            let name = place
+                .seek("marketing name:")
+                .map(|name| name.value_before(&["vendor name:"]));
+            Some((
+                place,
+                Sighting::new(Vendor::Amd, &name.unwrap_or_default(), Some(arch)),
+            ))
+        });
     Listing::by_heading(View::Visible, text, "hsa agents", sightings)
 }

@@ -15,23 +15,28 @@ use crate::{
 const MODES: &[&str] = &["On", "Off", "N/A", "ERR!", "WDDM", "TCC", "MCDM"];
 
 pub fn tables(text: &Text) -> Vec<Listing> {
-    let rows =
-        text.as_str().split('|').tuple_windows().filter_map(|(first, second)| table_row(first, second));
+    let rows = text
+        .as_str()
+        .split('|')
+        .tuple_windows()
+        .filter_map(|(first, second)| table_row(first, second));
     Listing::by_index(View::Installed, rows)
 }
 
 /// Only a GPU's row has a number and a name, and then a bus ID. MIG and process rows do not.
 fn table_row(first_cell: &str, second_cell: &str) -> Option<(u32, Sighting)> {
     let bus = second_cell.split_whitespace().next()?;
-    let is_address = bus.matches(':').count() == 2 && bus.starts_with(|c: char| c.is_ascii_hexdigit());
+    let is_address =
+        bus.matches(':').count() == 2 && bus.starts_with(|c: char| c.is_ascii_hexdigit());
     // Jetson's GPU is on no bus.
     if !is_address && !bus.eq_ignore_ascii_case("N/A") {
         return None;
     }
     let mut words = first_cell.split_whitespace();
     let index = words.next()?.trim_end_matches('.').parse().ok()?;
-    let mut name =
-        words.take_while(|word| !MODES.iter().any(|mode| mode.eq_ignore_ascii_case(word))).join(" ");
+    let mut name = words
+        .take_while(|word| !MODES.iter().any(|mode| mode.eq_ignore_ascii_case(word)))
+        .join(" ");
     if let Some(cut) = name.find(CUT_MARK) {
         name.truncate(cut + CUT_MARK.len());
     }
@@ -41,42 +46,59 @@ fn table_row(first_cell: &str, second_cell: &str) -> Option<(u32, Sighting)> {
 
 pub fn queries(text: &Text) -> Vec<Listing> {
     // A vGPU's licence and dmidecode's computer have product names too.
-    let is_gpu =
-        |name: &Cursor| !["licensed product", "manufacturer:"].iter().any(|l| name.behind(60).contains(l));
+    let is_gpu = |name: &Cursor| {
+        !["licensed product", "manufacturer:"]
+            .iter()
+            .any(|l| name.behind(60).contains(l))
+    };
     let names = text.after("product name:").filter(is_gpu);
-    let sightings =
-        with_details(names, text.after("product architecture:")).filter_map(|(place, generation)| {
+    let sightings = with_details(names, text.after("product architecture:")).filter_map(
+        |(place, generation)| {
             let name = place.value_before(&["product brand", "display mode"]);
             let arch = generation.and_then(only_arch_of_generation);
             let sighting = match place.seek("product brand") {
                 Some(_) => Sighting::new(Vendor::Nvidia, &name, arch),
-                None => {
-                    Sighting::if_gpu_name(&name).filter(|sighting| sighting.vendor == Some(Vendor::Nvidia))?
-                }
+                None => Sighting::if_gpu_name(&name)
+                    .filter(|sighting| sighting.vendor == Some(Vendor::Nvidia))?,
             };
             Some((place, sighting))
-        });
+        },
+    );
     Listing::by_heading(View::Installed, text, "nvsmi log", sightings)
 }
 
 /// "Hopper" is one architecture, while "Blackwell" is several, and the newest generation may gain more.
 fn only_arch_of_generation(place: Cursor) -> Option<Arch> {
     let (word, _) = place.take(|c| c.is_ascii_alphabetic());
-    let members = NvidiaArch::ALL.iter().filter(|arch| arch.generation.eq_ignore_ascii_case(word));
+    let members = NvidiaArch::ALL
+        .iter()
+        .filter(|arch| arch.generation.eq_ignore_ascii_case(word));
     let only = members.exactly_one().ok()?;
-    let is_complete = NvidiaArch::ALL.iter().any(|later| later.first_driver > only.first_driver);
+    let is_complete = NvidiaArch::ALL
+        .iter()
+        .any(|later| later.first_driver > only.first_driver);
     is_complete.then(|| Arch::Nvidia(Sm::plain(only.number)))
 }
 
 /// Lines of `GPU 0: name`, as `-L` prints them and PyTorch's report repeats them.
 pub fn lists(text: &Text) -> Vec<Listing> {
-    let lines = text.after_word("gpu ").filter_map(index_and_colon).filter_map(|(index, place)| {
-        let next = format!("gpu {}:", index + 1);
-        let name = place.value_before(&["(uuid", "(s/n", "mig ", &next, "nvidia driver version"]);
-        let sighting =
-            Sighting::if_gpu_name(&name).filter(|sighting| sighting.vendor == Some(Vendor::Nvidia));
-        let has_uuid = place.seek("(uuid").is_some_and(|end| end.offset() <= place.offset() + name.len() + 7);
-        Some((index, sighting.or_else(|| has_uuid.then(|| Sighting::new(Vendor::Nvidia, &name, None)))?))
-    });
+    let lines = text
+        .after_word("gpu ")
+        .filter_map(index_and_colon)
+        .filter_map(|(index, place)| {
+            let next = format!("gpu {}:", index + 1);
+            let name =
+                place.value_before(&["(uuid", "(s/n", "mig ", &next, "nvidia driver version"]);
+            let sighting = Sighting::if_gpu_name(&name)
+                .filter(|sighting| sighting.vendor == Some(Vendor::Nvidia));
+            let has_uuid = place
+                .seek("(uuid")
+                .is_some_and(|end| end.offset() <= place.offset() + name.len() + 7);
+            Some((
+                index,
+                sighting
+                    .or_else(|| has_uuid.then(|| Sighting::new(Vendor::Nvidia, &name, None)))?,
+            ))
+        });
     Listing::by_index(View::Installed, lines)
 }

@@ -20,12 +20,16 @@ pub fn read(text: &Text) -> Vec<Listing> {
         let sightings: Vec<_> = if row_by_shape(line).is_some() {
             std::iter::from_fn(|| take_row(&mut lines, 1, row_by_shape)).collect()
         } else if let Some(columns) = take_heading(&mut lines) {
-            std::iter::from_fn(|| take_row(&mut lines, columns.count, |row| columns.read(row))).collect()
+            std::iter::from_fn(|| take_row(&mut lines, columns.count, |row| columns.read(row)))
+                .collect()
         } else {
             continue;
         };
         if !sightings.is_empty() {
-            listings.push(Listing { view: View::Installed, sightings });
+            listings.push(Listing {
+                view: View::Installed,
+                sightings,
+            });
         }
     }
     listings
@@ -33,8 +37,13 @@ pub fn read(text: &Text) -> Vec<Listing> {
 
 /// Names hold no separator, and a spreadsheet may have quoted them or changed the commas.
 fn fields(line: &str) -> impl Iterator<Item = &str> {
-    let separator = [',', ';'].into_iter().find(|separator| line.contains(*separator)).unwrap_or('\t');
-    line.trim_end_matches(separator).split(separator).map(|field| field.trim_matches([' ', '\t', '"', '\'']))
+    let separator = [',', ';']
+        .into_iter()
+        .find(|separator| line.contains(*separator))
+        .unwrap_or('\t');
+    line.trim_end_matches(separator)
+        .split(separator)
+        .map(|field| field.trim_matches([' ', '\t', '"', '\'']))
 }
 
 struct Columns {
@@ -50,7 +59,8 @@ fn take_heading<'a>(lines: &mut Peekable<impl Iterator<Item = &'a str>>) -> Opti
     if let Some((_, query)) = heading.split_once("--query-gpu") {
         return Columns::new(query.trim_start_matches(['=', ' ']).split(" -").next()?);
     }
-    let holds_titles = |line: &&str| line.starts_with(char::is_lowercase) && !line.contains(char::is_numeric);
+    let holds_titles =
+        |line: &&str| line.starts_with(char::is_lowercase) && !line.contains(char::is_numeric);
     if heading.ends_with(',') && Columns::new(&heading).is_some() {
         heading.extend(lines.next_if(holds_titles).map(str::to_ascii_lowercase));
     }
@@ -81,7 +91,12 @@ impl Columns {
         let (name, compute_cap) = (position(&["name", "gpu_name"]), position(&["compute_cap"]));
         let driver = position(&["driver_version"]);
         name.or(compute_cap).or(driver)?;
-        Some(Self { count: fields(heading).count(), name, compute_cap, driver })
+        Some(Self {
+            count: fields(heading).count(),
+            name,
+            compute_cap,
+            driver,
+        })
     }
 
     fn read(&self, row: &str) -> Option<Sighting> {
@@ -89,16 +104,23 @@ impl Columns {
         let field = |column: Option<usize>| row.get(column?).copied();
         let name = field(self.name).unwrap_or_default();
         let arch = field(self.compute_cap).and_then(compute_capability);
-        let driver = field(self.driver).filter(|number| is_driver_number(number)).map(str::to_owned);
-        let is_row = row.len() == self.count && (arch.is_some() || driver.is_some() || is_nvidia_name(name));
-        is_row.then(|| Sighting { driver, ..Sighting::new(Vendor::Nvidia, name, arch) })
+        let driver = field(self.driver)
+            .filter(|number| is_driver_number(number))
+            .map(str::to_owned);
+        let is_row =
+            row.len() == self.count && (arch.is_some() || driver.is_some() || is_nvidia_name(name));
+        is_row.then(|| Sighting {
+            driver,
+            ..Sighting::new(Vendor::Nvidia, name, arch)
+        })
     }
 }
 
 /// Without a header, each field is known by how it is written.
 fn row_by_shape(row: &str) -> Option<Sighting> {
     let is_value = |field: &&str| {
-        field.starts_with(|c: char| c.is_ascii_digit() || c == '[') && field.matches(' ').count() <= 1
+        field.starts_with(|c: char| c.is_ascii_digit() || c == '[')
+            && field.matches(' ').count() <= 1
             || !field.is_empty() && !field.contains(' ') && !is_nvidia_name(field)
     };
     let (values, names): (Vec<_>, Vec<_>) = fields(row).partition(is_value);
@@ -108,8 +130,12 @@ fn row_by_shape(row: &str) -> Option<Sighting> {
     }
     let arch = values.iter().find_map(|value| compute_capability(value));
     // A power limit without its unit looks like a driver, but is a round number.
-    let driver = values.iter().find(|value| is_driver_number(value) && !value.ends_with(".00"));
-    let has_memory = values.iter().any(|value| value.to_ascii_lowercase().ends_with(" mib"));
+    let driver = values
+        .iter()
+        .find(|value| is_driver_number(value) && !value.ends_with(".00"));
+    let has_memory = values
+        .iter()
+        .any(|value| value.to_ascii_lowercase().ends_with(" mib"));
     let is_row = arch.is_some() || driver.is_some() || has_memory;
     is_row.then(|| Sighting {
         driver: driver.map(|d| d.to_string()),
@@ -120,9 +146,20 @@ fn row_by_shape(row: &str) -> Option<Sighting> {
 /// A text of nothing but names, as `--query-gpu=name --format=csv,noheader` prints them.
 pub fn bare_names(text: &Text) -> Vec<Listing> {
     let is_name = |line: &str| line.starts_with(char::is_uppercase) && is_nvidia_name(line);
-    let names = text.as_str().lines().map(|line| Sighting::if_gpu_name(line).filter(|_| is_name(line)));
-    let sightings = names.collect::<Option<Vec<_>>>().filter(|sightings| !sightings.is_empty());
-    sightings.map(|sightings| Listing { view: View::Installed, sightings }).into_iter().collect()
+    let names = text
+        .as_str()
+        .lines()
+        .map(|line| Sighting::if_gpu_name(line).filter(|_| is_name(line)));
+    let sightings = names
+        .collect::<Option<Vec<_>>>()
+        .filter(|sightings| !sightings.is_empty());
+    sightings
+        .map(|sightings| Listing {
+            view: View::Installed,
+            sightings,
+        })
+        .into_iter()
+        .collect()
 }
 
 /// A name begins with its brand, where a sentence or a label merely has one.
@@ -134,7 +171,13 @@ fn is_nvidia_name(field: &str) -> bool {
     };
     // Of the words in a name, only the one in "with Max-Q Design" is in small letters.
     let is_prose = field.starts_with(char::is_uppercase)
-        && field.split(' ').any(|word| word != "with" && word.starts_with(char::is_lowercase));
+        && field
+            .split(' ')
+            .any(|word| word != "with" && word.starts_with(char::is_lowercase));
     let has_label = field.contains([':', '|', '=', '/']);
-    field.len() <= MAX_NAME_BYTES && field.contains([' ', '-']) && !has_label && !is_prose && is_branded()
+    field.len() <= MAX_NAME_BYTES
+        && field.contains([' ', '-'])
+        && !has_label
+        && !is_prose
+        && is_branded()
 }

@@ -15,21 +15,32 @@ use crate::{
 pub fn read(text: &Text) -> Vec<Listing> {
     let devices: Vec<_> = text.after(":gpu").filter_map(device).collect();
     let runs = devices.chunk_by(|a, b| a.0 == b.0);
-    runs.flat_map(|run| Listing::by_index(View::Visible, run.iter().map(|device| device.1.clone()))).collect()
+    runs.flat_map(|run| Listing::by_index(View::Visible, run.iter().map(|device| device.1.clone())))
+        .collect()
 }
 
 /// Reads `[backend:gpu][backend:0] platform, name version [driver]`, or the older `[backend:gpu:0] ...`.
 fn device<'a>(place: Cursor<'a>) -> Option<(&'a str, (u32, Sighting))> {
     let (_, backend) = place.behind(40).rsplit_once('[')?;
-    let (index, rest) = place.skip(":").or_else(|| place.skip("][")?.seek(":"))?.number();
+    let (index, rest) = place
+        .skip(":")
+        .or_else(|| place.skip("][")?.seek(":"))?
+        .number();
     let description = rest.skip("]")?.seek(",")?;
 
     let is_version = |word: &&str| {
         let word = word.to_ascii_lowercase();
-        word == "opencl" || word.starts_with("gfx") || dotted_parts(&word).is_some_and(|parts| parts > 1)
+        word == "opencl"
+            || word.starts_with("gfx")
+            || dotted_parts(&word).is_some_and(|parts| parts > 1)
     };
-    let is_bracket = |word: &&str| word.starts_with('[') && !word.to_ascii_lowercase().starts_with("[0x");
-    let words: Vec<_> = description.ahead().split_whitespace().take_while(|word| !is_bracket(word)).collect();
+    let is_bracket =
+        |word: &&str| word.starts_with('[') && !word.to_ascii_lowercase().starts_with("[0x");
+    let words: Vec<_> = description
+        .ahead()
+        .split_whitespace()
+        .take_while(|word| !is_bracket(word))
+        .collect();
     let (name, version) = match words.iter().find_position(|word| is_version(word)) {
         Some((end, version)) => (words[..end].join(" "), version.to_ascii_lowercase()),
         None => (description.rest_of_line().to_owned(), String::new()),
@@ -41,11 +52,27 @@ fn device<'a>(place: Cursor<'a>) -> Option<(&'a str, (u32, Sighting))> {
         Some(2) if backend.contains("cuda") && !version.split('.').all_equal() => {
             compute_capability(&version)
         }
-        Some(3) if backend.contains("level_zero") => Some(Arch::Intel(IntelArch::canonical(&version))),
+        Some(3) if backend.contains("level_zero") => {
+            Some(Arch::Intel(IntelArch::canonical(&version)))
+        }
         Some(_) => None,
     };
     let by_backend = || backend.contains("cuda").then_some(Vendor::Nvidia);
-    let vendor =
-        arch.as_ref().and_then(Arch::vendor).or_else(|| products::vendor_of(&name)).or_else(by_backend);
-    Some((backend, (index.parse().ok()?, Sighting { name, vendor, arch, driver: None })))
+    let vendor = arch
+        .as_ref()
+        .and_then(Arch::vendor)
+        .or_else(|| products::vendor_of(&name))
+        .or_else(by_backend);
+    Some((
+        backend,
+        (
+            index.parse().ok()?,
+            Sighting {
+                name,
+                vendor,
+                arch,
+                driver: None,
+            },
+        ),
+    ))
 }

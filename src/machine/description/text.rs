@@ -42,12 +42,16 @@ impl Text {
 
     /// A cursor just after each occurrence of a lower-case label.
     pub fn after<'a>(&'a self, label: &str) -> impl Iterator<Item = Cursor<'a>> {
-        memmem::find_iter(self.folded.as_bytes(), label).map(|at| Cursor { text: self, at: at + label.len() })
+        memmem::find_iter(self.folded.as_bytes(), label).map(|at| Cursor {
+            text: self,
+            at: at + label.len(),
+        })
     }
 
     /// Like [`after`](Self::after), for a label that does not continue a word.
     pub fn after_word<'a>(&'a self, label: &str) -> impl Iterator<Item = Cursor<'a>> {
-        self.after(label).filter(|end| !self.folded[..end.at - label.len()].ends_with(is_word_char))
+        self.after(label)
+            .filter(|end| !self.folded[..end.at - label.len()].ends_with(is_word_char))
     }
 }
 
@@ -111,7 +115,10 @@ impl<'a> Cursor<'a> {
 
     /// Up to `bytes` of the text before, in lower case and on one line.
     pub fn behind(self, bytes: usize) -> &'a str {
-        &self.text.folded[self.text.folded.ceil_char_boundary(self.at.saturating_sub(bytes))..self.at]
+        &self.text.folded[self
+            .text
+            .folded
+            .ceil_char_boundary(self.at.saturating_sub(bytes))..self.at]
     }
 
     pub fn ends_word(self) -> bool {
@@ -119,7 +126,10 @@ impl<'a> Cursor<'a> {
     }
 
     fn advance(self, bytes: usize) -> Self {
-        Self { at: self.at + bytes, ..self }
+        Self {
+            at: self.at + bytes,
+            ..self
+        }
     }
 
     fn skip_space(self) -> Self {
@@ -129,7 +139,10 @@ impl<'a> Cursor<'a> {
     /// Steps over `label` if it comes next.
     pub fn skip(self, label: &str) -> Option<Self> {
         let start = self.skip_space();
-        start.folded_ahead().starts_with(label).then(|| start.advance(label.len()))
+        start
+            .folded_ahead()
+            .starts_with(label)
+            .then(|| start.advance(label.len()))
     }
 
     /// Steps up to `label` if it comes within reach.
@@ -145,7 +158,11 @@ impl<'a> Cursor<'a> {
     /// The run of accepted characters that comes next, in lower case, and the place after it.
     pub fn take(self, accept: impl Fn(char) -> bool) -> (&'a str, Self) {
         let start = self.skip_space();
-        let run = start.folded_ahead().split(|c| !accept(c)).next().unwrap_or_default();
+        let run = start
+            .folded_ahead()
+            .split(|c| !accept(c))
+            .next()
+            .unwrap_or_default();
         (run, start.advance(run.len()))
     }
 
@@ -162,12 +179,19 @@ impl<'a> Cursor<'a> {
     /// The text up to the nearest of the labels that may follow it, even where mail has wrapped it.
     /// Without such a label, the rest of the line.
     pub fn value_before(self, labels: &[&str]) -> String {
-        let end = labels.iter().filter_map(|label| self.folded_ahead().find(label)).min();
+        let end = labels
+            .iter()
+            .filter_map(|label| self.folded_ahead().find(label))
+            .min();
         let value = end.map(|end| self.ahead()[..end].trim());
         // A colon or a third line means that the label belongs to something further on.
-        let is_one_value =
-            |value: &&str| value.lines().count() <= 2 && !value.lines().skip(1).any(|l| l.contains(':'));
-        value.filter(is_one_value).unwrap_or(self.rest_of_line()).replace(['\n', '\t'], " ")
+        let is_one_value = |value: &&str| {
+            value.lines().count() <= 2 && !value.lines().skip(1).any(|l| l.contains(':'))
+        };
+        value
+            .filter(is_one_value)
+            .unwrap_or(self.rest_of_line())
+            .replace(['\n', '\t'], " ")
     }
 }
 

@@ -7,14 +7,23 @@ use super::{
 use crate::inventory::Vendor;
 
 pub fn read(text: &Text) -> Vec<Listing> {
-    let current = text.after("gpu models and configuration:").filter_map(current_device);
-    let current = current.map(|sighting| Listing { view: View::Visible, sightings: vec![sighting] });
-    let intel = text.after("_xpudeviceproperties(name='").filter_map(|place| {
-        let (_, index) = place.behind(40).rsplit_once('[')?;
-        let sighting = Sighting::new(Vendor::Intel, &place.value_before(&["'"]), None);
-        Some((index.split(']').next()?.parse().ok()?, sighting))
+    let current = text
+        .after("gpu models and configuration:")
+        .filter_map(current_device);
+    let current = current.map(|sighting| Listing {
+        view: View::Visible,
+        sightings: vec![sighting],
     });
-    current.chain(Listing::by_index(View::Visible, intel)).collect()
+    let intel = text
+        .after("_xpudeviceproperties(name='")
+        .filter_map(|place| {
+            let (_, index) = place.behind(40).rsplit_once('[')?;
+            let sighting = Sighting::new(Vendor::Intel, &place.value_before(&["'"]), None);
+            Some((index.split(']').next()?.parse().ok()?, sighting))
+        });
+    current
+        .chain(Listing::by_index(View::Visible, intel))
+        .collect()
 }
 
 /// Under ROCm and on Windows the report names one GPU: `AMD Instinct MI210 (gfx90a:sramecc+:xnack-)`.

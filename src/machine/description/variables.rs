@@ -6,13 +6,20 @@ use crate::machine::{Fault, FaultKind, Machine, VARIABLES};
 /// The last assignment wins, as in a shell.
 pub fn read(text: &Text, machine: &mut Machine) {
     for &name in VARIABLES {
-        let Some(value) = text.after_word(&name.to_ascii_lowercase()).filter_map(assigned_value).last()
+        let Some(value) = text
+            .after_word(&name.to_ascii_lowercase())
+            .filter_map(assigned_value)
+            .last()
         else {
             continue;
         };
-        if ["GPU-", "MIG-"].iter().any(|prefix| value.to_ascii_uppercase().contains(prefix)) {
-            let message =
-                format!("{name} picks GPUs by UUID, which fatscope does not keep, so every GPU is judged");
+        if ["GPU-", "MIG-"]
+            .iter()
+            .any(|prefix| value.to_ascii_uppercase().contains(prefix))
+        {
+            let message = format!(
+                "{name} picks GPUs by UUID, which fatscope does not keep, so every GPU is judged"
+            );
             machine.problems.push(Fault::new(
                 FaultKind::Other,
                 None,
@@ -30,10 +37,16 @@ fn assigned_value<'a>(after_name: Cursor<'a>) -> Option<&'a str> {
     let line = after_name.ahead().lines().next()?;
     let (value, may_be_empty) = match line.strip_prefix('=') {
         Some(value) => (value, true),
-        None => (line.strip_prefix(" = ").or_else(|| line.strip_prefix(": "))?, false),
+        None => (
+            line.strip_prefix(" = ")
+                .or_else(|| line.strip_prefix(": "))?,
+            false,
+        ),
     };
     let bare = value.trim_start_matches(['"', '\'']);
-    let end = bare.find(|c: char| !c.is_ascii_alphanumeric() && !",.-".contains(c)).unwrap_or(bare.len());
+    let end = bare
+        .find(|c: char| !c.is_ascii_alphanumeric() && !",.-".contains(c))
+        .unwrap_or(bare.len());
     let word = bare[..end].trim_end_matches(['.', ',']);
     let is_quoted = bare.len() < value.len();
     let is_value = match word {

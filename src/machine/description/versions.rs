@@ -14,32 +14,65 @@ use crate::{
 const DRIVER_LABELS: &[&str] = &["driver version:", "kmd version:"];
 
 /// Labels that only the driver's own CUDA version has.
-const CUDA_LABELS: &[&str] =
-    &["cuda umd version:", "cuda driver version / runtime version", "cuda driver version ="];
+const CUDA_LABELS: &[&str] = &[
+    "cuda umd version:",
+    "cuda driver version / runtime version",
+    "cuda driver version =",
+];
 
 /// HIP's comes first: it is the runtime that was loaded, which a wheel may bring along.
-const ROCM_LABELS: &[&str] = &["hip runtime version", "rocm version", "rocm release", "hip version", "rocm:"];
+const ROCM_LABELS: &[&str] = &[
+    "hip runtime version",
+    "rocm version",
+    "rocm release",
+    "hip version",
+    "rocm:",
+];
 
 /// Windows drivers are numbered up to this far above their branch.
 const BRANCH_WIDTH: u16 = 4;
 
-pub fn read(text: &Text, listings: &[Listing], machine: &mut Machine) -> Result<(), DescriptionError> {
+pub fn read(
+    text: &Text,
+    listings: &[Listing],
+    machine: &mut Machine,
+) -> Result<(), DescriptionError> {
     let (saved_driver, saved_cuda) = (machine.driver.take(), machine.driver_cuda);
-    let listed =
-        listings.iter().flat_map(|listing| &listing.sightings).filter_map(|gpu| gpu.driver.as_deref());
-    let driver = only_driver(saved_driver.as_deref().into_iter().chain(nvidia_drivers(text)).chain(listed))?;
+    let listed = listings
+        .iter()
+        .flat_map(|listing| &listing.sightings)
+        .filter_map(|gpu| gpu.driver.as_deref());
+    let driver = only_driver(
+        saved_driver
+            .as_deref()
+            .into_iter()
+            .chain(nvidia_drivers(text))
+            .chain(listed),
+    )?;
     let stated = only_cuda(saved_cuda.into_iter().chain(stated_cuda(text)))?;
 
     // Jetson's drivers are numbered apart from the branches.
-    let mut archs = machine.gpus.iter().filter_map(|gpu| NvidiaArch::find(gpu.arch.as_ref()?.sm()?.number));
+    let mut archs = machine
+        .gpus
+        .iter()
+        .filter_map(|gpu| NvidiaArch::find(gpu.arch.as_ref()?.sm()?.number));
     let is_tegra = archs.any(|arch| arch.tegra) || text.has("kernel module for aarch64 540.");
     let branch = driver.filter(|_| !is_tegra).and_then(Release::of_driver);
     if let (Some(driver), Some(branch), Some(stated), None) = (driver, branch, stated, saved_cuda) {
-        machine.problems.extend(compat_library(driver, branch, stated));
+        machine
+            .problems
+            .extend(compat_library(driver, branch, stated));
     }
 
-    let has_nvidia = machine.gpus.iter().any(|gpu| gpu.vendor() == Some(Vendor::Nvidia));
-    let amd_driver = || numbers_after(text, "rock module version").next().filter(|_| !has_nvidia);
+    let has_nvidia = machine
+        .gpus
+        .iter()
+        .any(|gpu| gpu.vendor() == Some(Vendor::Nvidia));
+    let amd_driver = || {
+        numbers_after(text, "rock module version")
+            .next()
+            .filter(|_| !has_nvidia)
+    };
     machine.driver = driver.or_else(amd_driver).map(str::to_owned);
     machine.driver_cuda = stated.or(branch.map(|release| release.cuda));
     machine.rocm = machine.rocm.or_else(|| rocm(text));
@@ -62,14 +95,24 @@ fn nvidia_drivers(text: &Text) -> impl Iterator<Item = &str> {
     // `/proc/driver/nvidia/version`: "Kernel Module 535.54.03", or "Open Kernel Module for x86_64 570.86.15".
     let module = text.after("nvrm version:").filter_map(|place| {
         let place = place.seek("kernel module")?;
-        dotted_number(place.skip("for ").map_or(place, |cpu| cpu.take(|c| c != ' ').1))
+        dotted_number(
+            place
+                .skip("for ")
+                .map_or(place, |cpu| cpu.take(|c| c != ' ').1),
+        )
     });
-    let labelled = DRIVER_LABELS.iter().flat_map(|label| numbers_after(text, label));
-    labelled.chain(module).filter(|number| is_driver_number(number))
+    let labelled = DRIVER_LABELS
+        .iter()
+        .flat_map(|label| numbers_after(text, label));
+    labelled
+        .chain(module)
+        .filter(|number| is_driver_number(number))
 }
 
 /// People shorten 570.86.15 to 570.86, and that is no second driver.
-fn only_driver<'a>(mut numbers: impl Iterator<Item = &'a str>) -> Result<Option<&'a str>, DescriptionError> {
+fn only_driver<'a>(
+    mut numbers: impl Iterator<Item = &'a str>,
+) -> Result<Option<&'a str>, DescriptionError> {
     numbers.try_fold(None, |known: Option<&str>, number| match known {
         Some(known) if known.split('.').zip(number.split('.')).any(|(a, b)| a != b) => {
             Err(conflict("drivers", known, number))
@@ -79,8 +122,12 @@ fn only_driver<'a>(mut numbers: impl Iterator<Item = &'a str>) -> Result<Option<
     })
 }
 
-fn only_cuda(mut versions: impl Iterator<Item = Version>) -> Result<Option<Version>, DescriptionError> {
-    let Some(first) = versions.next() else { return Ok(None) };
+fn only_cuda(
+    mut versions: impl Iterator<Item = Version>,
+) -> Result<Option<Version>, DescriptionError> {
+    let Some(first) = versions.next() else {
+        return Ok(None);
+    };
     match versions.find(|version| *version != first) {
         Some(second) => Err(conflict("CUDA versions for the driver", first, second)),
         None => Ok(Some(first)),
@@ -88,33 +135,51 @@ fn only_cuda(mut versions: impl Iterator<Item = Version>) -> Result<Option<Versi
 }
 
 fn conflict(what: &'static str, first: impl ToString, second: impl ToString) -> DescriptionError {
-    DescriptionError::Conflict { what, first: first.to_string(), second: second.to_string() }
+    DescriptionError::Conflict {
+        what,
+        first: first.to_string(),
+        second: second.to_string(),
+    }
 }
 
 fn stated_cuda(text: &Text) -> impl Iterator<Item = Version> {
-    let labelled = CUDA_LABELS.iter().flat_map(|label| numbers_after(text, label));
+    let labelled = CUDA_LABELS
+        .iter()
+        .flat_map(|label| numbers_after(text, label));
     let from_smi = text.after("driver version:").filter_map(cuda_after_driver);
-    let from_sycl_ls = text.after("[cuda ").filter(|place| place.behind(200).contains("cuda backend"));
-    let numbers = labelled.chain(from_smi).chain(from_sycl_ls.filter_map(dotted_number));
+    let from_sycl_ls = text
+        .after("[cuda ")
+        .filter(|place| place.behind(200).contains("cuda backend"));
+    let numbers = labelled
+        .chain(from_smi)
+        .chain(from_sycl_ls.filter_map(dotted_number));
     numbers.filter_map(|number| number.parse().ok())
 }
 
 /// A bug report's form also has "CUDA version" after "Driver version", and means the toolkit.
 fn cuda_after_driver<'a>(label: Cursor<'a>) -> Option<&'a str> {
     let (_, end) = label.take(|c| c != ' ');
-    let end = end.skip("[").and_then(|remark| remark.seek("]")).unwrap_or(end);
+    let end = end
+        .skip("[")
+        .and_then(|remark| remark.seek("]"))
+        .unwrap_or(end);
     let cuda = end.skip("cuda version:")?;
     let before = label.behind(90);
-    let follows_smi_version =
-        before.split("nvidia-smi ").skip(1).any(|s| s.starts_with(|c: char| c.is_ascii_digit()));
+    let follows_smi_version = before
+        .split("nvidia-smi ")
+        .skip(1)
+        .any(|s| s.starts_with(|c: char| c.is_ascii_digit()));
     let is_smi = follows_smi_version
-        || ["timestamp:", "nvml version:"].iter().any(|heading| before.contains(heading))
+        || ["timestamp:", "nvml version:"]
+            .iter()
+            .any(|heading| before.contains(heading))
         || label.rest_of_line().contains("CUDA Version:");
     dotted_number(cuda).filter(|_| is_smi)
 }
 
 fn compat_library(driver: &str, branch: &Release, stated: Version) -> Option<Fault> {
-    let is_past_our_data = Release::branch_number(driver)? > Release::newest().branch + BRANCH_WIDTH;
+    let is_past_our_data =
+        Release::branch_number(driver)? > Release::newest().branch + BRANCH_WIDTH;
     (stated > branch.cuda && !is_past_our_data).then(|| {
         let message = format!(
             "Driver {driver} comes with CUDA {}, so CUDA {stated} means that a forward-compatibility library is in use",
@@ -127,8 +192,11 @@ fn compat_library(driver: &str, branch: &Release, stated: Version) -> Option<Fau
 
 fn rocm(text: &Text) -> Option<Version> {
     let places = ROCM_LABELS.iter().flat_map(|label| text.after_word(label));
-    let mut labelled =
-        places.filter_map(|place| dotted_number(place.skip(":").unwrap_or(place))?.parse().ok());
+    let mut labelled = places.filter_map(|place| {
+        dotted_number(place.skip(":").unwrap_or(place))?
+            .parse()
+            .ok()
+    });
     // sycl-ls prints HIP 6.3.42134 as 60342.13.
     let from_sycl_ls = || {
         let (digits, _) = numbers_after(text, "[hip ").next()?.split_once('.')?;

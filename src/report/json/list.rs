@@ -64,10 +64,16 @@ struct ListedImage<'a> {
 
 pub fn list(analysis: &Analysis, kernels: bool, hashes: bool) -> impl Serialize {
     let listed = move |at: ImageRef, is_relocatable: bool| {
-        let (file, image, payload) =
-            (&analysis.files()[at.file], analysis.image(at), analysis.sound_payload(at));
-        let (target, build, container) =
-            (&image.target, &image.build, image.container.map(|index| &file.containers[index]));
+        let (file, image, payload) = (
+            &analysis.files()[at.file],
+            analysis.image(at),
+            analysis.sound_payload(at),
+        );
+        let (target, build, container) = (
+            &image.target,
+            &image.build,
+            image.container.map(|index| &file.containers[index]),
+        );
         ListedImage {
             id: file.image_id(at.image),
             kind: target.kind,
@@ -101,23 +107,35 @@ pub fn list(analysis: &Analysis, kernels: bool, hashes: bool) -> impl Serialize 
         }
     };
     let files = move || {
-        analysis.files().iter().enumerate().map(move |(index, file)| ListedFile {
-            path: &file.path,
-            format: file.format,
-            size: file.size(),
-            gpu_libraries: &file.links.gpu_libraries,
-            cuda_runtime: file.links.cuda_runtime,
-            kpack_archives: &file.links.kpack_archives,
-            images: Lazy(move || {
-                let mut relocatable = vec![false; file.images.len()];
-                let units = file.units.iter().filter(|unit| unit.placement == Placement::Relocatable);
-                units.flat_map(|unit| &unit.images).for_each(|&image| relocatable[image] = true);
-                relocatable.into_iter().enumerate().map(move |(image, is_relocatable)| {
-                    listed(ImageRef { file: index, image }, is_relocatable)
-                })
-            }),
-            problems: analysis.problems(index),
-        })
+        analysis
+            .files()
+            .iter()
+            .enumerate()
+            .map(move |(index, file)| ListedFile {
+                path: &file.path,
+                format: file.format,
+                size: file.size(),
+                gpu_libraries: &file.links.gpu_libraries,
+                cuda_runtime: file.links.cuda_runtime,
+                kpack_archives: &file.links.kpack_archives,
+                images: Lazy(move || {
+                    let mut relocatable = vec![false; file.images.len()];
+                    let units = file
+                        .units
+                        .iter()
+                        .filter(|unit| unit.placement == Placement::Relocatable);
+                    units
+                        .flat_map(|unit| &unit.images)
+                        .for_each(|&image| relocatable[image] = true);
+                    relocatable
+                        .into_iter()
+                        .enumerate()
+                        .map(move |(image, is_relocatable)| {
+                            listed(ImageRef { file: index, image }, is_relocatable)
+                        })
+                }),
+                problems: analysis.problems(index),
+            })
     };
     List {
         schema: SCHEMA,

@@ -51,13 +51,18 @@ fn standing(row: &Row) -> Value {
 pub fn matrix(grids: &[Grid]) -> Value {
     let rows = grids.iter().flat_map(|grid| {
         grid.rows.iter().map(|row| {
-            let cells = grid.columns.iter().zip(&row.cells).filter(|_| grid.is_relevant).filter_map(
-                |(column, cell)| match column {
-                    Column::Cuda(release) => Some(json!({"cuda": release.cuda, "verdict": (*cell)?})),
+            let cells = grid
+                .columns
+                .iter()
+                .zip(&row.cells)
+                .filter(|_| grid.is_relevant)
+                .filter_map(|(column, cell)| match column {
+                    Column::Cuda(release) => {
+                        Some(json!({"cuda": release.cuda, "verdict": (*cell)?}))
+                    }
                     Column::Rocm(rocm) => Some(json!({"rocm": rocm, "verdict": (*cell)?})),
                     Column::Newest => None,
-                },
-            );
+                });
             let mut entry = standing(row);
             entry["vendor"] = json!(grid.vendor);
             entry["generation"] = json!(row.generation);
@@ -71,8 +76,12 @@ pub fn matrix(grids: &[Grid]) -> Value {
 pub fn load(analysis: Option<&Analysis>, records: &[TrialRecord]) -> Value {
     let trials = records.iter().map(|record| {
         let mut entry = json!(record.trial);
-        entry["image"] =
-            json!(record.subject.zip(analysis).map(|(subject, analysis)| subject_name(analysis, subject)));
+        entry["image"] = json!(
+            record
+                .subject
+                .zip(analysis)
+                .map(|(subject, analysis)| subject_name(analysis, subject))
+        );
         entry["device"] = json!(record.device);
         entry["predicted"] = json!(record.predicted);
         entry["agrees"] = json!(record.agrees());
@@ -91,14 +100,20 @@ pub fn diff(comparison: &Comparison) -> impl Serialize {
     }
     let archs = |wanted: fn(&GpuChange) -> bool| {
         Value::from_iter(
-            comparison.gpus.iter().filter(|change| wanted(change)).map(|change| change.new.arch.to_string()),
+            comparison
+                .gpus
+                .iter()
+                .filter(|change| wanted(change))
+                .map(|change| change.new.arch.to_string()),
         )
     };
     let gpus = comparison.gpus.iter().map(
         |change| json!({"arch": change.new.arch, "kernels_lost": change.kernels_lost, "old": standing(&change.old), "new": standing(&change.new)}),
     );
-    let sizes =
-        comparison.sizes.iter().map(|(target, [old, new])| json!({"target": target, "old": old, "new": new}));
+    let sizes = comparison
+        .sizes
+        .iter()
+        .map(|(target, [old, new])| json!({"target": target, "old": old, "new": new}));
     let head = json!({
         "schema": SCHEMA,
         "lost": archs(GpuChange::is_lost),
@@ -114,5 +129,8 @@ pub fn diff(comparison: &Comparison) -> impl Serialize {
             json!({"name": change.name.mangled(), "demangled": change.name.demangled(), "arch": change.arch, "registers": change.registers, "code_size": change.code_size})
         })
     };
-    Diff { head, kernels_changed: Lazy(changed) }
+    Diff {
+        head,
+        kernels_changed: Lazy(changed),
+    }
 }

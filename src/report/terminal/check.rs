@@ -16,8 +16,9 @@ impl Terminal<'_> {
             return self.no_code(analysis);
         }
         let findings = findings(analysis, assessment);
-        let alike =
-            findings.iter().dedup_by_with_count(|a, b| (&a.summary, &a.notes) == (&b.summary, &b.notes));
+        let alike = findings
+            .iter()
+            .dedup_by_with_count(|a, b| (&a.summary, &a.notes) == (&b.summary, &b.notes));
         for (index, (copies, finding)) in alike.enumerate() {
             if index > 0 {
                 self.line("")?;
@@ -36,33 +37,64 @@ impl Terminal<'_> {
                 self.line(&format!("  It has {}", coverage(targets.into_iter())))?;
             }
         }
-        if findings.iter().any(|finding| finding.verdict != assessment.verdict) {
+        if findings
+            .iter()
+            .any(|finding| finding.verdict != assessment.verdict)
+        {
             self.line("")?;
             self.styled(
                 style_of(assessment.verdict),
                 &format!("For the machine as a whole: {}", assessment.verdict),
             )?;
         }
-        reported_errors(assessment).iter().try_for_each(|text| self.line(text))?;
+        reported_errors(assessment)
+            .iter()
+            .try_for_each(|text| self.line(text))?;
         self.faults(&assessment.machine)
     }
 
     fn finding(&mut self, analysis: &Analysis, finding: &Finding, copies: usize) -> io::Result<()> {
-        let copies = if copies > 1 { format!(" [{copies} such GPUs]") } else { String::new() };
-        self.styled(style_of(finding.verdict), &format!("{}: {}{copies}", finding.verdict, finding.summary))?;
-        finding.notes.iter().try_for_each(|note| self.line(&format!("  {note}")))?;
+        let copies = if copies > 1 {
+            format!(" [{copies} such GPUs]")
+        } else {
+            String::new()
+        };
+        self.styled(
+            style_of(finding.verdict),
+            &format!("{}: {}{copies}", finding.verdict, finding.summary),
+        )?;
+        finding
+            .notes
+            .iter()
+            .try_for_each(|note| self.line(&format!("  {note}")))?;
         for advice in &finding.fixes {
             self.styled(Style::new().bold(), &format!("  Fix: {}", advice.text))?;
-            let others = advice.commands.iter().filter(|command| !advice.text.contains(*command)).join("  ");
+            let others = advice
+                .commands
+                .iter()
+                .filter(|command| !advice.text.contains(*command))
+                .join("  ");
             if !others.is_empty() {
                 self.line(&format!("       {others}"))?;
             }
         }
-        finding.files.iter().try_for_each(|file| self.file_finding(analysis, file, finding.files.len() == 1))
+        finding
+            .files
+            .iter()
+            .try_for_each(|file| self.file_finding(analysis, file, finding.files.len() == 1))
     }
 
-    fn file_finding(&mut self, analysis: &Analysis, file: &FileFinding, is_alone: bool) -> io::Result<()> {
-        let aside = if file.counted { "" } else { " [does not count]" };
+    fn file_finding(
+        &mut self,
+        analysis: &Analysis,
+        file: &FileFinding,
+        is_alone: bool,
+    ) -> io::Result<()> {
+        let aside = if file.counted {
+            ""
+        } else {
+            " [does not count]"
+        };
         self.line(&format!(
             "  {:7}  {}{aside}{}{}",
             file.verdict.to_string(),
@@ -73,15 +105,25 @@ impl Terminal<'_> {
         if !is_alone && file.counted && file.verdict != Verdict::Runs {
             self.line(&format!("    {}", file.summary))?;
         }
-        let groups =
-            file.groups.iter().filter(|group| is_alone || file.counted && !group.is_skipped).collect_vec();
+        let groups = file
+            .groups
+            .iter()
+            .filter(|group| is_alone || file.counted && !group.is_skipped)
+            .collect_vec();
         for group in groups.iter().take(SHOWN) {
             self.line(&format!("    {}: {}", group.label, group.text))?;
-            self.names(&group.kernels, "      ", if group.is_skipped { 2 } else { SHOWN })?;
+            self.names(
+                &group.kernels,
+                "      ",
+                if group.is_skipped { 2 } else { SHOWN },
+            )?;
         }
         let unlisted = file.groups.len() - groups.len().min(SHOWN);
         if unlisted > 0 && (is_alone || groups.len() > SHOWN) {
-            self.line(&format!("    and {}; --json lists all", count(unlisted, "more group")))?;
+            self.line(&format!(
+                "    and {}; --json lists all",
+                count(unlisted, "more group")
+            ))?;
         }
         self.problems(analysis, file.index)
     }

@@ -19,7 +19,10 @@ impl Terminal<'_> {
         } else {
             Verdict::Runs
         };
-        self.styled(style_of(verdict), &crate::report::describe::comparison_line(comparison))?;
+        self.styled(
+            style_of(verdict),
+            &crate::report::describe::comparison_line(comparison),
+        )?;
         if !comparison.gpus.is_empty() {
             let rows = comparison.gpus.iter().map(|change| {
                 let (old, new) = (&change.old, &change.new);
@@ -33,15 +36,34 @@ impl Terminal<'_> {
                     products,
                 ]
             });
-            self.table(["ARCH", "OLD", "NEW", "OLDEST DRIVER, OLD", "OLDEST DRIVER, NEW", "PRODUCTS"], rows)?;
+            self.table(
+                [
+                    "ARCH",
+                    "OLD",
+                    "NEW",
+                    "OLDEST DRIVER, OLD",
+                    "OLDEST DRIVER, NEW",
+                    "PRODUCTS",
+                ],
+                rows,
+            )?;
         }
-        for (what, names) in [("added", &comparison.added), ("removed", &comparison.removed)] {
-            self.styled(Style::new().bold(), &format!("{} {what}", count(names.len(), "kernel")))?;
+        for (what, names) in [
+            ("added", &comparison.added),
+            ("removed", &comparison.removed),
+        ] {
+            self.styled(
+                Style::new().bold(),
+                &format!("{} {what}", count(names.len(), "kernel")),
+            )?;
             self.names(names, "  ", SHOWN)?;
         }
         self.styled(
             Style::new().bold(),
-            &format!("{} in registers or code size", count(comparison.changed.len(), "change")),
+            &format!(
+                "{} in registers or code size",
+                count(comparison.changed.len(), "change")
+            ),
         )?;
         if !comparison.changed.is_empty() {
             let rows = comparison.changed.iter().take(SHOWN).map(|change| {
@@ -58,7 +80,10 @@ impl Terminal<'_> {
         self.styled(Style::new().bold(), "Stored size")?;
         self.table(
             ["TARGET", "OLD", "NEW"],
-            comparison.sizes.iter().map(|(target, [old, new])| [target.clone(), size(*old), size(*new)]),
+            comparison
+                .sizes
+                .iter()
+                .map(|(target, [old, new])| [target.clone(), size(*old), size(*new)]),
         )
     }
 }

@@ -21,30 +21,47 @@ impl Terminal<'_> {
                 &format!("{} ({}, {})", file.path, file.format, size(file.size())),
             )?;
             if let Some(archives) = &file.links.kpack_archives {
-                self.line(&format!("  Its GPU code is in kpack archives: {}", archives.join(", ")))?;
+                self.line(&format!(
+                    "  Its GPU code is in kpack archives: {}",
+                    archives.join(", ")
+                ))?;
             }
             let mut placements = vec![Placement::Bare; file.images.len()];
-            file.units
-                .iter()
-                .for_each(|unit| unit.images.iter().for_each(|&image| placements[image] = unit.placement));
+            file.units.iter().for_each(|unit| {
+                unit.images
+                    .iter()
+                    .for_each(|&image| placements[image] = unit.placement)
+            });
             let at = |image| ImageRef { file: index, image };
             let rows = file.images.iter().enumerate().map(|(number, image)| {
-                let (target, container) =
-                    (&image.target, image.container.map(|index| &file.containers[index]));
+                let (target, container) = (
+                    &image.target,
+                    image.container.map(|index| &file.containers[index]),
+                );
                 let flags = [
                     (image.build.debug, "debug"),
                     (image.build.obfuscated, "obfuscated"),
                     (target.packing == Packing::Concatenated, "concatenated"),
-                    (target.relocatable || placements[number] == Placement::Relocatable, "link input"),
-                    (placements[number] == Placement::Loose, "outside any container"),
+                    (
+                        target.relocatable || placements[number] == Placement::Relocatable,
+                        "link input",
+                    ),
+                    (
+                        placements[number] == Placement::Loose,
+                        "outside any container",
+                    ),
                 ];
                 let place = container
                     .into_iter()
                     .flat_map(|container| [&container.member, &container.section])
                     .flatten()
                     .map(|name| name.to_string());
-                let notes = place
-                    .chain(flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| (*flag).to_owned()));
+                let notes = place.chain(
+                    flags
+                        .iter()
+                        .filter(|(is_set, _)| *is_set)
+                        .map(|(_, flag)| (*flag).to_owned()),
+                );
                 let notes = notes
                     .chain(target.needs.iter().map(|need| format!("needs {need}")))
                     .chain(image.build.options.clone());
@@ -58,15 +75,27 @@ impl Terminal<'_> {
                     image.offset.to_string(),
                     image.stored_size.to_string(),
                     image.size().to_string(),
-                    analysis.sha256(at(number)).filter(|_| hashes).into_iter().chain(notes).join(", "),
+                    analysis
+                        .sha256(at(number))
+                        .filter(|_| hashes)
+                        .into_iter()
+                        .chain(notes)
+                        .join(", "),
                 ]
             });
             let last = if hashes { "SHA-256, NOTES" } else { "NOTES" };
             let table = Self::aligned(
-                ["IMAGE", "KIND", "ARCH", "ISA", "TOOLKIT", "CODEC", "OFFSET", "STORED", "SIZE", last],
+                [
+                    "IMAGE", "KIND", "ARCH", "ISA", "TOOLKIT", "CODEC", "OFFSET", "STORED", "SIZE",
+                    last,
+                ],
                 rows,
             )?;
-            for (row, line) in table.lines().enumerate().filter(|_| !file.images.is_empty()) {
+            for (row, line) in table
+                .lines()
+                .enumerate()
+                .filter(|_| !file.images.is_empty())
+            {
                 writeln!(self.out, "  {}", line.trim_end())?;
                 let Some(payload) = row
                     .checked_sub(1)
@@ -75,11 +104,14 @@ impl Terminal<'_> {
                 else {
                     continue;
                 };
-                payload.kernels.iter().flatten().try_for_each(|kernel| self.kernel(kernel))?;
                 payload
-                    .undefined
+                    .kernels
                     .iter()
-                    .try_for_each(|name| self.line(&format!("      undefined: {}", name.demangled())))?;
+                    .flatten()
+                    .try_for_each(|kernel| self.kernel(kernel))?;
+                payload.undefined.iter().try_for_each(|name| {
+                    self.line(&format!("      undefined: {}", name.demangled()))
+                })?;
             }
             self.problems(analysis, index)?;
         }

@@ -61,10 +61,18 @@ impl Terminal<'_> {
     ) -> io::Result<String> {
         let mut table = tabwriter::TabWriter::new(Vec::new()).minwidth(0);
         for row in [header.map(str::to_owned)].into_iter().chain(rows) {
-            writeln!(table, "{}", row.iter().map(|cell| printable(cell)).format("\t"))?;
+            writeln!(
+                table,
+                "{}",
+                row.iter().map(|cell| printable(cell)).format("\t")
+            )?;
         }
-        String::from_utf8(table.into_inner().map_err(|error| io::Error::other(error.to_string()))?)
-            .map_err(io::Error::other)
+        String::from_utf8(
+            table
+                .into_inner()
+                .map_err(|error| io::Error::other(error.to_string()))?,
+        )
+        .map_err(io::Error::other)
     }
 
     fn table<const N: usize>(
@@ -72,14 +80,15 @@ impl Terminal<'_> {
         header: [&str; N],
         rows: impl Iterator<Item = [String; N]>,
     ) -> io::Result<()> {
-        Self::aligned(header, rows)?.lines().try_for_each(|line| writeln!(self.out, "  {}", line.trim_end()))
+        Self::aligned(header, rows)?
+            .lines()
+            .try_for_each(|line| writeln!(self.out, "  {}", line.trim_end()))
     }
 
     fn problems(&mut self, analysis: &Analysis, file: usize) -> io::Result<()> {
-        analysis
-            .problems(file)
-            .iter()
-            .try_for_each(|problem| self.styled(style_of(Verdict::Fails), &format!("  Problem: {problem}")))
+        analysis.problems(file).iter().try_for_each(|problem| {
+            self.styled(style_of(Verdict::Fails), &format!("  Problem: {problem}"))
+        })
     }
 
     fn no_code(&mut self, analysis: &Analysis) -> io::Result<()> {
@@ -88,7 +97,9 @@ impl Terminal<'_> {
             for (name, found) in &program.libraries {
                 let place = found
                     .as_ref()
-                    .map_or("not beside it or on its run path".to_owned(), |path| path.display().to_string());
+                    .map_or("not beside it or on its run path".to_owned(), |path| {
+                        path.display().to_string()
+                    });
                 self.line(&format!("  {name}: {place}"))?;
             }
         }
@@ -98,7 +109,11 @@ impl Terminal<'_> {
     fn names(&mut self, names: &[Name], indent: &str, most: usize) -> io::Result<()> {
         for name in names.iter().take(most).map(Name::demangled) {
             let cut = name.floor_char_boundary(200);
-            self.line(&format!("{indent}{}{}", &name[..cut], if cut < name.len() { "..." } else { "" }))?;
+            self.line(&format!(
+                "{indent}{}{}",
+                &name[..cut],
+                if cut < name.len() { "..." } else { "" }
+            ))?;
         }
         if names.len() > most {
             self.line(&format!("{indent}and {} more", names.len() - most))
@@ -109,8 +124,14 @@ impl Terminal<'_> {
 
     fn faults(&mut self, machine: &Machine) -> io::Result<()> {
         for fault in &machine.problems {
-            self.styled(style_of(Verdict::Unknown), &format!("Machine: {}", fault.message))?;
-            fault.fix.iter().try_for_each(|fix| self.line(&format!("  Fix: {fix}")))?;
+            self.styled(
+                style_of(Verdict::Unknown),
+                &format!("Machine: {}", fault.message),
+            )?;
+            fault
+                .fix
+                .iter()
+                .try_for_each(|fix| self.line(&format!("  Fix: {fix}")))?;
         }
         Ok(())
     }
@@ -124,17 +145,36 @@ impl Terminal<'_> {
             .iter()
             .enumerate()
             .try_for_each(|(index, gpu)| self.line(&format!("GPU {index}: {}", gpu_name(gpu))))?;
-        let driver = Some(crate::report::sentence(&driver_line(machine))).filter(|line| !line.is_empty());
-        let libraries = machine.libraries.iter().map(|path| format!("Library: {path}"));
-        let variables = machine.env.iter().map(|(name, value)| format!("Variable: {name}={value}"));
-        let errors = DriverError::ALL
+        let driver =
+            Some(crate::report::sentence(&driver_line(machine))).filter(|line| !line.is_empty());
+        let libraries = machine
+            .libraries
             .iter()
-            .filter(|error| machine.reported_errors.iter().any(|name| name == error.name));
-        let errors =
-            errors.map(|error| format!("Reported error {} ({}): {}", error.code, error.name, error.cause));
-        let devices = devices
+            .map(|path| format!("Library: {path}"));
+        let variables = machine
+            .env
             .iter()
-            .map(|device| format!("{} device {}: {}", device.api, device.ordinal, gpu_name(&device.gpu)));
+            .map(|(name, value)| format!("Variable: {name}={value}"));
+        let errors = DriverError::ALL.iter().filter(|error| {
+            machine
+                .reported_errors
+                .iter()
+                .any(|name| name == error.name)
+        });
+        let errors = errors.map(|error| {
+            format!(
+                "Reported error {} ({}): {}",
+                error.code, error.name, error.cause
+            )
+        });
+        let devices = devices.iter().map(|device| {
+            format!(
+                "{} device {}: {}",
+                device.api,
+                device.ordinal,
+                gpu_name(&device.gpu)
+            )
+        });
         itertools::chain!(driver, libraries, variables, errors, devices)
             .try_for_each(|line| self.line(&line))?;
         self.faults(machine)
@@ -148,7 +188,10 @@ impl Terminal<'_> {
                 self.no_code(analysis)
             };
         }
-        let rows = grids.iter().filter(|grid| grid.is_relevant).flat_map(Grid::notable_rows);
+        let rows = grids
+            .iter()
+            .filter(|grid| grid.is_relevant)
+            .flat_map(Grid::notable_rows);
         let rows = rows.map(|row| {
             [
                 row.arch.to_string(),
@@ -158,7 +201,10 @@ impl Terminal<'_> {
                 row.products.join(", "),
             ]
         });
-        self.table(["ARCH", "GENERATION", "VERDICT", "OLDEST DRIVER", "PRODUCTS"], rows)
+        self.table(
+            ["ARCH", "GENERATION", "VERDICT", "OLDEST DRIVER", "PRODUCTS"],
+            rows,
+        )
     }
 
     pub fn load(&mut self, analysis: Option<&Analysis>, records: &[TrialRecord]) -> io::Result<()> {
@@ -171,19 +217,30 @@ impl Terminal<'_> {
                 _ if record.is_needed => Verdict::Fails,
                 _ => Verdict::None,
             };
-            let subject =
-                record.subject.zip(analysis).map(|(subject, analysis)| subject_name(analysis, subject));
+            let subject = record
+                .subject
+                .zip(analysis)
+                .map(|(subject, analysis)| subject_name(analysis, subject));
             let device = record
                 .device
                 .as_ref()
                 .map(|device| format!("on {} through {}", gpu_name(&device.gpu), device.api));
             self.styled(
                 style_of(verdict),
-                &[Some(format!("{}:", trial.status)), subject, device].into_iter().flatten().join(" "),
+                &[Some(format!("{}:", trial.status)), subject, device]
+                    .into_iter()
+                    .flatten()
+                    .join(" "),
             )?;
             self.line(&format!("  {}", trial.message))?;
-            trial_line(record).iter().try_for_each(|line| self.line(&format!("  {line}")))?;
-            trial.log.lines().take(40).try_for_each(|line| self.line(&format!("  | {line}")))?;
+            trial_line(record)
+                .iter()
+                .try_for_each(|line| self.line(&format!("  {line}")))?;
+            trial
+                .log
+                .lines()
+                .take(40)
+                .try_for_each(|line| self.line(&format!("  | {line}")))?;
         }
         Ok(())
     }

@@ -54,7 +54,10 @@ impl App {
         let jobs = Jobs::new(&creation.egui_ctx);
         let settings = Settings::load(creation.storage);
         let mut app = Self {
-            notice: settings.as_ref().err().map(|message| (Tone::Warning, message.clone())),
+            notice: settings
+                .as_ref()
+                .err()
+                .map(|message| (Tone::Warning, message.clone())),
             settings: settings.unwrap_or_default(),
             machines: Machines::new(host, &start, &jobs),
             dialogs: Dialogs::default(),
@@ -78,12 +81,22 @@ impl App {
 
     fn open(&mut self, input: Input) {
         if let Input::Paths(paths) = &input {
-            let is_reload = self.document.as_ref().is_some_and(|document| document.paths == *paths);
+            let is_reload = self
+                .document
+                .as_ref()
+                .is_some_and(|document| document.paths == *paths);
             self.incoming = (!is_reload).then(|| (title_of(paths), Instant::now()));
         }
         // A machine may be pasted while a large package is still being read.
-        let slot = if matches!(input, Input::Text(_)) { &mut self.pasting } else { &mut self.opening };
-        *slot = Some(self.jobs.spawn(move |progress| intake::receive(input, progress)));
+        let slot = if matches!(input, Input::Text(_)) {
+            &mut self.pasting
+        } else {
+            &mut self.opening
+        };
+        *slot = Some(
+            self.jobs
+                .spawn(move |progress| intake::receive(input, progress)),
+        );
         self.notice = None;
     }
 
@@ -91,7 +104,9 @@ impl App {
         let title = document.as_ref().map_or("fatscope".to_owned(), |document| {
             format!("{} - fatscope", report::printable(&document.title()))
         });
-        self.jobs.context().send_viewport_cmd(ViewportCommand::Title(title));
+        self.jobs
+            .context()
+            .send_viewport_cmd(ViewportCommand::Title(title));
         if let Some(old) = std::mem::replace(&mut self.document, document) {
             self.jobs.discard(old);
         }
@@ -106,7 +121,11 @@ impl App {
         if let Some(opened) = opened {
             self.settings.remember(&opened.paths);
             let mut document = Document::new(opened, &self.jobs);
-            if let Some(old) = self.document.as_mut().filter(|old| old.paths == document.paths) {
+            if let Some(old) = self
+                .document
+                .as_mut()
+                .filter(|old| old.paths == document.paths)
+            {
                 document.continue_from(old);
                 document.status_line += " · reloaded";
             }
@@ -116,17 +135,27 @@ impl App {
 
     fn poll(&mut self) {
         self.machines.update();
-        for result in [Job::finish(&mut self.opening), Job::finish(&mut self.pasting)].into_iter().flatten() {
+        for result in [
+            Job::finish(&mut self.opening),
+            Job::finish(&mut self.pasting),
+        ]
+        .into_iter()
+        .flatten()
+        {
             match result {
                 Ok(received) => self.receive(received),
                 Err(message) => self.notice = Some(failure(&message)),
             }
         }
         if let Some(result) = Job::finish(&mut self.task) {
-            self.notice = Some(result.map_or_else(|message| failure(&message), |done| (Tone::Good, done)));
+            self.notice =
+                Some(result.map_or_else(|message| failure(&message), |done| (Tone::Good, done)));
         }
         if self.opening.is_none()
-            && self.document.as_ref().is_some_and(|document| document.watcher.take_change())
+            && self
+                .document
+                .as_ref()
+                .is_some_and(|document| document.watcher.take_change())
         {
             self.run(Command::Reload);
         }
@@ -139,10 +168,21 @@ impl App {
     fn input(&self, context: &Context) -> Vec<Action> {
         let is_typing = context.text_edit_focused() || self.dialogs.is_open();
         context.input_mut(|input| {
-            let dropped: Vec<PathBuf> =
-                input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect();
-            let is_comparing = self.document.as_ref().is_some_and(|document| document.tab == Tab::Compare);
-            let purpose = if is_comparing { Purpose::Compare } else { Purpose::OpenFiles };
+            let dropped: Vec<PathBuf> = input
+                .raw
+                .dropped_files
+                .iter()
+                .map(|file| file.path().to_owned())
+                .collect();
+            let is_comparing = self
+                .document
+                .as_ref()
+                .is_some_and(|document| document.tab == Tab::Compare);
+            let purpose = if is_comparing {
+                Purpose::Compare
+            } else {
+                Purpose::OpenFiles
+            };
             let mut actions =
                 Vec::from_iter((!dropped.is_empty()).then_some(Action::UsePath(purpose, dropped)));
             actions.extend(input.events.iter().filter_map(|event| match event {
@@ -160,20 +200,28 @@ impl App {
     fn apply(&mut self, action: Action) {
         match action {
             Action::Run(command) => self.run(command),
-            Action::Open(paths) | Action::UsePath(Purpose::OpenFiles | Purpose::OpenFolder, paths) => {
+            Action::Open(paths)
+            | Action::UsePath(Purpose::OpenFiles | Purpose::OpenFolder, paths) => {
                 self.open(Input::Paths(paths))
             }
             Action::Paste(text) => self.open(Input::Text(text)),
             Action::UseMachine(name, machine) => self.machines.use_machine(name, machine),
             Action::SaveMachine(name) => {
-                self.notice = self.machines.save(&name).err().map(|message| (Tone::Bad, message))
+                self.notice = self
+                    .machines
+                    .save(&name)
+                    .err()
+                    .map(|message| (Tone::Bad, message))
             }
             Action::AskForPath(purpose) => self.dialogs.ask_for_path(purpose, &self.jobs),
-            Action::UsePath(Purpose::Extract(images), mut paths) => self.extract(images, paths.remove(0)),
-            Action::UsePath(Purpose::Report, mut paths) => self.save_report(paths.remove(0)),
-            Action::UsePath(Purpose::Compare, paths) => {
-                self.document.iter_mut().for_each(|document| document.compare.other = Some(paths.clone()))
+            Action::UsePath(Purpose::Extract(images), mut paths) => {
+                self.extract(images, paths.remove(0))
             }
+            Action::UsePath(Purpose::Report, mut paths) => self.save_report(paths.remove(0)),
+            Action::UsePath(Purpose::Compare, paths) => self
+                .document
+                .iter_mut()
+                .for_each(|document| document.compare.other = Some(paths.clone())),
             Action::ShowMissingKernels => self.document.iter_mut().for_each(|document| {
                 document.tab = Tab::Images;
                 document.tree.clear_selection();
@@ -187,9 +235,10 @@ impl App {
         match (command, &mut self.document) {
             (Command::OpenFiles, _) => self.dialogs.ask_for_path(Purpose::OpenFiles, &self.jobs),
             (Command::OpenFolder, _) => self.dialogs.ask_for_path(Purpose::OpenFolder, &self.jobs),
-            (Command::OpenPath | Command::PasteMachine | Command::Shortcuts | Command::About, _) => {
-                self.dialogs.open(command)
-            }
+            (
+                Command::OpenPath | Command::PasteMachine | Command::Shortcuts | Command::About,
+                _,
+            ) => self.dialogs.open(command),
             (Command::OpenExample, _) => {
                 self.machines.offer_example();
                 self.open(Input::Example);
@@ -211,20 +260,27 @@ impl App {
                 document.tree.focus_filter();
             }
             (Command::SaveReport, _) => self.dialogs.ask_for_path(Purpose::Report, &self.jobs),
-            (Command::ExtractAll, Some(document)) => {
-                self.dialogs.ask_for_path(Purpose::Extract(document.analysis.images().collect()), &self.jobs)
+            (Command::ExtractAll, Some(document)) => self.dialogs.ask_for_path(
+                Purpose::Extract(document.analysis.images().collect()),
+                &self.jobs,
+            ),
+            (Command::CopySummary, _) => {
+                self.with_report(report::document::markdown, move |text| {
+                    context.copy_text(text);
+                    Ok("Copied the summary as Markdown".to_owned())
+                })
             }
-            (Command::CopySummary, _) => self.with_report(report::document::markdown, move |text| {
-                context.copy_text(text);
-                Ok("Copied the summary as Markdown".to_owned())
-            }),
         }
     }
 }
 
 fn failure(message: &str) -> (Tone, String) {
     (
-        if message.starts_with(&Cancelled.to_string()) { Tone::Neutral } else { Tone::Bad },
+        if message.starts_with(&Cancelled.to_string()) {
+            Tone::Neutral
+        } else {
+            Tone::Bad
+        },
         report::sentence(message),
     )
 }
@@ -236,40 +292,59 @@ impl eframe::App for App {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         // Before drawing, so that what is typed right after a shortcut finds its field.
-        self.input(ui.ctx()).into_iter().for_each(|action| self.apply(action));
+        self.input(ui.ctx())
+            .into_iter()
+            .for_each(|action| self.apply(action));
         let mut actions = Vec::new();
         Panel::top("menu").show(ui, |ui| {
-            menu::show(ui, self.document.as_ref().map(Document::title), &self.settings.recent, &mut actions)
+            menu::show(
+                ui,
+                self.document.as_ref().map(Document::title),
+                &self.settings.recent,
+                &mut actions,
+            )
         });
-        Panel::bottom("status").exact_size(26.0).show(ui, |ui| self.status_bar(ui));
+        Panel::bottom("status")
+            .exact_size(26.0)
+            .show(ui, |ui| self.status_bar(ui));
         Panel::top("machine")
             .show_separator_line(false)
             .show(ui, |ui| self.machines.bar(ui, &self.jobs, &mut actions));
-        let reading =
-            self.incoming.as_ref().filter(|(_, since)| since.elapsed() > BLINK).zip(self.opening.as_ref());
+        let reading = self
+            .incoming
+            .as_ref()
+            .filter(|(_, since)| since.elapsed() > BLINK)
+            .zip(self.opening.as_ref());
         match (reading, &mut self.document) {
             // The old verdict must not pass for the new file's.
             (Some(((name, _), job)), _) => {
-                _ = CentralPanel::default().show(ui, |ui| welcome::reading(ui, name, job.progress()))
+                _ = CentralPanel::default()
+                    .show(ui, |ui| welcome::reading(ui, name, job.progress()))
             }
             (None, Some(document)) => {
                 banner::show(ui, document, &self.machines, &mut actions);
                 if !document.analysis.files().is_empty() {
                     document.show(ui, &self.jobs, &self.machines, &mut actions);
                 } else {
-                    CentralPanel::default()
-                        .show(ui, |ui| self.dialogs.welcome(ui, &self.settings.recent, &mut actions));
+                    CentralPanel::default().show(ui, |ui| {
+                        self.dialogs
+                            .welcome(ui, &self.settings.recent, &mut actions)
+                    });
                 }
             }
             (None, None) => {
-                _ = CentralPanel::default()
-                    .show(ui, |ui| self.dialogs.welcome(ui, &self.settings.recent, &mut actions))
+                _ = CentralPanel::default().show(ui, |ui| {
+                    self.dialogs
+                        .welcome(ui, &self.settings.recent, &mut actions)
+                })
             }
         }
         self.dialogs.show(ui.ctx(), &self.jobs, &mut actions);
         welcome::drop_overlay(
             ui,
-            self.document.as_ref().is_some_and(|document| document.tab == Tab::Compare),
+            self.document
+                .as_ref()
+                .is_some_and(|document| document.tab == Tab::Compare),
         );
         if !actions.is_empty() {
             ui.request_repaint();

@@ -15,8 +15,15 @@ impl App {
         work: impl FnOnce(&Analysis, &Progress) -> Result<String, String> + Send + 'static,
     ) {
         if self.task.is_some() {
-            self.notice = Some((Tone::Warning, "Wait for the running job, or cancel it".to_owned()));
-        } else if let Some(analysis) = self.document.as_ref().map(|document| document.analysis.clone()) {
+            self.notice = Some((
+                Tone::Warning,
+                "Wait for the running job, or cancel it".to_owned(),
+            ));
+        } else if let Some(analysis) = self
+            .document
+            .as_ref()
+            .map(|document| document.analysis.clone())
+        {
             self.task = Some(self.jobs.spawn(move |progress| work(&analysis, progress)));
         }
     }
@@ -37,7 +44,10 @@ impl App {
     }
 
     pub(super) fn save_report(&mut self, path: PathBuf) {
-        let inputs = self.document.as_ref().map_or(&[][..], |document| &document.paths);
+        let inputs = self
+            .document
+            .as_ref()
+            .map_or(&[][..], |document| &document.paths);
         match report::document::renderer_for(&path, inputs) {
             Ok(render) => self.with_report(render, move |text| {
                 analysis::replace_file(&path, text.as_bytes())
@@ -50,12 +60,16 @@ impl App {
     pub(super) fn extract(&mut self, images: Vec<ImageRef>, folder: PathBuf) {
         self.start_task(move |analysis, progress| {
             let extracted = analysis.extract(&images, &folder, progress)?;
-            let written =
-                format!("Extracted {} to {}", count(extracted.written.len(), "image"), folder.display());
+            let written = format!(
+                "Extracted {} to {}",
+                count(extracted.written.len(), "image"),
+                folder.display()
+            );
             match (extracted.failures.first(), extracted.obfuscated) {
-                (Some(first), _) => {
-                    Err(format!("{written}, and {} failed; {first}", extracted.failures.len()))
-                }
+                (Some(first), _) => Err(format!(
+                    "{written}, and {} failed; {first}",
+                    extracted.failures.len()
+                )),
                 (None, 0) => Ok(written),
                 (None, obfuscated) => Ok(format!("{written}; {obfuscated} left out as obfuscated")),
             }

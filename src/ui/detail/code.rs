@@ -1,6 +1,8 @@
 //! An image as highlighted, searchable text.
 
-use eframe::egui::{Color32, ComboBox, Label, ScrollArea, TextFormat, TextStyle, Ui, text::LayoutJob};
+use eframe::egui::{
+    Color32, ComboBox, Label, ScrollArea, TextFormat, TextStyle, Ui, text::LayoutJob,
+};
 use itertools::Itertools;
 
 use crate::{
@@ -37,11 +39,14 @@ impl CodeTab {
             let analysis = scene.analysis.clone();
             move |progress| analysis.listing(at, progress)
         });
-        let Some(listing) = widgets::ready(ui, &self.listing, "Disassembling…") else { return };
-        self.hits.update(scene.jobs, (at, self.search.clone()), |(_, search)| {
-            let (listing, search) = (listing.clone(), search.clone());
-            move |_| Ok(listing.find(&search))
-        });
+        let Some(listing) = widgets::ready(ui, &self.listing, "Disassembling…") else {
+            return;
+        };
+        self.hits
+            .update(scene.jobs, (at, self.search.clone()), |(_, search)| {
+                let (listing, search) = (listing.clone(), search.clone());
+                move |_| Ok(listing.find(&search))
+            });
         let jump = ui.horizontal(|ui| self.toolbar(ui, &listing)).inner;
         self.marked_line = jump.or(self.marked_line);
 
@@ -81,12 +86,21 @@ impl CodeTab {
             if is_entered {
                 response.request_focus();
             }
-            let is_new = std::mem::replace(&mut self.seen_hits, self.hits.revision()) != self.hits.revision();
+            let is_new = std::mem::replace(&mut self.seen_hits, self.hits.revision())
+                != self.hits.revision();
             if ui.button("Next").clicked() || is_entered || is_new {
-                self.current_hit = if is_new { 0 } else { (self.current_hit + 1) % hits.len().max(1) };
+                self.current_hit = if is_new {
+                    0
+                } else {
+                    (self.current_hit + 1) % hits.len().max(1)
+                };
                 jump = hits.get(self.current_hit).copied();
             }
-            ui.weak(format!("{} of {}", (self.current_hit + 1).min(hits.len()), hits.len()));
+            ui.weak(format!(
+                "{} of {}",
+                (self.current_hit + 1).min(hits.len()),
+                hits.len()
+            ));
         }
         let kernels = ComboBox::from_id_salt("jump")
             .selected_text("Go to kernel")
@@ -102,8 +116,11 @@ impl CodeTab {
                         for (name, line) in &listing.kernels[rows] {
                             if ui
                                 .add(
-                                    eframe::egui::Button::selectable(false, shown(name.demangled(), 200))
-                                        .truncate(),
+                                    eframe::egui::Button::selectable(
+                                        false,
+                                        shown(name.demangled(), 200),
+                                    )
+                                    .truncate(),
                                 )
                                 .clicked()
                             {
@@ -123,9 +140,15 @@ impl CodeTab {
 
 /// PTX, SASS, AMD assembly and SPIR-V all tell their words apart by the first character.
 fn highlighted(ui: &Ui, number: &str, line: &str, background: Color32) -> LayoutJob {
-    let line = shown(&line[..line.floor_char_boundary(LONGEST_LINE + 1)].replace('\t', "    "), LONGEST_LINE);
-    let (code, comment) =
-        line.split_at(line.find("//").or(line.starts_with(';').then_some(0)).unwrap_or(line.len()));
+    let line = shown(
+        &line[..line.floor_char_boundary(LONGEST_LINE + 1)].replace('\t', "    "),
+        LONGEST_LINE,
+    );
+    let (code, comment) = line.split_at(
+        line.find("//")
+            .or(line.starts_with(';').then_some(0))
+            .unwrap_or(line.len()),
+    );
     let mut job = LayoutJob::default();
     let mut add = |text: &str, color| {
         job.append(
@@ -140,17 +163,23 @@ fn highlighted(ui: &Ui, number: &str, line: &str, background: Color32) -> Layout
         )
     };
     add(number, ui.visuals().weak_text_color());
-    for (_, letters) in &code.chars().chunk_by(|c| c.is_alphanumeric() || "_.%$".contains(*c)) {
+    for (_, letters) in &code
+        .chars()
+        .chunk_by(|c| c.is_alphanumeric() || "_.%$".contains(*c))
+    {
         let word: String = letters.collect();
         let token = match word.as_bytes() {
             [b'.', ..] | [b'O', b'p', b'A'..=b'Z', ..] => Some(theme::KEYWORD),
-            [b'%', ..] | [b'R' | b'P' | b'v' | b's', b'0'..=b'9', ..] | [b'U', b'R', b'0'..=b'9', ..] => {
-                Some(theme::REGISTER)
-            }
+            [b'%', ..]
+            | [b'R' | b'P' | b'v' | b's', b'0'..=b'9', ..]
+            | [b'U', b'R', b'0'..=b'9', ..] => Some(theme::REGISTER),
             [b'0'..=b'9', ..] => Some(theme::NUMBER),
             _ => None,
         };
-        add(&word, token.map_or(ui.visuals().text_color(), |token| token.colour(ui)));
+        add(
+            &word,
+            token.map_or(ui.visuals().text_color(), |token| token.colour(ui)),
+        );
     }
     add(comment, theme::COMMENT.colour(ui));
     job

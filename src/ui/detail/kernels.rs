@@ -25,7 +25,9 @@ type Number = fn(&Kernel) -> Option<u64>;
 const NUMBERS: [(&str, f32, Number); 4] = [
     ("Regs", 38.0, |kernel| kernel.registers.map(u64::from)),
     ("Shared", 50.0, |kernel| kernel.shared.map(u64::from)),
-    ("Stack", 42.0, |kernel| kernel.stack.or(kernel.local).map(u64::from)),
+    ("Stack", 42.0, |kernel| {
+        kernel.stack.or(kernel.local).map(u64::from)
+    }),
     ("Code", 56.0, |kernel| kernel.code_size),
 ];
 
@@ -61,7 +63,12 @@ impl KernelsTab {
         let Some(judged) = scene.judged else { return };
         let analysis = &**scene.analysis;
         let is_borrowed = self.filter.is_empty();
-        let filter = if is_borrowed { tree_filter } else { &self.filter }.to_owned();
+        let filter = if is_borrowed {
+            tree_filter
+        } else {
+            &self.filter
+        }
+        .to_owned();
         let query = Query {
             key,
             missing_only: self.missing_only,
@@ -84,17 +91,29 @@ impl KernelsTab {
                 (None, None) => {}
             }
         });
-        let Some(rows) = self.rows.latest().map(Arc::clone) else { return };
-        let selected = self.selected.and_then(|selected| rows.iter().position(|row| *row == selected));
+        let Some(rows) = self.rows.latest().map(Arc::clone) else {
+            return;
+        };
+        let selected = self
+            .selected
+            .and_then(|selected| rows.iter().position(|row| *row == selected));
         if let Some(row) = selected {
-            Panel::bottom("kernel").resizable(false).exact_size(132.0).show(ui, |ui| {
-                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| details(ui, scene, rows[row]));
-            });
+            Panel::bottom("kernel")
+                .resizable(false)
+                .exact_size(132.0)
+                .show(ui, |ui| {
+                    ScrollArea::vertical()
+                        .auto_shrink(false)
+                        .show(ui, |ui| details(ui, scene, rows[row]));
+                });
         }
         let spans_files = key.is_none() && ui.available_width() > 520.0;
-        let headings = [Heading::wide("Kernel"), Heading::text("File", 120.0).shown_if(spans_files)]
-            .into_iter()
-            .chain(NUMBERS.map(|(title, width, _)| Heading::number(title, width)));
+        let headings = [
+            Heading::wide("Kernel"),
+            Heading::text("File", 120.0).shown_if(spans_files),
+        ]
+        .into_iter()
+        .chain(NUMBERS.map(|(title, width, _)| Heading::number(title, width)));
         let table = Table {
             headings: headings.collect(),
             rows: rows.len(),
@@ -102,22 +121,33 @@ impl KernelsTab {
             selected,
             scroll_to: None,
         };
-        let draw = |ui: &mut Ui, row: usize, column: usize| match (kernel(analysis, rows[row]), column) {
-            (kernel, 0) => cell(ui, kernel.name.demangled().trim_start_matches("void ")),
-            (_, 1) => cell(ui, analysis.files()[rows[row].0.file].name()),
-            (kernel, _) => {
-                cell(ui, &NUMBERS[column - 2].2(kernel).map(|number| number.to_string()).unwrap_or_default())
-            }
-        };
+        let draw =
+            |ui: &mut Ui, row: usize, column: usize| match (kernel(analysis, rows[row]), column) {
+                (kernel, 0) => cell(ui, kernel.name.demangled().trim_start_matches("void ")),
+                (_, 1) => cell(ui, analysis.files()[rows[row].0.file].name()),
+                (kernel, _) => cell(
+                    ui,
+                    &NUMBERS[column - 2].2(kernel)
+                        .map(|number| number.to_string())
+                        .unwrap_or_default(),
+                ),
+            };
         let menu = |ui: &mut Ui, row: usize| {
             let name = |row: &Row| &kernel(analysis, *row).name;
             copy_item(ui, "Copy name", || name(&rows[row]).demangled().to_owned());
-            copy_item(ui, "Copy mangled name", || name(&rows[row]).mangled().to_owned());
+            copy_item(ui, "Copy mangled name", || {
+                name(&rows[row]).mangled().to_owned()
+            });
             copy_item(ui, "Copy all names", || {
-                rows.iter().map(name).map(Name::demangled).map(report::printable).join("\n")
+                rows.iter()
+                    .map(name)
+                    .map(Name::demangled)
+                    .map(report::printable)
+                    .join("\n")
             });
         };
-        if let Some(Click::Single(row) | Click::Double(row)) = table.show(ui, "kernels", draw, menu) {
+        if let Some(Click::Single(row) | Click::Double(row)) = table.show(ui, "kernels", draw, menu)
+        {
             self.selected = Some(rows[row]);
         }
     }
@@ -129,14 +159,26 @@ fn rows(
     query: &Query,
     progress: &Progress,
 ) -> Result<Vec<Row>, String> {
-    let mut images = query.key.map_or_else(|| analysis.images().collect(), |key| key.images(analysis));
+    let mut images = query
+        .key
+        .map_or_else(|| analysis.images().collect(), |key| key.images(analysis));
     images.retain(|&at| !query.missing_only || judged.is_troubled(at));
     analysis.read_payloads_of(&images, progress)?;
     let entries = analysis.kernel_index(images.into_iter());
-    let words = query.filter.split_whitespace().map(|word| (word, word.to_ascii_lowercase())).collect_vec();
+    let words = query
+        .filter
+        .split_whitespace()
+        .map(|word| (word, word.to_ascii_lowercase()))
+        .collect_vec();
     let matches = |entry: &&KernelEntry| {
-        let name = if words.is_empty() { String::new() } else { entry.name.demangled().to_ascii_lowercase() };
-        words.iter().all(|(word, lowercase)| name.contains(lowercase) || entry.name.mangled().contains(word))
+        let name = if words.is_empty() {
+            String::new()
+        } else {
+            entry.name.demangled().to_ascii_lowercase()
+        };
+        words.iter().all(|(word, lowercase)| {
+            name.contains(lowercase) || entry.name.mangled().contains(word)
+        })
     };
     let mut shown = entries.iter().filter(matches).collect_vec();
     if shown.is_empty() && query.is_borrowed {
@@ -145,11 +187,17 @@ fn rows(
     // The copy that the first GPU would run, or else the newest that has machine code.
     let is_chosen = |at| {
         !judged.columns.is_empty()
-            && judged.place(0, at).is_some_and(|(part, position)| part.choice.winner == Some(position))
+            && judged
+                .place(0, at)
+                .is_some_and(|(part, position)| part.choice.winner == Some(position))
     };
     let copy = |entry: &KernelEntry| {
         entry.places.iter().copied().max_by_key(|&row| {
-            (kernel(analysis, row).registers.is_some(), is_chosen(row.0), &analysis.image(row.0).target.arch)
+            (
+                kernel(analysis, row).registers.is_some(),
+                is_chosen(row.0),
+                &analysis.image(row.0).target.arch,
+            )
         })
     };
     let mut rows = shown.into_iter().filter_map(copy).collect_vec();
@@ -168,7 +216,10 @@ fn rows(
 fn details(ui: &mut Ui, scene: Scene, row: Row) {
     let (analysis, kernel) = (scene.analysis, kernel(scene.analysis, row));
     ui.add_space(3.0);
-    match scene.kernels.and_then(|kernels| kernels.entry(&kernel.name)) {
+    match scene
+        .kernels
+        .and_then(|kernels| kernels.entry(&kernel.name))
+    {
         Some(entry) => {
             let targets = entry
                 .places
@@ -177,14 +228,23 @@ fn details(ui: &mut Ui, scene: Scene, row: Row) {
                 .sorted_by_key(|target| (target.kind, &target.arch));
             value(
                 ui,
-                &format!("Built for {}", report::and_list(targets.map(|target| target.label()).dedup(), 30)),
+                &format!(
+                    "Built for {}",
+                    report::and_list(targets.map(|target| target.label()).dedup(), 30)
+                ),
                 RichText::strong,
             );
         }
         None => _ = ui.weak("Its other architectures are still being read"),
     }
-    let numbers = report::kernel_facts(kernel).map(|(label, number)| format!("{label} {number}")).join(", ");
-    value(ui, &format!("In {}: {numbers}", analysis.image(row.0).target.label()), |text| text);
+    let numbers = report::kernel_facts(kernel)
+        .map(|(label, number)| format!("{label} {number}"))
+        .join(", ");
+    value(
+        ui,
+        &format!("In {}: {numbers}", analysis.image(row.0).target.label()),
+        |text| text,
+    );
     value(ui, kernel.name.demangled(), RichText::monospace);
     if kernel.name.mangled() != kernel.name.demangled() {
         value(ui, kernel.name.mangled(), |text| text.monospace().weak());

@@ -54,7 +54,9 @@ impl Detail {
     ) {
         use DetailTab::{Code, Hex, Kernels, Summary, Trial};
         // With nothing selected, the pane is about all that is open.
-        let key = tree.selected().or((scene.analysis.files().len() == 1).then_some(Key::File(0)));
+        let key = tree
+            .selected()
+            .or((scene.analysis.files().len() == 1).then_some(Key::File(0)));
         let image = key
             .filter(|key| matches!(key, Key::Image(..) | Key::File(_)))
             .and_then(|key| key.sample(scene.analysis));

@@ -23,45 +23,55 @@ const MOST_LISTED: usize = 12;
 /// Returns whether a trial load was asked for.
 pub fn show(ui: &mut Ui, scene: Scene, key: Option<Key>, actions: &mut Vec<Action>) -> bool {
     let (analysis, mut wants_trial) = (&**scene.analysis, false);
-    ScrollArea::vertical().id_salt("summary").auto_shrink(false).show(ui, |ui| {
-        if let Some(key @ Key::Problem(file, _)) = key {
-            remark(ui, Tone::Bad, &sentence(&key.name(analysis)));
-            return value(ui, &analysis.files()[file].path, RichText::weak);
-        }
-        value(ui, &title(analysis, key), |text| text.heading().strong());
-        for (judged, column) in scene
-            .judged
-            .into_iter()
-            .flat_map(|judged| (0..judged.columns.len()).map(move |column| (judged, column)))
-        {
-            ui.push_id(column, |ui| standing(ui, analysis, judged, column, key));
-        }
-        ui.horizontal(|ui| {
-            wants_trial = ui
-                .button("Trial load")
-                .on_hover_text("Give it to this computer's driver, in a separate process")
-                .clicked();
-            if ui.button("Extract…").clicked() {
-                actions.push(Action::AskForPath(Purpose::Extract(
-                    key.map_or_else(|| analysis.images().collect(), |key| key.images(analysis)),
-                )));
+    ScrollArea::vertical()
+        .id_salt("summary")
+        .auto_shrink(false)
+        .show(ui, |ui| {
+            if let Some(key @ Key::Problem(file, _)) = key {
+                remark(ui, Tone::Bad, &sentence(&key.name(analysis)));
+                return value(ui, &analysis.files()[file].path, RichText::weak);
             }
-        });
-        let Some(key) = key else { return };
-        if let Some(Err(damage)) =
-            key.sample(analysis).filter(|_| matches!(key, Key::Image(..))).and_then(|at| analysis.payload(at))
-        {
-            remark(ui, Tone::Bad, &sentence(damage));
-        }
-        let width = ui.available_width() - 130.0;
-        Grid::new("facts").num_columns(2).min_row_height(16.0).max_col_width(width).show(ui, |ui| {
-            for (label, text) in facts(analysis, key) {
-                ui.add(Label::new(RichText::new(label).weak()).extend());
-                value(ui, &text, |text| text);
-                ui.end_row();
+            value(ui, &title(analysis, key), |text| text.heading().strong());
+            for (judged, column) in scene
+                .judged
+                .into_iter()
+                .flat_map(|judged| (0..judged.columns.len()).map(move |column| (judged, column)))
+            {
+                ui.push_id(column, |ui| standing(ui, analysis, judged, column, key));
             }
+            ui.horizontal(|ui| {
+                wants_trial = ui
+                    .button("Trial load")
+                    .on_hover_text("Give it to this computer's driver, in a separate process")
+                    .clicked();
+                if ui.button("Extract…").clicked() {
+                    actions.push(Action::AskForPath(Purpose::Extract(key.map_or_else(
+                        || analysis.images().collect(),
+                        |key| key.images(analysis),
+                    ))));
+                }
+            });
+            let Some(key) = key else { return };
+            if let Some(Err(damage)) = key
+                .sample(analysis)
+                .filter(|_| matches!(key, Key::Image(..)))
+                .and_then(|at| analysis.payload(at))
+            {
+                remark(ui, Tone::Bad, &sentence(damage));
+            }
+            let width = ui.available_width() - 130.0;
+            Grid::new("facts")
+                .num_columns(2)
+                .min_row_height(16.0)
+                .max_col_width(width)
+                .show(ui, |ui| {
+                    for (label, text) in facts(analysis, key) {
+                        ui.add(Label::new(RichText::new(label).weak()).extend());
+                        value(ui, &text, |text| text);
+                        ui.end_row();
+                    }
+                });
         });
-    });
     wants_trial
 }
 
@@ -72,21 +82,26 @@ fn title(analysis: &Analysis, key: Option<Key>) -> String {
             let target = &analysis.files()[file].images[image].target;
             target
                 .arch_name()
-                .map_or(target.kind.title().to_owned(), |arch| format!("{} for {arch}", target.kind.title()))
+                .map_or(target.kind.title().to_owned(), |arch| {
+                    format!("{} for {arch}", target.kind.title())
+                })
         }
         Some(key) => key.name(analysis),
     }
 }
 
 fn standing(ui: &mut Ui, analysis: &Analysis, judged: &Judged, column: usize, key: Option<Key>) {
-    let (finding, result) =
-        (&judged.findings[judged.columns[column]], &judged.assessment.gpus[judged.columns[column]]);
+    let (finding, result) = (
+        &judged.findings[judged.columns[column]],
+        &judged.assessment.gpus[judged.columns[column]],
+    );
     let block = |ui: &mut Ui, status: Status, body: &mut dyn FnMut(&mut Ui)| {
         card(ui, status.tone, |ui| {
             ui.horizontal(|ui| {
                 widgets::status(ui, status.tone, status.word);
                 ui.add(
-                    Label::new(RichText::new(shown(&format!("on {}", finding.gpu), 100)).weak()).truncate(),
+                    Label::new(RichText::new(shown(&format!("on {}", finding.gpu), 100)).weak())
+                        .truncate(),
                 );
             });
             body(ui);
@@ -99,50 +114,93 @@ fn standing(ui: &mut Ui, analysis: &Analysis, judged: &Judged, column: usize, ke
                 .iter()
                 .filter(|file| file.counted && file.verdict != Verdict::Runs)
                 .collect_vec();
-            notable.iter().take(MOST_LISTED).for_each(|file| remark(ui, file.verdict.into(), &file.summary));
-            let running = finding.files.iter().filter(|file| file.verdict == Verdict::Runs).count();
+            notable
+                .iter()
+                .take(MOST_LISTED)
+                .for_each(|file| remark(ui, file.verdict.into(), &file.summary));
+            let running = finding
+                .files
+                .iter()
+                .filter(|file| file.verdict == Verdict::Runs)
+                .count();
             ui.weak(format!(
                 "{running} of {} have ready-made code. Select one to see why.",
                 count(finding.files.len(), "file")
             ));
         }),
         Some(Key::File(index)) => {
-            let Some(file) = finding.files.iter().find(|file| file.index == index) else { return };
-            block(ui, judged.file_status(column, index), &mut |ui| file_standing(ui, file));
+            let Some(file) = finding.files.iter().find(|file| file.index == index) else {
+                return;
+            };
+            block(ui, judged.file_status(column, index), &mut |ui| {
+                file_standing(ui, file)
+            });
         }
         Some(key) => {
-            let Some(at) = key.sample(analysis) else { return };
-            let Some((part, position)) = judged.place(column, at) else { return };
+            let Some(at) = key.sample(analysis) else {
+                return;
+            };
+            let Some((part, position)) = judged.place(column, at) else {
+                return;
+            };
             let targets = &analysis.groups[at.file].all[part.group].targets;
             let why = |position: usize| {
-                explain(&part.choice.reasons[position], Some(&targets[position]), targets, &result.setting)
+                explain(
+                    &part.choice.reasons[position],
+                    Some(&targets[position]),
+                    targets,
+                    &result.setting,
+                )
             };
             let is_image = matches!(key, Key::Image(..) | Key::Target(..));
             block(
                 ui,
-                if is_image { judged.image_status(column, at) } else { Status::of_part(part) },
+                if is_image {
+                    judged.image_status(column, at)
+                } else {
+                    Status::of_part(part)
+                },
                 &mut |ui| {
                     if is_image {
-                        let verb =
-                            if part.choice.winner == Some(position) { "Chosen" } else { "Passed over" };
+                        let verb = if part.choice.winner == Some(position) {
+                            "Chosen"
+                        } else {
+                            "Passed over"
+                        };
                         value(ui, &format!("{verb}: {}", why(position)), |text| text);
                     } else {
-                        let cause = part.choice.cause.iter().filter(|_| part.choice.winner.is_none());
+                        let cause = part
+                            .choice
+                            .cause
+                            .iter()
+                            .filter(|_| part.choice.winner.is_none());
                         cause.for_each(|cause| {
-                            value(ui, &sentence(&explain(cause, None, targets, &result.setting)), |text| text)
+                            value(
+                                ui,
+                                &sentence(&explain(cause, None, targets, &result.setting)),
+                                |text| text,
+                            )
                         });
                         let images = (0..targets.len())
                             .sorted_by_key(|&position| part.choice.winner != Some(position))
                             .take(24);
                         for position in images {
                             let is_winner = part.choice.winner == Some(position);
-                            value(ui, &format!("{}: {}", targets[position].label(), why(position)), |text| {
-                                if is_winner { text } else { text.weak() }
-                            });
+                            value(
+                                ui,
+                                &format!("{}: {}", targets[position].label(), why(position)),
+                                |text| {
+                                    if is_winner { text } else { text.weak() }
+                                },
+                            );
                         }
                     }
                     report::role_note(part.role).iter().for_each(|note| {
-                        value(ui, &format!("Does not decide the verdict: {note}"), RichText::weak)
+                        value(
+                            ui,
+                            &format!("Does not decide the verdict: {note}"),
+                            RichText::weak,
+                        )
                     });
                 },
             );
@@ -155,13 +213,19 @@ fn file_standing(ui: &mut Ui, file: &FileFinding) {
     if !file.tally.is_empty() {
         value(ui, &file.tally, RichText::weak);
     }
-    let (skipped, missing): (Vec<_>, Vec<_>) = file.groups.iter().partition(|group| group.is_skipped);
+    let (skipped, missing): (Vec<_>, Vec<_>) =
+        file.groups.iter().partition(|group| group.is_skipped);
     let list = |ui: &mut Ui, groups: &[&report::GroupFinding], kernels| {
         for group in groups {
             value(ui, &group.text, |text| text);
             group.kernels.iter().take(kernels).for_each(|name| {
                 _ = ui.add(
-                    Label::new(RichText::new(shown(name.demangled(), 200)).monospace().weak()).truncate(),
+                    Label::new(
+                        RichText::new(shown(name.demangled(), 200))
+                            .monospace()
+                            .weak(),
+                    )
+                    .truncate(),
                 )
             });
         }
@@ -180,10 +244,18 @@ fn facts(analysis: &Analysis, key: Key) -> Vec<(&'static str, String)> {
         .and_then(|at| analysis.image(at).container)
         .map(|container| &file.containers[container]);
     let mut facts = match key {
-        Key::Image(_, image) => return report::image_facts(analysis, ImageRef { file: index, image }),
+        Key::Image(_, image) => {
+            return report::image_facts(analysis, ImageRef { file: index, image });
+        }
         Key::File(_) if file.images.len() == 1 && file.containers.is_empty() => [
             vec![("Path", file.path.clone())],
-            report::image_facts(analysis, ImageRef { file: index, image: 0 }),
+            report::image_facts(
+                analysis,
+                ImageRef {
+                    file: index,
+                    image: 0,
+                },
+            ),
         ]
         .concat(),
         Key::File(_) => vec![
@@ -191,26 +263,53 @@ fn facts(analysis: &Analysis, key: Key) -> Vec<(&'static str, String)> {
             ("Format", file.format.to_owned()),
             ("Size", size(file.size())),
             ("Images", file.images.len().to_string()),
-            ("Has", report::coverage(analysis.groups[index].all.iter().flat_map(|group| &group.targets))),
+            (
+                "Has",
+                report::coverage(
+                    analysis.groups[index]
+                        .all
+                        .iter()
+                        .flat_map(|group| &group.targets),
+                ),
+            ),
             ("Links to", file.links.gpu_libraries.join(", ")),
-            ("kpack archives", file.links.kpack_archives.iter().flatten().join(", ")),
+            (
+                "kpack archives",
+                file.links.kpack_archives.iter().flatten().join(", "),
+            ),
         ],
         Key::Group(_, group) => {
             let group = &analysis.groups[index].all[group];
             vec![
                 ("Each has", report::coverage(group.targets.iter())),
-                ("Compression", group.targets.iter().map(|target| target.compression).unique().join(", ")),
+                (
+                    "Compression",
+                    group
+                        .targets
+                        .iter()
+                        .map(|target| target.compression)
+                        .unique()
+                        .join(", "),
+                ),
             ]
         }
-        _ => container.filter(|_| !matches!(key, Key::Target(..))).map_or(Vec::new(), |container| {
-            vec![
-                ("Images", container.images.len().to_string()),
-                ("Stored", size(container.stored_size)),
-                ("Offset", format!("{0} ({0:#x})", container.offset)),
-                ("Section", container.section.as_deref().unwrap_or_default().to_owned()),
-                ("Archive member", container.member.as_deref().unwrap_or_default().to_owned()),
-            ]
-        }),
+        _ => container
+            .filter(|_| !matches!(key, Key::Target(..)))
+            .map_or(Vec::new(), |container| {
+                vec![
+                    ("Images", container.images.len().to_string()),
+                    ("Stored", size(container.stored_size)),
+                    ("Offset", format!("{0} ({0:#x})", container.offset)),
+                    (
+                        "Section",
+                        container.section.as_deref().unwrap_or_default().to_owned(),
+                    ),
+                    (
+                        "Archive member",
+                        container.member.as_deref().unwrap_or_default().to_owned(),
+                    ),
+                ]
+            }),
     };
     facts.retain(|(_, text)| !text.is_empty());
     facts

@@ -32,9 +32,14 @@ pub struct TrialTab {
 impl TrialTab {
     pub fn show(&mut self, ui: &mut Ui, scene: Scene, key: Option<Key>, trials: &mut Trials) {
         let scope = Trials::scope(key, scene.analysis, self.all);
-        let devices = scene.analysis.devices_for(&scope, &scene.machines.detection);
-        ScrollArea::vertical().id_salt("trial").auto_shrink(false).show(ui, |ui| {
-            ui.label(match scope {
+        let devices = scene
+            .analysis
+            .devices_for(&scope, &scene.machines.detection);
+        ScrollArea::vertical()
+            .id_salt("trial")
+            .auto_shrink(false)
+            .show(ui, |ui| {
+                ui.label(match scope {
                 TrialScope::One(subject) => format!(
                     "Gives {}{} to this computer's driver. No kernel runs.",
                     if matches!(subject, Subject::Image(_)) { "image " } else { "" },
@@ -45,27 +50,35 @@ impl TrialTab {
                         .to_owned()
                 }
             });
-            self.controls(ui, scene, &scope, &devices, trials);
-            if let Some(at) = key
-                .filter(|key| matches!(key, Key::Image(..) | Key::File(_)))
-                .and_then(|key| key.sample(scene.analysis))
-            {
-                self.compile_check(ui, scene, at);
-            }
-            if devices.get(trials.device).is_some_and(|device| device.api == Api::Cuda) {
-                CollapsingHeader::new("Launch a kernel").show(ui, |ui| {
-                    if let Some(launch) = self.launch_form(ui, scene, key) {
-                        trials.start(scene, scope.clone(), Some(launch));
-                    }
-                });
-            }
-            let records =
-                trials.records().iter().rev().sorted_by_key(|record| record.agrees() != Some(false));
-            records
-                .take(MOST_RESULTS)
-                .enumerate()
-                .for_each(|(index, record)| _ = ui.push_id(index, |ui| result(ui, scene, record)));
-        });
+                self.controls(ui, scene, &scope, &devices, trials);
+                if let Some(at) = key
+                    .filter(|key| matches!(key, Key::Image(..) | Key::File(_)))
+                    .and_then(|key| key.sample(scene.analysis))
+                {
+                    self.compile_check(ui, scene, at);
+                }
+                if devices
+                    .get(trials.device)
+                    .is_some_and(|device| device.api == Api::Cuda)
+                {
+                    CollapsingHeader::new("Launch a kernel").show(ui, |ui| {
+                        if let Some(launch) = self.launch_form(ui, scene, key) {
+                            trials.start(scene, scope.clone(), Some(launch));
+                        }
+                    });
+                }
+                let records = trials
+                    .records()
+                    .iter()
+                    .rev()
+                    .sorted_by_key(|record| record.agrees() != Some(false));
+                records
+                    .take(MOST_RESULTS)
+                    .enumerate()
+                    .for_each(|(index, record)| {
+                        _ = ui.push_id(index, |ui| result(ui, scene, record))
+                    });
+            });
     }
 
     fn controls(
@@ -77,7 +90,14 @@ impl TrialTab {
         trials: &mut Trials,
     ) {
         let name = |index: usize| {
-            shown(&format!("{} through {}", gpu_name(&devices[index].gpu), devices[index].api), 70)
+            shown(
+                &format!(
+                    "{} through {}",
+                    gpu_name(&devices[index].gpu),
+                    devices[index].api
+                ),
+                70,
+            )
         };
         trials.device = trials.device.min(devices.len().saturating_sub(1));
         match devices.len() {
@@ -121,8 +141,15 @@ impl TrialTab {
     }
 
     fn compile_check(&mut self, ui: &mut Ui, scene: Scene, at: ImageRef) {
-        let gpu = scene.machines.current().gpus.iter().find_map(|gpu| gpu.arch.as_ref().and_then(Arch::sm));
-        let Some(gpu) = gpu.filter(|_| scene.analysis.image(at).target.kind == Kind::Ptx) else { return };
+        let gpu = scene
+            .machines
+            .current()
+            .gpus
+            .iter()
+            .find_map(|gpu| gpu.arch.as_ref().and_then(Arch::sm));
+        let Some(gpu) = gpu.filter(|_| scene.analysis.image(at).target.kind == Kind::Ptx) else {
+            return;
+        };
         if ui
             .button(format!("Compile check for {gpu}"))
             .on_hover_text("Ask an installed ptxas whether this PTX compiles. It needs no GPU")
@@ -138,8 +165,11 @@ impl TrialTab {
             move |progress| analysis.compile_check(at, gpu, progress)
         });
         if let Some(check) = widgets::ready(ui, &self.compiled, "Compiling…") {
-            let (tone, verb) =
-                if check.passed { (Tone::Good, "compiles") } else { (Tone::Bad, "does not compile") };
+            let (tone, verb) = if check.passed {
+                (Tone::Good, "compiles")
+            } else {
+                (Tone::Bad, "does not compile")
+            };
             card(ui, tone, |ui| {
                 remark(
                     ui,
@@ -155,16 +185,26 @@ impl TrialTab {
     }
 
     fn launch_form(&mut self, ui: &mut Ui, scene: Scene, key: Option<Key>) -> Option<Launch> {
-        remark(ui, Tone::Warning, "This executes the file's code on your GPU.");
+        remark(
+            ui,
+            Tone::Warning,
+            "This executes the file's code on your GPU.",
+        );
         let [kernel, grid, block, arguments] = &mut self.launch;
         Grid::new("launch").show(ui, |ui| {
             let known = key
                 .and_then(|key| key.sample(scene.analysis))
                 .map_or(&[][..], |at| scene.analysis.kernels(at));
-            let menu =
-                ComboBox::from_id_salt("kernel").selected_text("Kernel").width(70.0).show_ui(ui, |ui| {
+            let menu = ComboBox::from_id_salt("kernel")
+                .selected_text("Kernel")
+                .width(70.0)
+                .show_ui(ui, |ui| {
                     for name in known.iter().take(500).map(|known| &known.name) {
-                        ui.selectable_value(kernel, name.mangled().to_owned(), shown(name.demangled(), 90));
+                        ui.selectable_value(
+                            kernel,
+                            name.mangled().to_owned(),
+                            shown(name.demangled(), 90),
+                        );
                     }
                 });
             menu.response.accessible_name("Choose a kernel");
@@ -180,7 +220,8 @@ impl TrialTab {
                 ui.end_row();
             }
         });
-        let shape = |text: &str| driver::parse_shape(if text.trim().is_empty() { "1" } else { text });
+        let shape =
+            |text: &str| driver::parse_shape(if text.trim().is_empty() { "1" } else { text });
         let launch = (|| {
             let arguments = arguments.split_whitespace().map(str::parse).try_collect()?;
             Ok::<_, String>(Launch {
@@ -195,7 +236,9 @@ impl TrialTab {
             .inspect_err(|message| remark(ui, Tone::Bad, &sentence(message)))
             .ok()
             .filter(|launch| !launch.kernel.is_empty());
-        ui.add_enabled(launch.is_some(), Button::new("Launch")).clicked().then_some(launch)?
+        ui.add_enabled(launch.is_some(), Button::new("Launch"))
+            .clicked()
+            .then_some(launch)?
     }
 }
 
@@ -204,16 +247,27 @@ fn result(ui: &mut Ui, scene: Scene, record: &TrialRecord) {
     card(ui, status.tone, |ui| {
         ui.horizontal(|ui| {
             widgets::status(ui, status.tone, status.word);
-            let subject = record.subject.map(|subject| report::subject_name(scene.analysis, subject));
-            let device = record.device.as_ref().map(|device| format!("on {}", gpu_name(&device.gpu)));
-            let what = [subject, device, record.forced_jit.then(|| "with JIT forced".to_owned())]
-                .into_iter()
-                .flatten()
-                .join(" ");
+            let subject = record
+                .subject
+                .map(|subject| report::subject_name(scene.analysis, subject));
+            let device = record
+                .device
+                .as_ref()
+                .map(|device| format!("on {}", gpu_name(&device.gpu)));
+            let what = [
+                subject,
+                device,
+                record.forced_jit.then(|| "with JIT forced".to_owned()),
+            ]
+            .into_iter()
+            .flatten()
+            .join(" ");
             ui.add(Label::new(RichText::new(shown(&what, 200)).weak()).truncate());
         });
         value(ui, &record.trial.message, |text| text);
-        report::trial_line(record).iter().for_each(|line| value(ui, line, RichText::weak));
+        report::trial_line(record)
+            .iter()
+            .for_each(|line| value(ui, line, RichText::weak));
         log(ui, &record.trial.log, false);
     });
 }
@@ -222,6 +276,10 @@ fn log(ui: &mut Ui, text: &str, is_open: bool) {
     if !text.is_empty() {
         CollapsingHeader::new("Log")
             .default_open(is_open)
-            .show(ui, |ui| text.lines().take(200).for_each(|line| value(ui, line, RichText::monospace)));
+            .show(ui, |ui| {
+                text.lines()
+                    .take(200)
+                    .for_each(|line| value(ui, line, RichText::monospace))
+            });
     }
 }

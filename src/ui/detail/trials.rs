@@ -34,8 +34,13 @@ pub fn status(record: &TrialRecord) -> Status {
 
 impl Trials {
     pub fn scope(key: Option<Key>, analysis: &Analysis, all: bool) -> TrialScope {
-        key.and_then(|key| key.subject(analysis))
-            .map_or(TrialScope::Library { file: key.map(Key::file), all }, TrialScope::One)
+        key.and_then(|key| key.subject(analysis)).map_or(
+            TrialScope::Library {
+                file: key.map(Key::file),
+                all,
+            },
+            TrialScope::One,
+        )
     }
 
     /// Oldest first.
@@ -58,11 +63,16 @@ impl Trials {
 
     pub fn update(&mut self) {
         let ended = Job::finish(&mut self.job);
-        let mut arrived = std::mem::take(&mut *self.arriving.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut arrived =
+            std::mem::take(&mut *self.arriving.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some(Err(message)) = ended {
             arrived.push(TrialRecord::without_subject(
                 None,
-                Trial::new(TrialStatus::Unavailable, Stage::StartProcess, crate::report::sentence(&message)),
+                Trial::new(
+                    TrialStatus::Unavailable,
+                    Stage::StartProcess,
+                    crate::report::sentence(&message),
+                ),
             ));
         }
         for record in arrived {
@@ -75,10 +85,13 @@ impl Trials {
     }
 
     pub fn start(&mut self, scene: Scene, scope: TrialScope, launch: Option<Launch>) {
-        let (analysis, host, detection) =
-            (scene.analysis.clone(), scene.machines.host.clone(), scene.machines.detection.clone());
-        let device =
-            Some(self.device).filter(|&device| device < analysis.devices_for(&scope, &detection).len());
+        let (analysis, host, detection) = (
+            scene.analysis.clone(),
+            scene.machines.host.clone(),
+            scene.machines.detection.clone(),
+        );
+        let device = Some(self.device)
+            .filter(|&device| device < analysis.devices_for(&scope, &detection).len());
         let request = TrialRequest {
             scope,
             device,
@@ -89,7 +102,10 @@ impl Trials {
         let (records, is_early) = (self.arriving.clone(), scene.machines.is_detecting());
         self.job = Some(scene.jobs.spawn(move |progress| {
             let detection = if is_early {
-                Arc::new(host.detect(&analysis.apis_for(&request.scope), crate::driver::DETECTION_TIMEOUT))
+                Arc::new(host.detect(
+                    &analysis.apis_for(&request.scope),
+                    crate::driver::DETECTION_TIMEOUT,
+                ))
             } else {
                 detection
             };
@@ -98,11 +114,18 @@ impl Trials {
     }
 
     pub fn start_self_test(&mut self, scene: Scene) {
-        let (host, detection, records) =
-            (scene.machines.host.clone(), scene.machines.detection.clone(), self.arriving.clone());
+        let (host, detection, records) = (
+            scene.machines.host.clone(),
+            scene.machines.detection.clone(),
+            self.arriving.clone(),
+        );
         self.job = Some(scene.jobs.spawn(move |progress| {
-            let results = analysis::self_test(&host, &detection, Options::default().timeout, progress)?;
-            records.lock().unwrap_or_else(PoisonError::into_inner).extend(results);
+            let results =
+                analysis::self_test(&host, &detection, Options::default().timeout, progress)?;
+            records
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .extend(results);
             Ok(())
         }));
     }

@@ -25,7 +25,10 @@ use crate::{
 
 /// A button with a menu that stays open while it is typed into. Returns whether it is open.
 fn dropdown(ui: &mut Ui, name: &str, label: &str, contents: impl FnOnce(&mut Ui)) -> bool {
-    let button = Button::new((Atom::from(shown(label, 70)), icon(Icon::ChevronDown).small()));
+    let button = Button::new((
+        Atom::from(shown(label, 70)),
+        icon(Icon::ChevronDown).small(),
+    ));
     let menu = MenuButton::from_button(button)
         .config(MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside));
     let (response, inner) = menu.ui(ui, contents);
@@ -46,8 +49,14 @@ impl Machines {
         ui.add_space(4.0);
         ui.horizontal_wrapped(|ui| {
             ui.strong("Machine");
-            let name = self.chosen.as_ref().map_or(THIS_COMPUTER, |(name, _)| name).to_owned();
-            if !dropdown(ui, "Machine", &name, |ui| self.machine_menu(ui, jobs, actions)) {
+            let name = self
+                .chosen
+                .as_ref()
+                .map_or(THIS_COMPUTER, |(name, _)| name)
+                .to_owned();
+            if !dropdown(ui, "Machine", &name, |ui| {
+                self.machine_menu(ui, jobs, actions)
+            }) {
                 self.saved_names = None;
             }
             self.gpu_menus(ui);
@@ -69,7 +78,8 @@ impl Machines {
                 .iter()
                 .find(|fault| fault.kind == FaultKind::NoDriver && self.chosen.is_none())
             {
-                ui.weak(&fault.message).on_hover_text(fault.fix.as_deref().unwrap_or_default());
+                ui.weak(&fault.message)
+                    .on_hover_text(fault.fix.as_deref().unwrap_or_default());
             }
         });
         let faults = self
@@ -80,7 +90,9 @@ impl Machines {
         for fault in faults.take(3) {
             remark(ui, Tone::Warning, &fault.to_string());
         }
-        self.error.iter().for_each(|message| remark(ui, Tone::Bad, message));
+        self.error
+            .iter()
+            .for_each(|message| remark(ui, Tone::Bad, message));
     }
 
     fn machine_menu(&mut self, ui: &mut Ui, jobs: &Jobs, actions: &mut Vec<Action>) {
@@ -90,16 +102,28 @@ impl Machines {
             self.detect(jobs);
         }
         let Some(store) = &self.store else { return };
-        for name in self.saved_names.get_or_insert_with(|| store.names()).clone() {
+        for name in self
+            .saved_names
+            .get_or_insert_with(|| store.names())
+            .clone()
+        {
             if item(ui, &name) {
-                let loaded = store.load(&name).map(|machine| self.chosen = Some((name, machine)));
+                let loaded = store
+                    .load(&name)
+                    .map(|machine| self.chosen = Some((name, machine)));
                 self.error = loaded.err().map(|error| error.to_string());
             }
         }
         ui.separator();
-        let response = ui.add(field(&mut self.new_name, "Save as (type a name, then Enter)", f32::INFINITY));
+        let response = ui.add(field(
+            &mut self.new_name,
+            "Save as (type a name, then Enter)",
+            f32::INFINITY,
+        ));
         if was_entered(ui, &response) && !self.new_name.trim().is_empty() {
-            actions.push(Action::SaveMachine(std::mem::take(&mut self.new_name).trim().to_owned()));
+            actions.push(Action::SaveMachine(
+                std::mem::take(&mut self.new_name).trim().to_owned(),
+            ));
             ui.close();
         }
         let saved = self
@@ -123,35 +147,68 @@ impl Machines {
             };
             dropdown(ui, "GPU", label, |ui| {
                 if let Some(gpu) = picker::show(ui, &mut self.search) {
-                    self.edit(|machine| (machine.gpus, machine.visibility_applied) = (vec![gpu], false));
+                    self.edit(|machine| {
+                        (machine.gpus, machine.visibility_applied) = (vec![gpu], false)
+                    });
                 }
             });
         }
         for old in gpus.iter().unique_by(|gpu| (&gpu.name, &gpu.arch)).take(6) {
             let copies = gpus.iter().filter(|gpu| *gpu == old).count();
-            let name =
-                if old.arch.is_some() { gpu_name(old) } else { format!("Which GPU is \"{}\"?", old.name) };
-            dropdown(ui, "GPU", &if copies > 1 { format!("{copies} × {name}") } else { name }, |ui| {
-                let Some(new) = picker::show(ui, &mut self.search) else { return };
-                self.edit(|machine| {
-                    machine.gpus.iter_mut().filter(|gpu| *gpu == old).for_each(|gpu| *gpu = new.clone());
-                    machine.visibility_applied = false;
-                    let is_settled = machine.gpus.iter().all(|gpu| gpu.arch.is_some());
-                    machine.problems.retain(|fault| !(is_settled && fault.kind == FaultKind::AmbiguousGpu));
-                });
-            });
+            let name = if old.arch.is_some() {
+                gpu_name(old)
+            } else {
+                format!("Which GPU is \"{}\"?", old.name)
+            };
+            dropdown(
+                ui,
+                "GPU",
+                &if copies > 1 {
+                    format!("{copies} × {name}")
+                } else {
+                    name
+                },
+                |ui| {
+                    let Some(new) = picker::show(ui, &mut self.search) else {
+                        return;
+                    };
+                    self.edit(|machine| {
+                        machine
+                            .gpus
+                            .iter_mut()
+                            .filter(|gpu| *gpu == old)
+                            .for_each(|gpu| *gpu = new.clone());
+                        machine.visibility_applied = false;
+                        let is_settled = machine.gpus.iter().all(|gpu| gpu.arch.is_some());
+                        machine
+                            .problems
+                            .retain(|fault| !(is_settled && fault.kind == FaultKind::AmbiguousGpu));
+                    });
+                },
+            );
         }
     }
 
     fn driver_menu(&mut self, ui: &mut Ui) {
-        let has = |vendor| self.current().gpus.iter().any(|gpu| gpu.vendor() == Some(vendor));
+        let has = |vendor| {
+            self.current()
+                .gpus
+                .iter()
+                .any(|gpu| gpu.vendor() == Some(vendor))
+        };
         let cuda = Release::ALL
             .iter()
             .rev()
             .filter(|release| has(Vendor::Nvidia) && release.cuda >= Version::new(10, 0))
             .map(Column::Cuda);
         let columns = cuda
-            .chain(ROCM_STEPS.into_iter().rev().filter(|_| has(Vendor::Amd)).map(Column::Rocm))
+            .chain(
+                ROCM_STEPS
+                    .into_iter()
+                    .rev()
+                    .filter(|_| has(Vendor::Amd))
+                    .map(Column::Rocm),
+            )
             .collect_vec();
         if columns.is_empty() {
             return;
@@ -164,7 +221,10 @@ impl Machines {
                 if item(ui, "The newest that supports the GPU") {
                     self.edit(|machine| Column::Newest.apply(machine));
                 }
-                for column in columns.into_iter().filter(|column| item(ui, &column_name(*column))) {
+                for column in columns
+                    .into_iter()
+                    .filter(|column| item(ui, &column_name(*column)))
+                {
                     self.edit(|machine| column.apply(machine));
                 }
             });
@@ -176,7 +236,11 @@ impl Machines {
         dropdown(
             ui,
             "Variables",
-            &if set == 0 { "No variables".to_owned() } else { crate::report::count(set, "variable") },
+            &if set == 0 {
+                "No variables".to_owned()
+            } else {
+                crate::report::count(set, "variable")
+            },
             |ui| {
                 eframe::egui::Grid::new("variables").show(ui, |ui| {
                     for &name in VARIABLES {

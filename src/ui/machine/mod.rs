@@ -38,7 +38,10 @@ impl Machines {
             host,
             detection: Arc::default(),
             detecting: None,
-            chosen: start.machine.clone().map(|machine| (CHOSEN.to_owned(), machine)),
+            chosen: start
+                .machine
+                .clone()
+                .map(|machine| (CHOSEN.to_owned(), machine)),
             saved_names: None,
             error: None,
             search: String::new(),
@@ -66,7 +69,9 @@ impl Machines {
     }
 
     pub fn current(&self) -> &Machine {
-        self.chosen.as_ref().map_or(&self.detection.machine, |(_, machine)| machine)
+        self.chosen
+            .as_ref()
+            .map_or(&self.detection.machine, |(_, machine)| machine)
     }
 
     /// A text with an error and no GPU adds that error to the machine at hand.
@@ -74,7 +79,10 @@ impl Machines {
         let is_only_an_error =
             machine.gpus.is_empty() && machine.problems.is_empty() && machine.driver_cuda.is_none();
         let machine = if is_only_an_error {
-            Machine { reported_errors: machine.reported_errors, ..self.current().clone() }
+            Machine {
+                reported_errors: machine.reported_errors,
+                ..self.current().clone()
+            }
         } else {
             machine
         };
@@ -83,8 +91,17 @@ impl Machines {
 
     /// The example is there to show a verdict, so it brings a GPU if there is none.
     pub fn offer_example(&mut self) {
-        if let Some(gpu) = Gpu::parse("H100").ok().filter(|_| self.current().gpus.is_empty()) {
-            self.use_machine("Example".to_owned(), Machine { gpus: vec![gpu], ..Machine::default() });
+        if let Some(gpu) = Gpu::parse("H100")
+            .ok()
+            .filter(|_| self.current().gpus.is_empty())
+        {
+            self.use_machine(
+                "Example".to_owned(),
+                Machine {
+                    gpus: vec![gpu],
+                    ..Machine::default()
+                },
+            );
         }
     }
 
@@ -100,8 +117,13 @@ impl Machines {
     }
 
     pub fn save(&mut self, name: &str) -> Result<(), String> {
-        let store = self.store.as_ref().ok_or("There is no folder for settings; set FATSCOPE_CONFIG_DIR")?;
-        store.save(name, self.current()).map_err(|error| error.to_string())?;
+        let store = self
+            .store
+            .as_ref()
+            .ok_or("There is no folder for settings; set FATSCOPE_CONFIG_DIR")?;
+        store
+            .save(name, self.current())
+            .map_err(|error| error.to_string())?;
         self.chosen = Some((name.to_owned(), self.current().clone()));
         Ok(())
     }

@@ -15,18 +15,40 @@ type Entry = (String, String, String);
 
 /// Before anything is typed: one line for each architecture that people own, newest first.
 static ARCHITECTURES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let nvidia = NvidiaArch::ALL.iter().rev().map(|arch| (arch.examples, format!("sm_{}", arch.number)));
-    let amd = AmdArch::ALL.iter().rev().map(|arch| (arch.examples, arch.name.to_owned()));
-    let intel = IntelArch::ALL.iter().rev().map(|arch| (arch.examples, arch.name.to_owned()));
-    let owned = nvidia.chain(amd).chain(intel).filter_map(|(examples, arch)| {
-        Some((examples[..examples.len().min(3)].join(", "), (*examples.first()?).to_owned(), arch))
-    });
+    let nvidia = NvidiaArch::ALL
+        .iter()
+        .rev()
+        .map(|arch| (arch.examples, format!("sm_{}", arch.number)));
+    let amd = AmdArch::ALL
+        .iter()
+        .rev()
+        .map(|arch| (arch.examples, arch.name.to_owned()));
+    let intel = IntelArch::ALL
+        .iter()
+        .rev()
+        .map(|arch| (arch.examples, arch.name.to_owned()));
+    let owned = nvidia
+        .chain(amd)
+        .chain(intel)
+        .filter_map(|(examples, arch)| {
+            Some((
+                examples[..examples.len().min(3)].join(", "),
+                (*examples.first()?).to_owned(),
+                arch,
+            ))
+        });
     owned.collect()
 });
 
 static PRODUCTS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     Model::all()
-        .filter_map(|model| Some((model.full_name(), model.full_name(), model.arch()?.to_string())))
+        .filter_map(|model| {
+            Some((
+                model.full_name(),
+                model.full_name(),
+                model.arch()?.to_string(),
+            ))
+        })
         .collect()
 });
 
@@ -46,7 +68,9 @@ pub fn show(ui: &mut Ui, search: &mut String) -> Option<Gpu> {
         true => ARCHITECTURES.iter().collect(),
         false => PRODUCTS
             .iter()
-            .filter(|(name, _, arch)| squeezed(name).contains(&wanted) || squeezed(arch).contains(&wanted))
+            .filter(|(name, _, arch)| {
+                squeezed(name).contains(&wanted) || squeezed(arch).contains(&wanted)
+            })
             .take(60)
             .collect(),
     };
@@ -56,22 +80,37 @@ pub fn show(ui: &mut Ui, search: &mut String) -> Option<Gpu> {
         let full_name = entries
             .iter()
             .find(|(name, _, own)| squeezed(name).ends_with(&wanted) && Some(own) == arch.as_ref());
-        Gpu { name: full_name.map_or(gpu.name, |(name, ..)| name.clone()), ..gpu }
-    });
-    ScrollArea::vertical().max_height(380.0).min_scrolled_height(380.0).auto_shrink(false).show(ui, |ui| {
-        match &typed {
-            Ok(gpu) if entries.is_empty() && ui.button(crate::report::gpu_name(gpu)).clicked() => {
-                chosen = Some(gpu.clone())
-            }
-            Err(message) if entries.is_empty() => _ = ui.weak(message),
-            _ => {}
-        }
-        for (label, name, arch) in entries {
-            if ui.add(Button::new(label).shortcut_text(arch).truncate()).clicked() {
-                chosen = Gpu::parse(arch).ok().map(|gpu| Gpu { name: name.clone(), ..gpu });
-            }
+        Gpu {
+            name: full_name.map_or(gpu.name, |(name, ..)| name.clone()),
+            ..gpu
         }
     });
+    ScrollArea::vertical()
+        .max_height(380.0)
+        .min_scrolled_height(380.0)
+        .auto_shrink(false)
+        .show(ui, |ui| {
+            match &typed {
+                Ok(gpu)
+                    if entries.is_empty() && ui.button(crate::report::gpu_name(gpu)).clicked() =>
+                {
+                    chosen = Some(gpu.clone())
+                }
+                Err(message) if entries.is_empty() => _ = ui.weak(message),
+                _ => {}
+            }
+            for (label, name, arch) in entries {
+                if ui
+                    .add(Button::new(label).shortcut_text(arch).truncate())
+                    .clicked()
+                {
+                    chosen = Gpu::parse(arch).ok().map(|gpu| Gpu {
+                        name: name.clone(),
+                        ..gpu
+                    });
+                }
+            }
+        });
     if chosen.is_some() {
         search.clear();
         ui.close();

@@ -80,7 +80,9 @@ impl Nodes {
             query,
             wanted: wanted_images(analysis, &judged, kernels, query),
         };
-        let mut files = (0..analysis.files().len()).filter_map(|file| builder.file(file)).collect_vec();
+        let mut files = (0..analysis.files().len())
+            .filter_map(|file| builder.file(file))
+            .collect_vec();
         // Lead with the libraries that fail.
         files.sort_by_key(|file| file.node.statuses.iter().map(|status| status.tone).min());
         let mut all = Vec::new();
@@ -96,13 +98,28 @@ fn wanted_images(
     kernels: Option<&KernelSearch>,
     query: &Query,
 ) -> Vec<Vec<bool>> {
-    let for_all = |value| analysis.files().iter().map(|file| vec![value; file.images.len()]).collect_vec();
+    let for_all = |value| {
+        analysis
+            .files()
+            .iter()
+            .map(|file| vec![value; file.images.len()])
+            .collect_vec()
+    };
     let mut wanted = for_all(true);
     for word in query.filter.split_whitespace() {
         let (lowercase, mut found) = (word.to_ascii_lowercase(), for_all(false));
         let is_in = |text: &str| text.to_ascii_lowercase().contains(&lowercase);
-        for ((file, groups), found) in analysis.files().iter().zip(&analysis.groups).zip(&mut found) {
-            found.fill(is_in(if file.short_path.is_empty() { file.name() } else { &file.short_path }));
+        for ((file, groups), found) in analysis
+            .files()
+            .iter()
+            .zip(&analysis.groups)
+            .zip(&mut found)
+        {
+            found.fill(is_in(if file.short_path.is_empty() {
+                file.name()
+            } else {
+                &file.short_path
+            }));
             for group in &groups.all {
                 let positions = group
                     .targets
@@ -129,9 +146,13 @@ fn wanted_images(
             .for_each(|(wanted, found)| *wanted &= found);
     }
     if query.problems_only {
-        let is_fine =
-            |at: &ImageRef| !judged.is_troubled(*at) && !analysis.payload(*at).is_some_and(Result::is_err);
-        analysis.images().filter(is_fine).for_each(|at| wanted[at.file][at.image] = false);
+        let is_fine = |at: &ImageRef| {
+            !judged.is_troubled(*at) && !analysis.payload(*at).is_some_and(Result::is_err)
+        };
+        analysis
+            .images()
+            .filter(is_fine)
+            .for_each(|at| wanted[at.file][at.image] = false);
     }
     wanted
 }
@@ -139,7 +160,16 @@ fn wanted_images(
 impl Builder<'_> {
     fn leaf(&self, key: Key, size: u64, status: impl FnMut(usize) -> Status) -> Branch {
         let statuses = (0..self.judged.columns.len()).map(status).collect();
-        Branch { node: Node { key, depth: 0, descendants: 0, size, statuses }, children: Vec::new() }
+        Branch {
+            node: Node {
+                key,
+                depth: 0,
+                descendants: 0,
+                size,
+                statuses,
+            },
+            children: Vec::new(),
+        }
     }
 
     /// `None` if the filter leaves it empty.
@@ -150,8 +180,12 @@ impl Builder<'_> {
         status: impl Fn(usize, &[Branch]) -> Status,
     ) -> Option<Branch> {
         let size = children.iter().map(|child| child.node.size).sum();
-        (!children.is_empty())
-            .then(|| Branch { node: self.leaf(key, size, |column| status(column, &children)).node, children })
+        (!children.is_empty()).then(|| Branch {
+            node: self
+                .leaf(key, size, |column| status(column, &children))
+                .node,
+            children,
+        })
     }
 
     fn images(&self, file: usize, images: impl IntoIterator<Item = usize>) -> Vec<Branch> {
@@ -161,20 +195,27 @@ impl Builder<'_> {
             .map(|image| ImageRef { file, image });
         wanted
             .map(|at| {
-                self.leaf(Key::Image(file, at.image), self.analysis.image(at).stored_size, |column| {
-                    self.judged.image_status(column, at)
-                })
+                self.leaf(
+                    Key::Image(file, at.image),
+                    self.analysis.image(at).stored_size,
+                    |column| self.judged.image_status(column, at),
+                )
             })
             .collect()
     }
 
     /// A container that is a whole unit shows how the unit fares; any other row, its best image.
     fn status_over(&self, key: Key, column: usize, children: &[Branch]) -> Status {
-        let part =
-            key.sample(self.analysis).and_then(|at| self.judged.place(column, at)).map(|(part, _)| part);
+        let part = key
+            .sample(self.analysis)
+            .and_then(|at| self.judged.place(column, at))
+            .map(|(part, _)| part);
         let is_unit = |len| match key {
             Key::Container(file, container) => {
-                self.analysis.files()[file].containers[container].images.len() == len
+                self.analysis.files()[file].containers[container]
+                    .images
+                    .len()
+                    == len
             }
             _ => false,
         };
@@ -187,7 +228,9 @@ impl Builder<'_> {
     fn file(&self, index: usize) -> Option<Branch> {
         let file = &self.analysis.files()[index];
         let over = |key, children| {
-            self.parent(key, children, |column, children| self.status_over(key, column, children))
+            self.parent(key, children, |column, children| {
+                self.status_over(key, column, children)
+            })
         };
         let mut children = match self.query.grouping {
             Grouping::Container => {
@@ -205,36 +248,46 @@ impl Builder<'_> {
             Grouping::TargetSet => self.groups(index),
             Grouping::Architecture => {
                 let by_target = (0..file.images.len()).into_group_map_by(|&image| {
-                    (file.images[image].target.kind, &file.images[image].target.arch)
+                    (
+                        file.images[image].target.kind,
+                        &file.images[image].target.arch,
+                    )
                 });
                 let rows = by_target.into_iter().sorted_by_key(|(target, _)| *target);
-                rows.filter_map(|(_, images)| over(Key::Target(index, images[0]), self.images(index, images)))
-                    .collect()
+                rows.filter_map(|(_, images)| {
+                    over(Key::Target(index, images[0]), self.images(index, images))
+                })
+                .collect()
             }
         };
-        let is_named = self
-            .query
-            .filter
-            .split_whitespace()
-            .all(|word| file.path.to_ascii_lowercase().contains(&word.to_ascii_lowercase()));
+        let is_named = self.query.filter.split_whitespace().all(|word| {
+            file.path
+                .to_ascii_lowercase()
+                .contains(&word.to_ascii_lowercase())
+        });
         if is_named || !children.is_empty() {
             let problems = (0..self.analysis.problems(index).len())
                 .map(|number| self.leaf(Key::Problem(index, number), 0, |_| Status::BLANK));
             children.splice(0..0, problems);
         }
-        let node =
-            self.leaf(Key::File(index), file.size(), |column| self.judged.file_status(column, index)).node;
-        (!children.is_empty() || is_named && file.images.is_empty()).then_some(Branch { node, children })
+        let node = self
+            .leaf(Key::File(index), file.size(), |column| {
+                self.judged.file_status(column, index)
+            })
+            .node;
+        (!children.is_empty() || is_named && file.images.is_empty())
+            .then_some(Branch { node, children })
     }
 
     fn groups(&self, file: usize) -> Vec<Branch> {
         let units = &self.analysis.files()[file].units;
         let mut unit_statuses = vec![vec![Status::BLANK; units.len()]; self.judged.columns.len()];
         for (column, statuses) in unit_statuses.iter_mut().enumerate() {
-            self.judged
-                .parts(column, file)
-                .iter()
-                .for_each(|part| part.units.iter().for_each(|&unit| statuses[unit] = Status::of_part(part)));
+            self.judged.parts(column, file).iter().for_each(|part| {
+                part.units
+                    .iter()
+                    .for_each(|&unit| statuses[unit] = Status::of_part(part))
+            });
         }
         let unit = |&unit: &usize| {
             self.parent(
@@ -245,12 +298,21 @@ impl Builder<'_> {
         };
         let groups = self.analysis.groups[file].all.iter().enumerate();
         let groups = groups.filter_map(|(index, group)| {
-            self.parent(Key::Group(file, index), group.units.iter().filter_map(unit).collect(), worst)
+            self.parent(
+                Key::Group(file, index),
+                group.units.iter().filter_map(unit).collect(),
+                worst,
+            )
         });
         groups
             .sorted_by_key(|group| {
                 (
-                    group.node.statuses.iter().map(|status| status.tone.min(Tone::Slow)).min(),
+                    group
+                        .node
+                        .statuses
+                        .iter()
+                        .map(|status| status.tone.min(Tone::Slow))
+                        .min(),
                     std::cmp::Reverse(group.node.size),
                 )
             })
@@ -258,23 +320,43 @@ impl Builder<'_> {
     }
 
     fn compare(&self, column: usize, a: &Node, b: &Node) -> Ordering {
-        let target = |node: &Node| node.key.sample(self.analysis).map(|at| &self.analysis.image(at).target);
+        let target = |node: &Node| {
+            node.key
+                .sample(self.analysis)
+                .map(|at| &self.analysis.image(at).target)
+        };
         let name = |node: &Node| {
-            (matches!(node.key, Key::File(_))).then(|| self.analysis.files()[node.key.file()].name())
+            (matches!(node.key, Key::File(_)))
+                .then(|| self.analysis.files()[node.key.file()].name())
         };
         match column {
-            NAME => (name(a), a.key.sample(self.analysis)).cmp(&(name(b), b.key.sample(self.analysis))),
-            KIND => target(a).map(|target| target.kind).cmp(&target(b).map(|target| target.kind)),
-            ARCH => target(a).map(|target| &target.arch).cmp(&target(b).map(|target| &target.arch)),
-            ISA => target(a).map(|target| target.isa).cmp(&target(b).map(|target| target.isa)),
+            NAME => {
+                (name(a), a.key.sample(self.analysis)).cmp(&(name(b), b.key.sample(self.analysis)))
+            }
+            KIND => target(a)
+                .map(|target| target.kind)
+                .cmp(&target(b).map(|target| target.kind)),
+            ARCH => target(a)
+                .map(|target| &target.arch)
+                .cmp(&target(b).map(|target| &target.arch)),
+            ISA => target(a)
+                .map(|target| target.isa)
+                .cmp(&target(b).map(|target| target.isa)),
             SIZE => a.size.cmp(&b.size),
-            _ => a.statuses.get(column - FIRST_GPU).cmp(&b.statuses.get(column - FIRST_GPU)),
+            _ => a
+                .statuses
+                .get(column - FIRST_GPU)
+                .cmp(&b.statuses.get(column - FIRST_GPU)),
         }
     }
 
     fn flatten(&self, mut siblings: Vec<Branch>, depth: usize, all: &mut Vec<Node>) {
         if let Some(column) = self.query.sort.column {
-            siblings.sort_by(|a, b| self.query.sort.directed(self.compare(column, &a.node, &b.node)));
+            siblings.sort_by(|a, b| {
+                self.query
+                    .sort
+                    .directed(self.compare(column, &a.node, &b.node))
+            });
         }
         for Branch { node, children } in siblings {
             let index = all.len();
@@ -287,5 +369,9 @@ impl Builder<'_> {
 
 /// Anything that matters comes before what is neutral.
 fn worst(column: usize, children: &[Branch]) -> Status {
-    children.iter().map(|child| child.node.statuses[column]).min().unwrap_or(Status::BLANK)
+    children
+        .iter()
+        .map(|child| child.node.statuses[column])
+        .min()
+        .unwrap_or(Status::BLANK)
 }

@@ -36,10 +36,17 @@ pub struct Tree {
 
 impl Tree {
     pub fn new(analysis: &Analysis) -> Self {
-        let is_large = analysis.files().iter().any(|file| file.containers.len() > MANY_CONTAINERS);
+        let is_large = analysis
+            .files()
+            .iter()
+            .any(|file| file.containers.len() > MANY_CONTAINERS);
         Self {
             query: Query {
-                grouping: if is_large { Grouping::TargetSet } else { Grouping::Container },
+                grouping: if is_large {
+                    Grouping::TargetSet
+                } else {
+                    Grouping::Container
+                },
                 ..Query::default()
             },
             nodes: Derived::default(),
@@ -55,7 +62,10 @@ impl Tree {
 
     /// The selection is dropped, since the file's images may have changed.
     pub fn continue_from(&mut self, old: &mut Self) {
-        (self.query, self.toggled) = (std::mem::take(&mut old.query), std::mem::take(&mut old.toggled));
+        (self.query, self.toggled) = (
+            std::mem::take(&mut old.query),
+            std::mem::take(&mut old.toggled),
+        );
     }
 
     pub fn is_built(&self) -> bool {
@@ -80,11 +90,19 @@ impl Tree {
 
     pub fn update(&mut self, scene: Scene) {
         let Some(judged) = scene.judged else { return };
-        self.nodes.update(scene.jobs, (self.query.clone(), scene.revision), |(query, _)| {
-            let (analysis, judged, kernels, query) =
-                (scene.analysis.clone(), judged.clone(), scene.kernels.cloned(), query.clone());
-            move |_| Ok(Nodes::build(&analysis, judged, kernels.as_deref(), &query))
-        });
+        self.nodes.update(
+            scene.jobs,
+            (self.query.clone(), scene.revision),
+            |(query, _)| {
+                let (analysis, judged, kernels, query) = (
+                    scene.analysis.clone(),
+                    judged.clone(),
+                    scene.kernels.cloned(),
+                    query.clone(),
+                );
+                move |_| Ok(Nodes::build(&analysis, judged, kernels.as_deref(), &query))
+            },
+        );
     }
 
     fn is_open(&self, nodes: &Nodes, index: usize) -> bool {
@@ -109,13 +127,18 @@ impl Tree {
                 Some(
                     index
                         + 1
-                        + if self.is_open(&nodes, index) { 0 } else { nodes.all.get(index)?.descendants },
+                        + if self.is_open(&nodes, index) {
+                            0
+                        } else {
+                            nodes.all.get(index)?.descendants
+                        },
                 )
             };
             let first = (!nodes.all.is_empty()).then_some(0);
-            self.rows =
-                std::iter::successors(first, |index| next(index).filter(|&next| next < nodes.all.len()))
-                    .collect();
+            self.rows = std::iter::successors(first, |index| {
+                next(index).filter(|&next| next < nodes.all.len())
+            })
+            .collect();
         }
         Some(nodes)
     }

@@ -48,7 +48,9 @@ impl Key {
                 let model = &file.images[model].target;
                 file.images
                     .iter()
-                    .positions(|image| (image.target.kind, &image.target.arch) == (model.kind, &model.arch))
+                    .positions(|image| {
+                        (image.target.kind, &image.target.arch) == (model.kind, &model.arch)
+                    })
                     .collect()
             }
             Self::Container(_, container) => file.containers[container].images.clone().collect(),
@@ -56,7 +58,10 @@ impl Key {
             Self::Image(_, image) => vec![image],
             Self::Problem(..) => Vec::new(),
         };
-        images.into_iter().map(|image| ImageRef { file: index, image }).collect()
+        images
+            .into_iter()
+            .map(|image| ImageRef { file: index, image })
+            .collect()
     }
 
     /// One image that is like the others under this row.
@@ -64,13 +69,18 @@ impl Key {
         let file = &analysis.files()[self.file()];
         let image = match self {
             Self::Target(_, image) | Self::Image(_, image) => image,
-            Self::Group(index, group) => file.units[analysis.groups[index].all[group].units[0]].images[0],
+            Self::Group(index, group) => {
+                file.units[analysis.groups[index].all[group].units[0]].images[0]
+            }
             Self::Container(_, container) => file.containers[container].images.clone().next()?,
             Self::Unit(_, unit) => file.units[unit].images[0],
             Self::File(_) => (file.images.len() == 1).then_some(0)?,
             Self::Problem(..) => return None,
         };
-        Some(ImageRef { file: self.file(), image })
+        Some(ImageRef {
+            file: self.file(),
+            image,
+        })
     }
 
     /// What a trial load of this row hands to the driver. `None` stands for the whole file.
@@ -79,9 +89,10 @@ impl Key {
         match self {
             Self::Image(..) | Self::Target(..) => self.sample(analysis).map(Subject::Image),
             Self::Unit(_, unit) => Some(Subject::Unit { file, unit }),
-            Self::Group(_, group) => {
-                Some(Subject::Unit { file, unit: analysis.groups[file].all[group].units[0] })
-            }
+            Self::Group(_, group) => Some(Subject::Unit {
+                file,
+                unit: analysis.groups[file].all[group].units[0],
+            }),
             Self::Container(..) => {
                 let first = self.sample(analysis)?.image;
                 units
@@ -99,11 +110,16 @@ impl Key {
             Self::File(_) => file.name().to_owned(),
             Self::Group(_, group) => {
                 let group = &analysis.groups[index].all[group];
-                let has_container =
-                    self.sample(analysis).is_some_and(|at| analysis.image(at).container.is_some());
+                let has_container = self
+                    .sample(analysis)
+                    .is_some_and(|at| analysis.image(at).container.is_some());
                 count(
                     group.units.len(),
-                    if has_container { group.runtime.unit_noun() } else { "loose image" },
+                    if has_container {
+                        group.runtime.unit_noun()
+                    } else {
+                        "loose image"
+                    },
                 )
             }
             Self::Target(_, image) => file.images[image].target.label(),
@@ -113,9 +129,11 @@ impl Key {
             },
             Self::Unit(_, unit) => file.unit_name(unit),
             Self::Image(_, image) => format!("image {}", file.image_number(image)),
-            Self::Problem(_, number) => {
-                analysis.problems(index).get(number).map(ToString::to_string).unwrap_or_default()
-            }
+            Self::Problem(_, number) => analysis
+                .problems(index)
+                .get(number)
+                .map(ToString::to_string)
+                .unwrap_or_default(),
         }
     }
 
@@ -140,21 +158,40 @@ impl Key {
                     isa.map(String::from).unwrap_or_default(),
                 ]
             }
-            Self::Group(index, group) => list(&mut analysis.groups[index].all[group].targets.iter()),
-            Self::Container(_, container) => list(
-                &mut file.images[file.containers[container].images.clone()].iter().map(|image| &image.target),
-            ),
-            Self::Unit(_, unit) => {
-                list(&mut file.units[unit].images.iter().map(|&image| &file.images[image].target))
+            Self::Group(index, group) => {
+                list(&mut analysis.groups[index].all[group].targets.iter())
             }
+            Self::Container(_, container) => list(
+                &mut file.images[file.containers[container].images.clone()]
+                    .iter()
+                    .map(|image| &image.target),
+            ),
+            Self::Unit(_, unit) => list(
+                &mut file.units[unit]
+                    .images
+                    .iter()
+                    .map(|&image| &file.images[image].target),
+            ),
             Self::File(index) => {
-                let targets = analysis.groups[index].all.iter().take(256).flat_map(|group| &group.targets);
+                let targets = analysis.groups[index]
+                    .all
+                    .iter()
+                    .take(256)
+                    .flat_map(|group| &group.targets);
                 let [_, archs, isa] = list(
                     &mut targets
                         .sorted_by_key(|target| (target.kind, &target.arch))
                         .dedup_by(|a, b| (a.kind, &a.arch) == (b.kind, &b.arch)),
                 );
-                [file.format.rsplit(' ').next().unwrap_or_default().to_owned(), archs, isa]
+                [
+                    file.format
+                        .rsplit(' ')
+                        .next()
+                        .unwrap_or_default()
+                        .to_owned(),
+                    archs,
+                    isa,
+                ]
             }
             Self::Problem(..) => Default::default(),
         }

@@ -33,7 +33,8 @@ impl KernelSearch {
         let lowercase = word.to_ascii_lowercase();
         let (finder, is_mangled) = (Finder::new(&lowercase), word.starts_with("_Z"));
         let matches = |entry: &KernelEntry, text: &str| {
-            finder.find(text.as_bytes()).is_some() || is_mangled && entry.name.mangled().contains(word)
+            finder.find(text.as_bytes()).is_some()
+                || is_mangled && entry.name.mangled().contains(word)
         };
         self.entries
             .par_iter()

@@ -29,13 +29,19 @@ const PAGE: usize = 20;
 
 impl Tree {
     pub fn toolbar(&mut self, ui: &mut Ui) {
-        let (id, hint) = (egui::Id::unique("filter"), "Filter files, architectures, kernels");
+        let (id, hint) = (
+            egui::Id::unique("filter"),
+            "Filter files, architectures, kernels",
+        );
         if std::mem::take(&mut self.wants_focus) {
             ui.memory_mut(|memory| memory.request_focus(id));
         }
         let width = (ui.ctx().content_rect().width() - 780.0).clamp(70.0, 260.0);
         ui.add(
-            egui::TextEdit::singleline(&mut self.query.filter).id(id).hint_text(hint).desired_width(width),
+            egui::TextEdit::singleline(&mut self.query.filter)
+                .id(id)
+                .hint_text(hint)
+                .desired_width(width),
         )
         .accessible_name(hint);
         ui.checkbox(&mut self.query.problems_only, "Problems only");
@@ -72,11 +78,16 @@ impl Tree {
         }
         let selected = self.selected_row(&nodes);
         let judged = &nodes.judged;
-        let gpus = judged.columns.iter().map(|&gpu| short_name(&judged.assessment.gpus[gpu].gpu.name));
+        let gpus = judged
+            .columns
+            .iter()
+            .map(|&gpu| short_name(&judged.assessment.gpus[gpu].gpu.name));
         let has_trials = !trials.records().is_empty();
         let status_columns = judged.columns.len() + usize::from(has_trials);
-        let (shown, arch_width) =
-            fitting_columns(ui.available_width() - STATUS_WIDTH * status_columns as f32, analysis);
+        let (shown, arch_width) = fitting_columns(
+            ui.available_width() - STATUS_WIDTH * status_columns as f32,
+            analysis,
+        );
         let plain = [
             Heading::wide("Name"),
             Heading::text("Kind", 62.0),
@@ -84,10 +95,14 @@ impl Tree {
             Heading::text("ISA", 32.0),
             Heading::number("Size", 66.0),
         ];
-        let headings = plain.into_iter().zip(shown).map(|(heading, is_shown)| heading.shown_if(is_shown));
+        let headings = plain
+            .into_iter()
+            .zip(shown)
+            .map(|(heading, is_shown)| heading.shown_if(is_shown));
         let headings = headings
             .chain(
-                gpus.chain(has_trials.then_some("Trial")).map(|name| Heading::text(name, STATUS_WIDTH - 8.0)),
+                gpus.chain(has_trials.then_some("Trial"))
+                    .map(|name| Heading::text(name, STATUS_WIDTH - 8.0)),
             )
             .collect();
 
@@ -103,8 +118,9 @@ impl Tree {
             let (index, node) = (self.rows[row], &nodes.all[self.rows[row]]);
             match column {
                 NAME => {
-                    toggle =
-                        toggle.or(name_cell(ui, analysis, node, self.is_open(&nodes, index)).then_some(index))
+                    toggle = toggle
+                        .or(name_cell(ui, analysis, node, self.is_open(&nodes, index))
+                            .then_some(index))
                 }
                 KIND | ARCH | ISA => cell(ui, &node.key.columns(analysis)[column - KIND]),
                 SIZE if node.size > 0 => cell(ui, &report::size(node.size)),
@@ -115,7 +131,9 @@ impl Tree {
                     .copied()
                     .or_else(|| trial_status(node.key, analysis, trials))
                 {
-                    Some(status) if status != Status::BLANK => widgets::status(ui, status.tone, status.word),
+                    Some(status) if status != Status::BLANK => {
+                        widgets::status(ui, status.tone, status.word)
+                    }
                     _ => {}
                 },
             }
@@ -123,9 +141,13 @@ impl Tree {
         let menu = |ui: &mut Ui, row: usize| {
             let node = &nodes.all[self.rows[row]];
             copy_item(ui, "Copy row", || row_text(node, analysis));
-            copy_item(ui, "Copy path", || analysis.files()[node.key.file()].path.clone());
+            copy_item(ui, "Copy path", || {
+                analysis.files()[node.key.file()].path.clone()
+            });
             if let Key::Image(file, image) = node.key {
-                copy_item(ui, "Copy image ID", || analysis.files()[file].image_id(image));
+                copy_item(ui, "Copy image ID", || {
+                    analysis.files()[file].image_id(image)
+                });
             }
             if !matches!(node.key, Key::Problem(..)) {
                 ui.separator();
@@ -133,7 +155,9 @@ impl Tree {
                     to_try = Some(node.key);
                 }
                 if ui.button("Extract…").clicked() {
-                    actions.push(Action::AskForPath(Purpose::Extract(node.key.images(analysis))));
+                    actions.push(Action::AskForPath(Purpose::Extract(
+                        node.key.images(analysis),
+                    )));
                 }
             }
         };
@@ -151,20 +175,27 @@ impl Tree {
             trials.start(scene, Trials::scope(Some(key), analysis, false), None);
         }
         // The key that ends the typing in a field is not for the tree.
-        let is_free = ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none());
+        let is_free =
+            ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none());
         if std::mem::replace(&mut self.had_keyboard, is_free) && is_free {
             self.keys(ui, &nodes, analysis);
         }
     }
 
     fn selected_row(&self, nodes: &Nodes) -> Option<usize> {
-        self.selected.and_then(|key| self.rows.iter().position(|&row| nodes.all[row].key == key))
+        self.selected
+            .and_then(|key| self.rows.iter().position(|&row| nodes.all[row].key == key))
     }
 
     fn keys(&mut self, ui: &Ui, nodes: &Nodes, analysis: &Analysis) {
-        use egui::Key::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, End, Enter, Home, PageDown, PageUp};
-        let has_text_selection =
-            ui.ctx().plugin::<egui::text_selection::LabelSelectionState>().lock().has_selection();
+        use egui::Key::{
+            ArrowDown, ArrowLeft, ArrowRight, ArrowUp, End, Enter, Home, PageDown, PageUp,
+        };
+        let has_text_selection = ui
+            .ctx()
+            .plugin::<egui::text_selection::LabelSelectionState>()
+            .lock()
+            .has_selection();
         // A slow frame can bring several keys.
         for event in ui.input(|input| input.events.clone()) {
             match event {
@@ -174,8 +205,8 @@ impl Tree {
                     .for_each(|&row| ui.copy_text(row_text(&nodes.all[self.rows[row]], analysis))),
                 Event::Key {
                     key:
-                        key @ (ArrowDown | ArrowUp | ArrowLeft | ArrowRight | PageDown | PageUp | Home | End
-                        | Enter),
+                        key @ (ArrowDown | ArrowUp | ArrowLeft | ArrowRight | PageDown | PageUp | Home
+                        | End | Enter),
                     pressed: true,
                     modifiers,
                     ..
@@ -190,12 +221,17 @@ impl Tree {
     }
 
     fn press(&mut self, key: egui::Key, nodes: &Nodes) {
-        use egui::Key::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, End, Enter, Home, PageDown, PageUp};
+        use egui::Key::{
+            ArrowDown, ArrowLeft, ArrowRight, ArrowUp, End, Enter, Home, PageDown, PageUp,
+        };
         let selected = self.selected_row(nodes);
         let row = selected.unwrap_or(0);
-        let (node, is_open) = (&nodes.all[self.rows[row]], self.is_open(nodes, self.rows[row]));
-        let toggles =
-            node.descendants > 0 && (key == Enter || key == if is_open { ArrowLeft } else { ArrowRight });
+        let (node, is_open) = (
+            &nodes.all[self.rows[row]],
+            self.is_open(nodes, self.rows[row]),
+        );
+        let toggles = node.descendants > 0
+            && (key == Enter || key == if is_open { ArrowLeft } else { ArrowRight });
         let target = match key {
             End => usize::MAX,
             _ if selected.is_none() || toggles => row,
@@ -204,9 +240,10 @@ impl Tree {
             PageDown => row + PAGE,
             PageUp => row.saturating_sub(PAGE),
             Home => 0,
-            ArrowLeft => {
-                self.rows[..row].iter().rposition(|&above| nodes.all[above].depth < node.depth).unwrap_or(row)
-            }
+            ArrowLeft => self.rows[..row]
+                .iter()
+                .rposition(|&above| nodes.all[above].depth < node.depth)
+                .unwrap_or(row),
             _ => row,
         };
         let target = target.min(self.rows.len() - 1);
@@ -225,7 +262,13 @@ fn fitting_columns(room: f32, analysis: &Analysis) -> ([bool; 5], f32) {
         .flat_map(|groups| &groups.all)
         .flat_map(|group| &group.targets)
         .any(|target| target.isa.is_some());
-    let shown = [true, room > 480.0, room > 270.0, room > 530.0 && has_isa, room > 360.0];
+    let shown = [
+        true,
+        room > 480.0,
+        room > 270.0,
+        room > 530.0 && has_isa,
+        room > 360.0,
+    ];
     let taken: f32 = shown
         .iter()
         .zip([240.0, 70.0, 8.0, 40.0, 74.0])
@@ -237,9 +280,20 @@ fn fitting_columns(room: f32, analysis: &Analysis) -> ([bool; 5], f32) {
 
 /// A column is too narrow for the brand.
 fn short_name(gpu: &str) -> &str {
-    ["NVIDIA ", "GeForce ", "AMD ", "Radeon ", "Instinct ", "Intel(R) "]
-        .iter()
-        .fold(gpu, |name, brand| name.strip_prefix(brand).filter(|rest| *rest != "...").unwrap_or(name))
+    [
+        "NVIDIA ",
+        "GeForce ",
+        "AMD ",
+        "Radeon ",
+        "Instinct ",
+        "Intel(R) ",
+    ]
+    .iter()
+    .fold(gpu, |name, brand| {
+        name.strip_prefix(brand)
+            .filter(|rest| *rest != "...")
+            .unwrap_or(name)
+    })
 }
 
 /// Returns whether the arrow was clicked.
@@ -249,12 +303,19 @@ fn name_cell(ui: &mut Ui, analysis: &Analysis, node: &Node, is_open: bool) -> bo
     ui.add_space(INDENT * node.depth as f32);
     let (name, mut is_clicked) = (node.key.name(analysis), false);
     if node.descendants > 0 {
-        let arrow = Button::new(icon(if is_open { Icon::ChevronDown } else { Icon::ChevronRight }))
-            .frame(false)
-            .sense(egui::Sense::CLICK);
+        let arrow = Button::new(icon(if is_open {
+            Icon::ChevronDown
+        } else {
+            Icon::ChevronRight
+        }))
+        .frame(false)
+        .sense(egui::Sense::CLICK);
         is_clicked = ui
             .add(arrow)
-            .accessible_name(format!("{} {name}", if is_open { "Collapse" } else { "Expand" }))
+            .accessible_name(format!(
+                "{} {name}",
+                if is_open { "Collapse" } else { "Expand" }
+            ))
             .clicked();
     } else if matches!(node.key, Key::Problem(..)) {
         ui.label(icon(Tone::Bad.icon()).color(Tone::Bad.colour(ui)));
@@ -267,14 +328,15 @@ fn name_cell(ui: &mut Ui, analysis: &Analysis, node: &Node, is_open: bool) -> bo
 
 fn trial_status(key: Key, analysis: &Analysis, trials: &Trials) -> Option<Status> {
     match key {
-        Key::File(file) => {
-            trials.worst(|subject| matches!(subject, Subject::Unit { file: tried, .. } if tried == file))
-        }
+        Key::File(file) => trials
+            .worst(|subject| matches!(subject, Subject::Unit { file: tried, .. } if tried == file)),
         Key::Group(file, group) => {
             let units = &analysis.groups[file].all[group].units;
             trials.worst(|subject| matches!(subject, Subject::Unit { file: tried, unit } if tried == file && units.binary_search(&unit).is_ok()))
         }
-        _ => key.subject(analysis).and_then(|own| trials.worst(|subject| subject == own)),
+        _ => key
+            .subject(analysis)
+            .and_then(|own| trials.worst(|subject| subject == own)),
     }
 }
 
@@ -286,5 +348,7 @@ fn row_text(node: &Node, analysis: &Analysis) -> String {
         [report::size(node.size)],
         statuses
     );
-    cells.map(|text| report::printable(&text).into_owned()).join("\t")
+    cells
+        .map(|text| report::printable(&text).into_owned())
+        .join("\t")
 }

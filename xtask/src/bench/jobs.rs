@@ -24,17 +24,32 @@ pub struct Job {
 #[derive(Clone, Copy)]
 struct Input(&'static str, fn() -> Result<PathBuf>);
 
-const TORCH: Input = Input("torch 2.8 (1015 MB)", || packages::named("torch-2.8")?.library());
-const OLD_TORCH: Input = Input("torch 2.6 to 2.8", || packages::named("torch-2.6")?.library());
-const CUBLASLT: Input = Input("cuBLASLt 12.8 (752 MB)", || packages::named("cublaslt-12.8")?.library());
+const TORCH: Input = Input("torch 2.8 (1015 MB)", || {
+    packages::named("torch-2.8")?.library()
+});
+const OLD_TORCH: Input = Input("torch 2.6 to 2.8", || {
+    packages::named("torch-2.6")?.library()
+});
+const CUBLASLT: Input = Input("cuBLASLt 12.8 (752 MB)", || {
+    packages::named("cublaslt-12.8")?.library()
+});
 const VLLM: Input = Input("vLLM MoE (140 MB)", || packages::named("vllm")?.library());
-const ROCSPARSE: Input = Input("rocSPARSE 5.3 (1310 MB)", || packages::named("rocsparse")?.library());
-const CUSOLVER: Input =
-    Input("cuSOLVER 11.7 (243 MB)", || installed("nvidia/cusolver/lib/libcusolver.so.11"));
-const CUBLAS: Input = Input("cuBLAS 12.8 (116 MB)", || installed("nvidia/cublas/lib/libcublas.so.12"));
-const WHEEL: Input = Input("torch 2.8 wheel (888 MB)", || packages::named("torch-2.8")?.source.download());
+const ROCSPARSE: Input = Input("rocSPARSE 5.3 (1310 MB)", || {
+    packages::named("rocsparse")?.library()
+});
+const CUSOLVER: Input = Input("cuSOLVER 11.7 (243 MB)", || {
+    installed("nvidia/cusolver/lib/libcusolver.so.11")
+});
+const CUBLAS: Input = Input("cuBLAS 12.8 (116 MB)", || {
+    installed("nvidia/cublas/lib/libcublas.so.12")
+});
+const WHEEL: Input = Input("torch 2.8 wheel (888 MB)", || {
+    packages::named("torch-2.8")?.source.download()
+});
 const ENVIRONMENT: Input = Input("Python environment with torch 2.8", packages::environment);
-const TINY: Input = Input("tiny library", || Ok(cache::fixture("nvidia/cu129_partial_coverage.so")));
+const TINY: Input = Input("tiny library", || {
+    Ok(cache::fixture("nvidia/cu129_partial_coverage.so"))
+});
 const GENERATED: Input = Input("generated, 10x (10,000 fatbins)", || generate(10_000));
 const GENERATED_TENTH: Input = Input("the same at 1x", || generate(1_000));
 
@@ -57,7 +72,9 @@ const MACHINE: Ours = Ours("machine", "machine");
 #[derive(Clone, Copy)]
 struct Peer(&'static str, fn(&Path) -> Result<Work>);
 
-const LELF: Peer = Peer("cuobjdump -lelf -lptx", |file| cuobjdump("-lelf -lptx", file));
+const LELF: Peer = Peer("cuobjdump -lelf -lptx", |file| {
+    cuobjdump("-lelf -lptx", file)
+});
 const RES_USAGE: Peer = Peer("cuobjdump -res-usage", |file| cuobjdump("-res-usage", file));
 const XELF: Peer = Peer("cuobjdump -xelf all", |file| cuobjdump("-xelf all", file));
 const CUBLOATY: Peer = Peer("cubloaty", |file| {
@@ -71,18 +88,28 @@ const CUBLOATY: Peer = Peer("cubloaty", |file| {
         .arg(file))
 });
 const UNZIP: Peer = Peer("unzip one member, cuobjdump -lelf -lptx", |wheel| {
-    let member = packages::named("torch-2.8")?.member.context("the package names no member")?;
+    let member = packages::named("torch-2.8")?
+        .member
+        .context("the package names no member")?;
     let unzip = Work::new("unzip").arg("-q").arg(wheel).arg(&member);
-    Ok(unzip.then(peers::cuobjdump()?).words("-lelf -lptx").arg(member))
+    Ok(unzip
+        .then(peers::cuobjdump()?)
+        .words("-lelf -lptx")
+        .arg(member))
 });
 /// It has no way to list the entries without also writing them, beside its input.
 const OFFLOADING: Peer = Peer("llvm-objdump --offloading", |file| {
     let link = Work::new("ln").arg("-s").arg(file).arg("library");
-    Ok(link.then(peers::llvm("llvm-objdump")?).words("--offloading library"))
+    Ok(link
+        .then(peers::llvm("llvm-objdump")?)
+        .words("--offloading library"))
 });
 
 pub fn all(fatscope: PathBuf) -> Vec<Job> {
-    let mut rows = Rows { fatscope, jobs: Vec::new() };
+    let mut rows = Rows {
+        fatscope,
+        jobs: Vec::new(),
+    };
     for input in [TORCH, CUBLASLT, CUSOLVER, CUBLAS, VLLM] {
         rows.against_peer(LIST, input, LELF);
         rows.against_peer(CHECK, input, LELF);
@@ -102,17 +129,35 @@ pub fn all(fatscope: PathBuf) -> Vec<Job> {
     rows.alone(CHECK, ENVIRONMENT);
     rows.against_ourselves(MATRIX, CUBLASLT, "check", (CHECK, CUBLASLT));
     rows.add(DIFF.0, OLD_TORCH.0, "", false, |fatscope| {
-        Ok((ours(fatscope).arg("diff").arg(OLD_TORCH.1()?).arg(TORCH.1()?), None))
+        Ok((
+            ours(fatscope)
+                .arg("diff")
+                .arg(OLD_TORCH.1()?)
+                .arg(TORCH.1()?),
+            None,
+        ))
     });
     rows.alone(REPORT, TORCH);
 
-    let commands = [LIST, KERNELS, HASH, CHECK, MATRIX, EXTRACT, DIFF, REPORT, LOAD];
+    let commands = [
+        LIST, KERNELS, HASH, CHECK, MATRIX, EXTRACT, DIFF, REPORT, LOAD,
+    ];
     for command in commands {
         rows.alone(command, TINY);
     }
-    rows.alone(MACHINE, Input("tiny paste", || Ok(cache::fixture("cases/pastes/02-smi-r535-multi-gpu.txt"))));
+    rows.alone(
+        MACHINE,
+        Input("tiny paste", || {
+            Ok(cache::fixture("cases/pastes/02-smi-r535-multi-gpu.txt"))
+        }),
+    );
     for command in commands {
-        rows.against_ourselves(command, GENERATED, GENERATED_TENTH.0, (command, GENERATED_TENTH));
+        rows.against_ourselves(
+            command,
+            GENERATED,
+            GENERATED_TENTH.0,
+            (command, GENERATED_TENTH),
+        );
     }
     rows.jobs
 }
@@ -124,7 +169,9 @@ struct Rows {
 
 impl Rows {
     fn alone(&mut self, command: Ours, input: Input) {
-        self.add(command.0, input.0, "", false, move |fatscope| Ok((command.on(fatscope, input)?, None)));
+        self.add(command.0, input.0, "", false, move |fatscope| {
+            Ok((command.on(fatscope, input)?, None))
+        });
     }
 
     fn against_peer(&mut self, command: Ours, input: Input, peer: Peer) {
@@ -141,7 +188,10 @@ impl Rows {
         other: (Ours, Input),
     ) {
         self.add(command.0, input.0, against, false, move |fatscope| {
-            Ok((command.on(fatscope, input)?, Some(other.0.on(fatscope, other.1)?)))
+            Ok((
+                command.on(fatscope, input)?,
+                Some(other.0.on(fatscope, other.1)?),
+            ))
         });
     }
 
@@ -169,7 +219,11 @@ impl Ours {
     fn on(self, fatscope: &Path, input: Input) -> Result<Work> {
         let file = input.1()?;
         let work = ours(fatscope).words(self.1).arg(&file);
-        Ok(if self.0 == DIFF.0 { work.arg(file) } else { work })
+        Ok(if self.0 == DIFF.0 {
+            work.arg(file)
+        } else {
+            work
+        })
     }
 }
 
@@ -191,7 +245,10 @@ fn generate(count: u32) -> Result<PathBuf> {
     let cubins = [(52, "cu118_sm52.cubin"), (75, "cu135_sm75.cubin")];
     let folder = cache::folder(&format!("generated-{count}"), |sh| {
         let loading = generated::fatbins(&[(90, "cu121_sm90a.cubin")], 0..1)?;
-        Ok(sh.write_file("generated.fatbin", [loading, generated::fatbins(&cubins, 1..count)?].concat())?)
+        Ok(sh.write_file(
+            "generated.fatbin",
+            [loading, generated::fatbins(&cubins, 1..count)?].concat(),
+        )?)
     })?;
     Ok(folder.join("generated.fatbin"))
 }

@@ -31,7 +31,11 @@ pub struct Measurement {
 
 impl Work {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { steps: Vec::new(), good_statuses: &[0] }.then(program)
+        Self {
+            steps: Vec::new(),
+            good_statuses: &[0],
+        }
+        .then(program)
     }
 
     pub fn then(mut self, program: impl AsRef<OsStr>) -> Self {
@@ -52,7 +56,10 @@ impl Work {
     }
 
     pub fn accepting(self, good_statuses: &'static [i32]) -> Self {
-        Self { good_statuses, ..self }
+        Self {
+            good_statuses,
+            ..self
+        }
     }
 
     /// The first run warms the cache and samples memory. It is not timed, since sampling takes a core.
@@ -67,12 +74,18 @@ impl Work {
         })?;
 
         let mut times = Vec::new();
-        while times.is_empty() || (times.len() < MAX_RUNS && times.iter().sum::<Duration>() < budget) {
+        while times.is_empty()
+            || (times.len() < MAX_RUNS && times.iter().sum::<Duration>() < budget)
+        {
             times.push(self.run(|_| Ok(()))?);
         }
         times.sort();
         let median = (times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2;
-        Ok(Measurement { median, runs: times.len(), peak_bytes })
+        Ok(Measurement {
+            median,
+            runs: times.len(),
+            peak_bytes,
+        })
     }
 
     fn run(&self, mut watch: impl FnMut(&mut Child) -> Result<()>) -> Result<Duration> {
@@ -83,11 +96,18 @@ impl Work {
         for step in &self.steps {
             let mut command = Command::new(&step[0]);
             command.args(&step[1..]).current_dir(scratch.path());
-            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(errors.reopen()?);
-            let mut child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;
+            command
+                .stdin(Stdio::null())
+                .stdout(Stdio::null())
+                .stderr(errors.reopen()?);
+            let mut child = command
+                .spawn()
+                .with_context(|| format!("cannot start {command:?}"))?;
             watch(&mut child)?;
             let status = child.wait()?;
-            let is_good = status.code().is_some_and(|code| self.good_statuses.contains(&code));
+            let is_good = status
+                .code()
+                .is_some_and(|code| self.good_statuses.contains(&code));
             ensure!(
                 is_good,
                 "{command:?} ended with {status}: {}",
@@ -120,6 +140,11 @@ mod tests {
     #[test]
     fn a_command_that_fails_gets_no_time() {
         assert!(Work::new("false").measure(Duration::ZERO).is_err());
-        assert!(Work::new("false").accepting(&[1]).measure(Duration::ZERO).is_ok());
+        assert!(
+            Work::new("false")
+                .accepting(&[1])
+                .measure(Duration::ZERO)
+                .is_ok()
+        );
     }
 }

@@ -30,18 +30,33 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (filter, budget) = (args.filter.to_lowercase(), Duration::from_secs(args.seconds));
+    let (filter, budget) = (
+        args.filter.to_lowercase(),
+        Duration::from_secs(args.seconds),
+    );
     let mut jobs = jobs::all(args.fatscope.build()?.path);
-    jobs.retain(|job| format!("{} {} {}", job.name, job.input, job.against).to_lowercase().contains(&filter));
-    ensure!(!jobs.is_empty() || WINDOW.contains(&filter), "no row contains {filter:?}");
+    jobs.retain(|job| {
+        format!("{} {} {}", job.name, job.input, job.against)
+            .to_lowercase()
+            .contains(&filter)
+    });
+    ensure!(
+        !jobs.is_empty() || WINDOW.contains(&filter),
+        "no row contains {filter:?}"
+    );
 
     // Downloads come first, so that they neither interrupt the table nor disturb a timing.
-    let prepared = jobs.iter().map(|job| (job.prepare)()).collect::<Result<Vec<_>>>()?;
+    let prepared = jobs
+        .iter()
+        .map(|job| (job.prepare)())
+        .collect::<Result<Vec<_>>>()?;
 
     // A command that is in several rows is measured once.
     let mut known = HashMap::<Work, Measurement>::new();
     let mut measure = |work: Work| -> Result<Measurement> {
-        let measured = known.get(&work).map_or_else(|| work.measure(budget), |&measured| Ok(measured))?;
+        let measured = known
+            .get(&work)
+            .map_or_else(|| work.measure(budget), |&measured| Ok(measured))?;
         known.insert(work, measured);
         Ok(measured)
     };
@@ -52,14 +67,24 @@ pub fn run(args: Args) -> Result<()> {
         );
     }
     for (job, (ours, other)) in jobs.iter().zip(prepared) {
-        println!("{}", row(job, measure(ours)?, other.map(&mut measure).transpose()?));
+        println!(
+            "{}",
+            row(job, measure(ours)?, other.map(&mut measure).transpose()?)
+        );
     }
 
     if WINDOW.contains(&filter) && cache::repository().join("benches/window.rs").exists() {
-        let (library, environment) = (packages::named("cufft")?.library()?, packages::environment()?);
+        let (library, environment) = (
+            packages::named("cufft")?.library()?,
+            packages::environment()?,
+        );
         let sh = fatscope::repository_shell()?;
         println!();
-        cmd!(sh, "cargo bench --locked --bench window -- {library} {environment}").run()?;
+        cmd!(
+            sh,
+            "cargo bench --locked --bench window -- {library} {environment}"
+        )
+        .run()?;
     }
     Ok(())
 }
@@ -72,12 +97,26 @@ fn row(job: &jobs::Job, ours: Measurement, other: Option<Measurement>) -> String
             let ratio = if job.is_against_peer {
                 format!("**{:.1}x** as fast", 1.0 / time)
             } else {
-                format!("{time:.1}x time, {:.1}x memory", ours.peak_bytes as f64 / other.peak_bytes as f64)
+                format!(
+                    "{time:.1}x time, {:.1}x memory",
+                    ours.peak_bytes as f64 / other.peak_bytes as f64
+                )
             };
-            format!("{} | {} | {ratio} | {}, {}", job.against, cells(other), ours.runs, other.runs)
+            format!(
+                "{} | {} | {ratio} | {}, {}",
+                job.against,
+                cells(other),
+                ours.runs,
+                other.runs
+            )
         }
     };
-    format!("| {} | {} | {} | {rest} |", job.name, job.input, cells(ours))
+    format!(
+        "| {} | {} | {} | {rest} |",
+        job.name,
+        job.input,
+        cells(ours)
+    )
 }
 
 fn cells(measured: Measurement) -> String {

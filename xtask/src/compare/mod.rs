@@ -40,34 +40,69 @@ pub fn run(args: Args) -> Result<()> {
             failed += 1;
         }
     }
-    ensure!(failed == 0, "{failed} of {} files do not agree", args.files.len());
+    ensure!(
+        failed == 0,
+        "{failed} of {} files do not agree",
+        args.files.len()
+    );
     Ok(())
 }
 
 fn compare(fatscope: &Fatscope, file: &Path) -> Result<()> {
     let (sh, cuobjdump, file) = (Shell::new()?, peers::cuobjdump()?, file.canonicalize()?);
-    let listed = fatscope.list(&file, &["--kernels"])?.pop().context("no GPU code was found")?;
-    let (all, is_bare, mut images) = (listed.images.len(), listed.format == "bare container", listed.images);
+    let listed = fatscope
+        .list(&file, &["--kernels"])?
+        .pop()
+        .context("no GPU code was found")?;
+    let (all, is_bare, mut images) = (
+        listed.images.len(),
+        listed.format == "bare container",
+        listed.images,
+    );
     images.retain(|image| (is_bare || is_in_fatbin_section(image)) && is_readable(image));
-    ensure!(!images.is_empty(), "none of its {all} images is one that cuobjdump reads");
-    ensure!(!images.iter().any(|image| image.obfuscated), "obfuscated entries have no bytes to compare");
+    ensure!(
+        !images.is_empty(),
+        "none of its {all} images is one that cuobjdump reads"
+    );
+    ensure!(
+        !images.iter().any(|image| image.obfuscated),
+        "obfuscated entries have no bytes to compare"
+    );
     if images.len() < all {
-        println!("  {} of {all} images are left out: cuobjdump does not read them", all - images.len());
+        println!(
+            "  {} of {all} images are left out: cuobjdump does not read them",
+            all - images.len()
+        );
     }
 
     let theirs = resources::parse(&cmd!(sh, "{cuobjdump} -all -res-usage {file}").read()?);
-    let kernels = agree(images.iter().flat_map(resources::describe).collect(), theirs).context("kernels")?;
-    println!("  {kernels} kernels agree in name, architecture, registers, stack, shared, local and constant");
+    let kernels = agree(
+        images.iter().flat_map(resources::describe).collect(),
+        theirs,
+    )
+    .context("kernels")?;
+    println!(
+        "  {kernels} kernels agree in name, architecture, registers, stack, shared, local and constant"
+    );
 
-    let (ours, ids) = (&fatscope.path, images.iter().map(|image| format!("--image={}", image.id)));
+    let (ours, ids) = (
+        &fatscope.path,
+        images.iter().map(|image| format!("--image={}", image.id)),
+    );
     let ours = hashes_written(&sh, cmd!(sh, "{ours} extract {file} --out . {ids...}"))?;
     let theirs = hashes_written(&sh, cmd!(sh, "{cuobjdump} -all -xelf all -xptx all {file}"))?;
-    println!("  {} extracted files agree in every byte", agree(ours, theirs).context("extracted bytes")?);
+    println!(
+        "  {} extracted files agree in every byte",
+        agree(ours, theirs).context("extracted bytes")?
+    );
     Ok(())
 }
 
 fn is_in_fatbin_section(image: &Image) -> bool {
-    image.section.as_deref().is_some_and(|section| FATBIN_SECTIONS.contains(&section))
+    image
+        .section
+        .as_deref()
+        .is_some_and(|section| FATBIN_SECTIONS.contains(&section))
 }
 
 fn is_readable(image: &Image) -> bool {
@@ -79,11 +114,16 @@ fn hashes_written(sh: &Shell, command: Cmd) -> Result<Vec<String>> {
     let scratch = cache::scratch()?;
     let _back = sh.push_dir(scratch.path());
     command.read()?;
-    fs::read_dir(scratch.path())?.map(|entry| sha256(&entry?.path())).collect()
+    fs::read_dir(scratch.path())?
+        .map(|entry| sha256(&entry?.path()))
+        .collect()
 }
 
 pub fn sha256(path: &Path) -> Result<String> {
-    Ok(Sha256::digest(fs::read(path)?).iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(Sha256::digest(fs::read(path)?)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect())
 }
 
 /// The number of items, if both sides have the same ones equally often, in any order.
@@ -96,8 +136,9 @@ pub fn agree(ours: Vec<String>, theirs: Vec<String>) -> Result<usize> {
     }
     counts.retain(|_, [ours, theirs]| ours != theirs);
     let shown = counts.iter().take(DIFFERENCES_SHOWN);
-    let shown: String =
-        shown.map(|(item, [ours, theirs])| format!("\n    ours {ours}, theirs {theirs}: {item}")).collect();
+    let shown: String = shown
+        .map(|(item, [ours, theirs])| format!("\n    ours {ours}, theirs {theirs}: {item}"))
+        .collect();
     ensure!(
         counts.is_empty(),
         "{} differences between our {} and their {}{shown}",
@@ -112,5 +153,10 @@ pub fn agree(ours: Vec<String>, theirs: Vec<String>) -> Result<usize> {
 fn order_does_not_matter_but_repeats_do() {
     let words = |text: &str| text.split(' ').map(String::from).collect();
     assert_eq!(agree(words("a b a"), words("a a b")).unwrap(), 3);
-    assert!(agree(words("a b a"), words("a b b")).unwrap_err().to_string().contains("ours 2, theirs 1: a"));
+    assert!(
+        agree(words("a b a"), words("a b b"))
+            .unwrap_err()
+            .to_string()
+            .contains("ours 2, theirs 1: a")
+    );
 }

@@ -36,21 +36,41 @@ pub struct Releases(BTreeMap<Version, Release>);
 impl Releases {
     pub fn read(path: &Path) -> Result<Self> {
         let file: File = toml::from_str(&fs::read_to_string(path)?)?;
-        Ok(Self(file.row.into_iter().map(|release| (release.cuda, release)).collect()))
+        Ok(Self(
+            file.row
+                .into_iter()
+                .map(|release| (release.cuda, release))
+                .collect(),
+        ))
     }
 
     pub fn to_toml(&self) -> Result<String> {
-        Ok(HEADING.to_owned() + &toml::to_string(&File { row: self.0.values().cloned().collect() })?)
+        Ok(HEADING.to_owned()
+            + &toml::to_string(&File {
+                row: self.0.values().cloned().collect(),
+            })?)
     }
 
     pub fn add_history(&mut self, row: Release) {
         // A target stays with the release that we first knew it in, should the page lose its early rows.
-        let earlier: Vec<_> = self.0.range(..=row.cuda).flat_map(|(_, old)| &old.targets).collect();
-        let added: Vec<_> = row.targets.iter().filter(|target| !earlier.contains(target)).cloned().collect();
+        let earlier: Vec<_> = self
+            .0
+            .range(..=row.cuda)
+            .flat_map(|(_, old)| &old.targets)
+            .collect();
+        let added: Vec<_> = row
+            .targets
+            .iter()
+            .filter(|target| !earlier.contains(target))
+            .cloned()
+            .collect();
         for (_, later) in self.0.range_mut(row.cuda..) {
             later.targets.retain(|target| !added.contains(target));
         }
-        let release = self.0.entry(row.cuda).or_insert(Release { targets: Vec::new(), ..row });
+        let release = self.0.entry(row.cuda).or_insert(Release {
+            targets: Vec::new(),
+            ..row
+        });
         (release.ptx_isa, release.branch) = (row.ptx_isa, row.branch);
         release.targets.extend(added);
     }
@@ -58,8 +78,8 @@ impl Releases {
     pub fn add_driver(&mut self, row: DriverRow) -> Result<()> {
         let cuda = row.cuda;
         let release = self.0.get_mut(&cuda);
-        let release =
-            release.with_context(|| format!("the notes list CUDA {cuda}, but the PTX manual does not"))?;
+        let release = release
+            .with_context(|| format!("the notes list CUDA {cuda}, but the PTX manual does not"))?;
         if let Some(branch) = row.branch {
             let ours = release.branch;
             ensure!(
@@ -94,7 +114,11 @@ impl Releases {
 
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "CUDA {} (PTX {}, R{}", self.cuda, self.ptx_isa, self.branch)?;
+        write!(
+            f,
+            "CUDA {} (PTX {}, R{}",
+            self.cuda, self.ptx_isa, self.branch
+        )?;
         for detail in self.linux.iter().chain(&self.windows).chain(&self.targets) {
             write!(f, ", {detail}")?;
         }
@@ -106,7 +130,9 @@ impl FromStr for Version {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (major, minor) = text.split_once('.').with_context(|| format!("{text:?} is not a version"))?;
+        let (major, minor) = text
+            .split_once('.')
+            .with_context(|| format!("{text:?} is not a version"))?;
         Ok(Self(major.parse()?, minor.parse()?))
     }
 }

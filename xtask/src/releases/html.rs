@@ -19,29 +19,48 @@ pub struct Table {
 impl Table {
     /// The first column whose title contains `words`.
     pub fn column(&self, words: &str) -> Option<usize> {
-        self.titles.iter().position(|title| title.to_lowercase().contains(&words.to_lowercase()))
+        self.titles
+            .iter()
+            .position(|title| title.to_lowercase().contains(&words.to_lowercase()))
     }
 
     /// Reads every row, or fails with the first one that it cannot.
     pub fn read_rows<T>(&self, read: impl Fn(&[String]) -> Result<T>) -> Result<Vec<T>> {
-        ensure!(!self.rows.is_empty(), "the table {:?} has no rows", self.titles);
+        ensure!(
+            !self.rows.is_empty(),
+            "the table {:?} has no rows",
+            self.titles
+        );
         let read_whole = |row: &[String]| {
-            ensure!(row.len() == self.titles.len(), "expected {} cells", self.titles.len());
+            ensure!(
+                row.len() == self.titles.len(),
+                "expected {} cells",
+                self.titles.len()
+            );
             read(row)
         };
-        self.rows.iter().map(|row| read_whole(row).with_context(|| format!("in the row {row:?}"))).collect()
+        self.rows
+            .iter()
+            .map(|row| read_whole(row).with_context(|| format!("in the row {row:?}")))
+            .collect()
     }
 }
 
 /// Matches the whole of a cell, so that nothing in it goes unread.
 pub fn parse_cell<'a>(cell: &'a str, pattern: &str, example: &str) -> Result<Captures<'a>> {
     let regex = Regex::new(&format!("(?i)^(?:{pattern})$"))?;
-    regex.captures(cell).with_context(|| format!("{cell:?} is not written like {example:?}"))
+    regex
+        .captures(cell)
+        .with_context(|| format!("{cell:?} is not written like {example:?}"))
 }
 
 pub fn tables(page: &str) -> Vec<Table> {
     let page = Html::parse_document(page);
-    page.root_element().descendent_elements().filter(|element| is(element, "table")).map(table).collect()
+    page.root_element()
+        .descendent_elements()
+        .filter(|element| is(element, "table"))
+        .map(table)
+        .collect()
 }
 
 fn is(element: &ElementRef, tag: &str) -> bool {
@@ -49,7 +68,9 @@ fn is(element: &ElementRef, tag: &str) -> bool {
 }
 
 fn table(element: ElementRef) -> Table {
-    let grandchildren = element.child_elements().flat_map(|group| group.child_elements());
+    let grandchildren = element
+        .child_elements()
+        .flat_map(|group| group.child_elements());
     let row_elements: Vec<_> = grandchildren.filter(|row| is(row, "tr")).collect();
     let mut rows = grid(&row_elements);
 
@@ -73,9 +94,22 @@ fn grid(rows: &[ElementRef]) -> Vec<Vec<String>> {
     let mut grid: Vec<Vec<Option<String>>> = vec![Vec::new(); rows.len()];
     for (top, row) in rows.iter().enumerate() {
         for cell in row.child_elements() {
-            let span = |name| cell.attr(name).and_then(|n| n.parse().ok()).unwrap_or(1).clamp(1, MAX_SPAN);
-            let text = cell.text().collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ");
-            let left = grid[top].iter().position(Option::is_none).unwrap_or(grid[top].len());
+            let span = |name| {
+                cell.attr(name)
+                    .and_then(|n| n.parse().ok())
+                    .unwrap_or(1)
+                    .clamp(1, MAX_SPAN)
+            };
+            let text = cell
+                .text()
+                .collect::<String>()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ");
+            let left = grid[top]
+                .iter()
+                .position(Option::is_none)
+                .unwrap_or(grid[top].len());
             let right = left + span("colspan");
             for covered in grid[top..].iter_mut().take(span("rowspan")) {
                 covered.resize(covered.len().max(right), None);
@@ -83,5 +117,7 @@ fn grid(rows: &[ElementRef]) -> Vec<Vec<String>> {
             }
         }
     }
-    grid.into_iter().map(|row| row.into_iter().map(Option::unwrap_or_default).collect()).collect()
+    grid.into_iter()
+        .map(|row| row.into_iter().map(Option::unwrap_or_default).collect())
+        .collect()
 }

@@ -68,6 +68,14 @@ fn fetch(source: &str) -> Result<String> {
     if !source.contains("://") {
         return Ok(fs::read_to_string(source)?);
     }
-    let mut response = ureq::get(source).config().timeout_global(Some(TIMEOUT)).build().call()?;
-    Ok(response.body_mut().with_config().limit(MAX_PAGE_BYTES).read_to_string()?)
+    let mut response = ureq::get(source)
+        .config()
+        .timeout_global(Some(TIMEOUT))
+        .build()
+        .call()?;
+    Ok(response
+        .body_mut()
+        .with_config()
+        .limit(MAX_PAGE_BYTES)
+        .read_to_string()?)
 }

@@ -28,7 +28,8 @@ pub fn read(tables: &[Table]) -> Result<Vec<Release>> {
         .context("no table has the columns PTX ISA Version, CUDA Release and Supported Targets")?;
 
     let rows = table.read_rows(|row| {
-        let ptx_isa: Version = parse_cell(&row[isa], r"PTX ISA (\d+\.\d+)", "PTX ISA 8.8")?[1].parse()?;
+        let ptx_isa: Version =
+            parse_cell(&row[isa], r"PTX ISA (\d+\.\d+)", "PTX ISA 8.8")?[1].parse()?;
         let release = parse_cell(&row[release], RELEASE, "CUDA 12.9, driver r575")?;
         let named = match (release.get(1), release.get(2)) {
             (Some(cuda), Some(branch)) => Some((cuda.as_str().parse()?, branch.as_str().parse()?)),
@@ -39,11 +40,20 @@ pub fn read(tables: &[Table]) -> Result<Vec<Release>> {
 
     // Only additions can be derived: the table never drops sm_10, and one row loses sm_100a to a typo.
     let mut seen = HashSet::new();
-    let releases = rows.into_iter().filter_map(|(ptx_isa, named, mut targets)| {
-        targets.retain(|target| seen.insert(target.clone()));
-        let (cuda, branch) = named?;
-        Some(Release { cuda, ptx_isa, branch, linux: None, windows: None, targets })
-    });
+    let releases = rows
+        .into_iter()
+        .filter_map(|(ptx_isa, named, mut targets)| {
+            targets.retain(|target| seen.insert(target.clone()));
+            let (cuda, branch) = named?;
+            Some(Release {
+                cuda,
+                ptx_isa,
+                branch,
+                linux: None,
+                windows: None,
+                targets,
+            })
+        });
     Ok(releases.collect())
 }
 

@@ -22,7 +22,9 @@ const NARROW: generated::Cubins = &[(75, "cu135_sm75.cubin"), (80, "cu135_sm80_d
 
 fn expect<T: PartialEq + Debug>(what: &str, found: &T, expected: Option<&T>) -> Result<()> {
     match expected {
-        Some(expected) if expected != found => bail!("{what}: expected {expected:?}, found {found:?}"),
+        Some(expected) if expected != found => {
+            bail!("{what}: expected {expected:?}, found {found:?}")
+        }
         _ => Ok(()),
     }
 }
@@ -36,7 +38,8 @@ pub fn contents(fatscope: &Fatscope, package: &Package) -> Result<String> {
         }
     }
 
-    let (mut containers, mut kinds, mut loose, mut archs) = (BTreeSet::new(), BTreeMap::new(), 0, Vec::new());
+    let (mut containers, mut kinds, mut loose, mut archs) =
+        (BTreeSet::new(), BTreeMap::new(), 0, Vec::new());
     let member = package.member.as_deref().unwrap_or_default();
     for file in files.iter().filter(|file| file.path.ends_with(member)) {
         for image in &file.images {
@@ -45,7 +48,12 @@ pub fn contents(fatscope: &Fatscope, package: &Package) -> Result<String> {
                 loose += 1;
                 continue;
             }
-            containers.extend(image.container.iter().map(|container| (&file.path, container)));
+            containers.extend(
+                image
+                    .container
+                    .iter()
+                    .map(|container| (&file.path, container)),
+            );
             *kinds.entry(image.kind.clone()).or_insert(0) += 1;
         }
     }
@@ -54,22 +62,47 @@ pub fn contents(fatscope: &Fatscope, package: &Package) -> Result<String> {
     expect("images", &kinds, package.images.as_ref())?;
     expect("loose cubins", &loose, Some(&package.loose_cubins))?;
     expect("targets", &archs, package.archs.as_ref())?;
-    Ok(format!("{} containers, {kinds:?}, {loose} loose cubins, no problem", containers.len()))
+    Ok(format!(
+        "{} containers, {kinds:?}, {loose} loose cubins, no problem",
+        containers.len()
+    ))
 }
 
-pub fn verdict(fatscope: &Fatscope, package: &Package, gpu: &str, expected: &str) -> Result<String> {
+pub fn verdict(
+    fatscope: &Fatscope,
+    package: &Package,
+    gpu: &str,
+    expected: &str,
+) -> Result<String> {
     // A wheel holds other libraries too, and would be inflated again for each GPU.
     let is_wheel = matches!(package.source, Source::Wheel { .. });
-    let answer =
-        fatscope.check(&if is_wheel { package.library()? } else { package.source.download()? }, gpu)?;
-    let [file] = &answer.files[..] else { bail!("expected one file, found {}", answer.files.len()) };
+    let answer = fatscope.check(
+        &if is_wheel {
+            package.library()?
+        } else {
+            package.source.download()?
+        },
+        gpu,
+    )?;
+    let [file] = &answer.files[..] else {
+        bail!("expected one file, found {}", answer.files.len())
+    };
 
-    let usual = if answer.verdict == "fails" { 0 } else { file.units };
+    let usual = if answer.verdict == "fails" {
+        0
+    } else {
+        file.units
+    };
     let found = match file.units_loading {
         loading if loading == usual => answer.verdict,
         loading => format!("{} {loading}", answer.verdict),
     };
-    ensure!(found == expected, "expected {expected}, found {found} (of {}): {}", file.units, answer.summary);
+    ensure!(
+        found == expected,
+        "expected {expected}, found {found} (of {}): {}",
+        file.units,
+        answer.summary
+    );
     Ok(found)
 }
 
@@ -79,10 +112,19 @@ pub fn narrow_fatbin(fatscope: &Fatscope, package: &Package) -> Result<String> {
     sh.change_dir(scratch.path());
     sh.write_file("narrow.fatbin", generated::fatbins(NARROW, 0..1)?)?;
     let (objcopy, library) = (peers::llvm("llvm-objcopy")?, package.library()?);
-    cmd!(sh, "{objcopy} --add-section .nv_fatbin=narrow.fatbin {library} narrowed.so").quiet().run()?;
+    cmd!(
+        sh,
+        "{objcopy} --add-section .nv_fatbin=narrow.fatbin {library} narrowed.so"
+    )
+    .quiet()
+    .run()?;
 
     let answer = fatscope.check(&scratch.path().join("narrowed.so"), "sm_90")?;
-    ensure!(answer.verdict == "partial", "expected partial: {}", answer.summary);
+    ensure!(
+        answer.verdict == "partial",
+        "expected partial: {}",
+        answer.summary
+    );
     Ok(answer.summary)
 }
 
@@ -101,16 +143,27 @@ pub fn agrees_with_llvm(fatscope: &Fatscope, package: &Package) -> Result<String
             theirs.push(format!("{target} {}", sha256(&entry.path())?));
         }
     }
-    let file = fatscope.list(&library, &["--hash"])?.pop().context("no GPU code was found")?;
-    let ours = file
-        .images
-        .into_iter()
-        .map(|image| [image.arch, image.sha256].map(Option::unwrap_or_default).join(" "));
-    Ok(format!("{} targets and hashes agree", agree(ours.collect(), theirs)?))
+    let file = fatscope
+        .list(&library, &["--hash"])?
+        .pop()
+        .context("no GPU code was found")?;
+    let ours = file.images.into_iter().map(|image| {
+        [image.arch, image.sha256]
+            .map(Option::unwrap_or_default)
+            .join(" ")
+    });
+    Ok(format!(
+        "{} targets and hashes agree",
+        agree(ours.collect(), theirs)?
+    ))
 }
 
 pub fn healthy_environment(fatscope: &Fatscope) -> Result<String> {
     let answer = fatscope.check(&packages::environment()?, "H100")?;
-    ensure!(answer.verdict == "runs", "expected runs: {}", answer.summary);
+    ensure!(
+        answer.verdict == "runs",
+        "expected runs: {}",
+        answer.summary
+    );
     Ok(answer.summary)
 }

@@ -45,10 +45,14 @@ impl Tally {
         }
         for check in &package.checks {
             match check {
-                Check::NarrowFatbin => {
-                    self.record(name, "narrow fatbin", checks::narrow_fatbin(fatscope, package))
+                Check::NarrowFatbin => self.record(
+                    name,
+                    "narrow fatbin",
+                    checks::narrow_fatbin(fatscope, package),
+                ),
+                Check::Llvm => {
+                    self.record(name, "LLVM", checks::agrees_with_llvm(fatscope, package))
                 }
-                Check::Llvm => self.record(name, "LLVM", checks::agrees_with_llvm(fatscope, package)),
             }
         }
     }
@@ -57,7 +61,10 @@ impl Tally {
 pub fn run(args: Args) -> Result<()> {
     let fatscope = args.fatscope.build()?;
     let mut tally = Tally::default();
-    for package in packages::all()?.iter().filter(|package| package.name.contains(&args.filter)) {
+    for package in packages::all()?
+        .iter()
+        .filter(|package| package.name.contains(&args.filter))
+    {
         tally.verify(&fatscope, package);
     }
     if ENVIRONMENT.contains(&args.filter) {
@@ -65,6 +72,10 @@ pub fn run(args: Args) -> Result<()> {
     }
     println!("{} passed, {} failed", tally.passed, tally.failed);
     ensure!(tally.failed == 0, "some answers were not the expected ones");
-    ensure!(tally.passed > 0, "no package's name contains {:?}", args.filter);
+    ensure!(
+        tally.passed > 0,
+        "no package's name contains {:?}",
+        args.filter
+    );
     Ok(())
 }

@@ -16,7 +16,11 @@ use crate::driver::child::{
 };
 
 /// The name under which programs load the driver.
-const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+const DRIVER: &str = if cfg!(windows) {
+    "nvcuda.dll"
+} else {
+    "libcuda.so.1"
+};
 
 entry_points! {
     fn cuInit(flags: c_uint) -> Code;
@@ -71,14 +75,18 @@ impl Calls {
     pub fn open(journal: &mut Journal) -> Result<Self> {
         // cudarc tries `libcuda.so` first, so it would take a link stub that most programs never see.
         let stub = link_stub();
-        let past_stub = stub.as_ref().and_then(|_| Library::open(&[DRIVER], journal).ok());
+        let past_stub = stub
+            .as_ref()
+            .and_then(|_| Library::open(&[DRIVER], journal).ok());
         // SAFETY: this runs the library's initializers, which is why this process exists.
         // `culib` panics only where `is_culib_present` is false.
-        let library = past_stub.or_else(|| unsafe { sys::is_culib_present().then(|| Library(sys::culib())) });
+        let library =
+            past_stub.or_else(|| unsafe { sys::is_culib_present().then(|| Library(sys::culib())) });
         // Trying once more gets the system's reason, which cudarc drops.
         let library = library.map_or_else(|| Library::open(&[DRIVER], journal), Ok)?;
         journal.facts.library = path_of(library.0, "cuInit");
-        journal.facts.stub_passed_over = stub.filter(|stub| journal.facts.library.as_ref() != Some(stub));
+        journal.facts.stub_passed_over =
+            stub.filter(|stub| journal.facts.library.as_ref() != Some(stub));
         Ok(Self(library))
     }
 }

@@ -5,7 +5,8 @@
 use std::{ffi::c_void, ptr::null_mut};
 
 use cudarc::driver::sys::{
-    CUdeviceptr, CUfunction, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, CUresult,
+    CUdeviceptr, CUfunction, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+    CUresult,
 };
 
 use super::{Cuda, Module};
@@ -33,23 +34,38 @@ pub fn self_test(cuda: &Cuda, journal: &mut Journal) -> Result<()> {
         grid: [1, 1, 1],
         block: [THREADS, 1, 1],
         shared_bytes: 0,
-        arguments: vec![Argument::Buffer(size_of_val(&results)), Argument::Value(SEED.to_le_bytes().into())],
+        arguments: vec![
+            Argument::Buffer(size_of_val(&results)),
+            Argument::Value(SEED.to_le_bytes().into()),
+        ],
     };
 
     let image = Image::read(SELF_TEST_PTX.as_bytes(), SELF_TEST_PTX.len());
-    let module =
-        cuda.load_module(&image.map_err(|error| Failure::unsupported(error.to_string()))?, journal)?;
+    let module = cuda.load_module(
+        &image.map_err(|error| Failure::unsupported(error.to_string()))?,
+        journal,
+    )?;
     module.resolve(std::slice::from_ref(&launch.kernel), journal)?;
     let buffers = module.launch(&launch, journal)?;
 
     journal.enter(Stage::CheckResult);
     // SAFETY: the launch made one buffer, of the size of `results`.
-    unsafe { cuda.calls.cuMemcpyDtoH_v2(results.as_mut_ptr().cast(), buffers[0], size_of_val(&results)) }?;
+    unsafe {
+        cuda.calls.cuMemcpyDtoH_v2(
+            results.as_mut_ptr().cast(),
+            buffers[0],
+            size_of_val(&results),
+        )
+    }?;
     let expected = (0..).map(|thread| 3 * thread + SEED);
-    match results.into_iter().zip(expected).find(|(result, expected)| result != expected) {
-        Some((result, expected)) => {
-            Err(Failure::because(format!("it wrote {result} in place of {expected}")))
-        }
+    match results
+        .into_iter()
+        .zip(expected)
+        .find(|(result, expected)| result != expected)
+    {
+        Some((result, expected)) => Err(Failure::because(format!(
+            "it wrote {result} in place of {expected}"
+        ))),
         None => Ok(()),
     }
 }
@@ -73,12 +89,19 @@ impl Module {
                 }
             });
         }
-        let mut parameters: Vec<*mut c_void> =
-            values.iter_mut().map(|value| value.as_mut_ptr().cast()).collect();
+        let mut parameters: Vec<*mut c_void> = values
+            .iter_mut()
+            .map(|value| value.as_mut_ptr().cast())
+            .collect();
         // With too few arguments, a driver that could not be asked stops here and reads no further.
         parameters.push(null_mut());
 
-        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, .. } = *launch;
+        let Launch {
+            grid: [gx, gy, gz],
+            block: [bx, by, bz],
+            shared_bytes,
+            ..
+        } = *launch;
         // SAFETY: the function belongs to this module, and each parameter points at a value that
         // outlives the launch. What the kernel itself does can harm only this process.
         unsafe {
@@ -126,15 +149,24 @@ impl Module {
         let mut taken = Vec::new();
         for index in 0..MOST_PARAMETERS {
             // SAFETY: the function belongs to this module, and both outputs are valid places.
-            match output(|size| unsafe { self.calls.cuFuncGetParamInfo(function, index, &mut 0, size) }) {
+            match output(|size| unsafe {
+                self.calls.cuFuncGetParamInfo(function, index, &mut 0, size)
+            }) {
                 Ok(size) => taken.push(size),
-                Err(past_end) if past_end.code == Some(CUresult::CUDA_ERROR_INVALID_VALUE as Code) => break,
+                Err(past_end)
+                    if past_end.code == Some(CUresult::CUDA_ERROR_INVALID_VALUE as Code) =>
+                {
+                    break;
+                }
                 Err(_) => return Ok(()),
             }
         }
         if taken == given {
             return Ok(());
         }
-        Err(Failure::because(format!("{} takes arguments of {taken:?} bytes, not {given:?}", launch.kernel)))
+        Err(Failure::because(format!(
+            "{} takes arguments of {taken:?} bytes, not {given:?}",
+            launch.kernel
+        )))
     }
 }

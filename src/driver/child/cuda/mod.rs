@@ -50,13 +50,20 @@ impl Cuda {
     fn gpu(&self, device: CUdevice) -> Result<Gpu> {
         let mut name = [0; 256];
         // SAFETY: the capacity is that of the buffer.
-        unsafe { self.calls.cuDeviceGetName(name.as_mut_ptr(), name.len() as c_int, device) }?;
+        unsafe {
+            self.calls
+                .cuDeviceGetName(name.as_mut_ptr(), name.len() as c_int, device)
+        }?;
         // SAFETY: `output` gives a valid place for the result.
-        let attribute =
-            |which| output(|value| unsafe { self.calls.cuDeviceGetAttribute(value, which, device) });
+        let attribute = |which| {
+            output(|value| unsafe { self.calls.cuDeviceGetAttribute(value, which, device) })
+        };
         let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        Ok(Gpu::new(text_in(&name), Arch::Nvidia(Sm::plain(major as u16 * 10 + minor as u16))))
+        Ok(Gpu::new(
+            text_in(&name),
+            Arch::Nvidia(Sm::plain(major as u16 * 10 + minor as u16)),
+        ))
     }
 
     fn load_module(&self, image: &Image, journal: &mut Journal) -> Result<Module> {
@@ -64,9 +71,15 @@ impl Cuda {
         // A number is passed in place of a pointer.
         let (mut options, mut values): (Vec<_>, Vec<*mut c_void>) = [
             (CU_JIT_INFO_LOG_BUFFER, info.as_mut_ptr().cast()),
-            (CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, without_provenance_mut::<c_void>(LOG_BYTES)),
+            (
+                CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
+                without_provenance_mut::<c_void>(LOG_BYTES),
+            ),
             (CU_JIT_ERROR_LOG_BUFFER, errors.as_mut_ptr().cast()),
-            (CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, without_provenance_mut(LOG_BYTES)),
+            (
+                CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+                without_provenance_mut(LOG_BYTES),
+            ),
             (CU_JIT_LOG_VERBOSE, without_provenance_mut(1)),
         ]
         .into_iter()
@@ -86,19 +99,29 @@ impl Cuda {
         });
         journal.log(&text_in(&errors));
         journal.log(&text_in(&info));
-        Ok(Module { calls: self.calls, handle: handle? })
+        Ok(Module {
+            calls: self.calls,
+            handle: handle?,
+        })
     }
 
     /// From CUDA 12.9 the driver explains a failed call in words.
-    fn explained(&self, journal: &mut Journal, work: impl FnOnce(&mut Journal) -> Result<()>) -> Result<()> {
+    fn explained(
+        &self,
+        journal: &mut Journal,
+        work: impl FnOnce(&mut Journal) -> Result<()>,
+    ) -> Result<()> {
         // SAFETY: `output` gives a valid place for the result.
         let start = output(|position| unsafe { self.calls.cuLogsCurrent(position, 0) });
         let result = work(journal);
         if let (Err(_), Ok(mut position)) = (&result, start) {
             let (mut words, mut size) = (vec![0; LOG_BYTES], LOG_BYTES);
             // SAFETY: the size is that of the buffer.
-            if unsafe { self.calls.cuLogsDumpToMemory(&mut position, words.as_mut_ptr(), &mut size, 0) }
-                .is_ok()
+            if unsafe {
+                self.calls
+                    .cuLogsDumpToMemory(&mut position, words.as_mut_ptr(), &mut size, 0)
+            }
+            .is_ok()
             {
                 journal.log(&text_in(&words));
             }
@@ -112,7 +135,8 @@ impl Runtime for Cuda {
         // SAFETY: `output` gives a valid place, and this call is allowed before `cuInit`.
         let version = output(|version| unsafe { self.calls.cuDriverGetVersion(version) });
         let version = version.ok().filter(|&number| number > 0);
-        journal.facts.version = version.map(|n| Version::new((n / 1000) as u16, (n % 1000 / 10) as u16));
+        journal.facts.version =
+            version.map(|n| Version::new((n / 1000) as u16, (n % 1000 / 10) as u16));
         journal.share_facts();
         // SAFETY: the flags must be zero, and are.
         unsafe { self.calls.cuInit(0) }
@@ -122,7 +146,12 @@ impl Runtime for Cuda {
         // SAFETY: `output` gives a valid place for the result.
         let count = output(|count| unsafe { self.calls.cuDeviceGetCount(count) })?;
         (0..count)
-            .map(|ordinal| Ok(Found { gpu: self.gpu(self.device(ordinal)?)?, pci_address: None }))
+            .map(|ordinal| {
+                Ok(Found {
+                    gpu: self.gpu(self.device(ordinal)?)?,
+                    pci_address: None,
+                })
+            })
             .collect()
     }
 
@@ -131,9 +160,10 @@ impl Runtime for Cuda {
         // SAFETY: the device and the context are the driver's own. `cuCtxCreate` also makes it current.
         unsafe {
             let primary = output(|context| calls.cuDevicePrimaryCtxRetain(context, device));
-            or_older(primary.and_then(|context| calls.cuCtxSetCurrent(context)), || {
-                output(|context| calls.cuCtxCreate_v2(context, 0, device)).map(drop)
-            })
+            or_older(
+                primary.and_then(|context| calls.cuCtxSetCurrent(context)),
+                || output(|context| calls.cuCtxCreate_v2(context, 0, device)).map(drop),
+            )
         }
     }
 
@@ -141,7 +171,9 @@ impl Runtime for Cuda {
         self.explained(journal, |journal| {
             let module = self.load_module(image, journal)?;
             module.resolve(&job.kernels, journal)?;
-            job.launch.as_ref().map_or(Ok(()), |launch| module.launch(launch, journal).map(drop))
+            job.launch
+                .as_ref()
+                .map_or(Ok(()), |launch| module.launch(launch, journal).map(drop))
         })
     }
 
@@ -154,7 +186,10 @@ impl Runtime for Cuda {
         unsafe {
             let name = output(|name| self.calls.cuGetErrorName(code, name));
             let text = output(|text| self.calls.cuGetErrorString(code, text));
-            (name.ok().and_then(|name| text_at(name)), text.ok().and_then(|text| text_at(text)))
+            (
+                name.ok().and_then(|name| text_at(name)),
+                text.ok().and_then(|text| text_at(text)),
+            )
         }
     }
 }
@@ -162,20 +197,29 @@ impl Runtime for Cuda {
 impl Module {
     fn function(&self, name: &CStr) -> Result<CUfunction> {
         // SAFETY: the module is loaded, and the name is a C string.
-        output(|function| unsafe { self.calls.cuModuleGetFunction(function, self.handle, name.as_ptr()) })
+        output(|function| unsafe {
+            self.calls
+                .cuModuleGetFunction(function, self.handle, name.as_ptr())
+        })
     }
 
     fn resolve(&self, kernels: &[String], journal: &mut Journal) -> Result<()> {
         let mut resolved = None;
-        let result =
-            journal.resolve(kernels, |name| self.function(name).map(|function| resolved = Some(function)));
+        let result = journal.resolve(kernels, |name| {
+            self.function(name)
+                .map(|function| resolved = Some(function))
+        });
         let arch = |prefix, attribute| {
             let function = resolved?;
             // SAFETY: the function belongs to this module, and `output` gives a valid place.
-            let number =
-                output(|number| unsafe { self.calls.cuFuncGetAttribute(number, attribute, function) });
+            let number = output(|number| unsafe {
+                self.calls.cuFuncGetAttribute(number, attribute, function)
+            });
             // 0 and 10 stand for "not recorded".
-            number.ok().filter(|&number| number > 10).map(|number| format!("{prefix}_{number}"))
+            number
+                .ok()
+                .filter(|&number| number > 10)
+                .map(|number| format!("{prefix}_{number}"))
         };
         journal.facts.arch_taken = arch("sm", CU_FUNC_ATTRIBUTE_BINARY_VERSION);
         journal.facts.compiled_from = arch("compute", CU_FUNC_ATTRIBUTE_PTX_VERSION);

@@ -7,7 +7,11 @@ use std::{
 
 use crate::driver::child::library::{Code, Handle};
 
-pub const LOADER: &str = if cfg!(windows) { "ze_loader.dll" } else { "libze_loader.so.1" };
+pub const LOADER: &str = if cfg!(windows) {
+    "ze_loader.dll"
+} else {
+    "libze_loader.so.1"
+};
 pub const INIT_GPU_ONLY: u32 = 1;
 pub const DEVICE_TYPE_GPU: u32 = 1;
 
@@ -86,13 +90,18 @@ pub struct KernelDescription {
 
 impl<T> Tagged<T> {
     pub fn new(kind: u32, body: T) -> Self {
-        Self { kind, next: null_mut(), body }
+        Self {
+            kind,
+            next: null_mut(),
+            body,
+        }
     }
 }
 
 #[cfg(target_pointer_width = "64")]
-const _: () =
-    assert!(size_of::<Tagged<DeviceProperties>>() == 368 && size_of::<Tagged<ModuleProperties>>() == 64);
+const _: () = assert!(
+    size_of::<Tagged<DeviceProperties>>() == 368 && size_of::<Tagged<ModuleProperties>>() == 64
+);
 
 entry_points! {
     fn zeInit(flags: u32) -> Code;

@@ -28,15 +28,27 @@ impl LevelZero {
     pub fn open(journal: &mut Journal) -> Result<Self> {
         let library = Library::open(&[LOADER], journal)?;
         journal.facts.library = path_of(library.0, "zeInit");
-        Ok(Self { calls: Calls(library), devices: Vec::new(), device: null_mut(), context: null_mut() })
+        Ok(Self {
+            calls: Calls(library),
+            devices: Vec::new(),
+            device: null_mut(),
+            context: null_mut(),
+        })
     }
 
     /// `None` for anything but an Intel GPU.
     fn gpu(&self, device: Handle) -> Result<Option<Gpu>> {
         let mut ip_version = Tagged::new(DEVICE_IP_VERSION, 0u32);
-        let blank = DeviceProperties { kind: 0, vendor: 0, unused: [0; _], name: [0; _] };
-        let mut properties =
-            Tagged { next: (&raw mut ip_version).cast(), ..Tagged::new(DEVICE_PROPERTIES, blank) };
+        let blank = DeviceProperties {
+            kind: 0,
+            vendor: 0,
+            unused: [0; _],
+            name: [0; _],
+        };
+        let mut properties = Tagged {
+            next: (&raw mut ip_version).cast(),
+            ..Tagged::new(DEVICE_PROPERTIES, blank)
+        };
         // SAFETY: the device is the driver's own, and both structures have the layout that their tag names.
         unsafe { self.calls.zeDeviceGetProperties(device, &mut properties) }?;
         if (properties.body.kind, properties.body.vendor) != (DEVICE_TYPE_GPU, intel::PCI_VENDOR) {
@@ -46,16 +58,29 @@ impl LevelZero {
         let mut module = Tagged::new(MODULE_PROPERTIES, ModuleProperties::default());
         // SAFETY: as above.
         unsafe {
-            self.calls.zeDeviceGetComputeProperties(device, &mut compute)?;
-            self.calls.zeDeviceGetModuleProperties(device, &mut module)?;
+            self.calls
+                .zeDeviceGetComputeProperties(device, &mut compute)?;
+            self.calls
+                .zeDeviceGetModuleProperties(device, &mut module)?;
         }
-        let flags = [(Feature::Fp16, 1), (Feature::Fp64, 2), (Feature::Atomic64, 4)];
-        let sizes = compute.body.sub_group_sizes.get(..compute.body.sub_group_size_count as usize);
+        let flags = [
+            (Feature::Fp16, 1),
+            (Feature::Fp64, 2),
+            (Feature::Atomic64, 4),
+        ];
+        let sizes = compute
+            .body
+            .sub_group_sizes
+            .get(..compute.body.sub_group_size_count as usize);
         let lacks = intel::lacks(
             flags.map(|(feature, flag)| (feature, module.body.flags & flag != 0)),
             sizes.unwrap_or_default(),
         );
-        Ok(Some(intel::gpu(text_in(&properties.body.name), ip_version.body, lacks)))
+        Ok(Some(intel::gpu(
+            text_in(&properties.body.name),
+            ip_version.body,
+            lacks,
+        )))
     }
 
     fn take_log(&self, log: Handle) -> Result<String> {
@@ -64,9 +89,11 @@ impl LevelZero {
         }
         // SAFETY: the log is the driver's own and is not used again; the buffer has the size it asked for.
         unsafe {
-            let mut size = output(|size| self.calls.zeModuleBuildLogGetString(log, size, null_mut()))?;
+            let mut size =
+                output(|size| self.calls.zeModuleBuildLogGetString(log, size, null_mut()))?;
             let mut text = vec![0; size + 1];
-            self.calls.zeModuleBuildLogGetString(log, &mut size, text.as_mut_ptr())?;
+            self.calls
+                .zeModuleBuildLogGetString(log, &mut size, text.as_mut_ptr())?;
             let _ = self.calls.zeModuleBuildLogDestroy(log);
             Ok(text_in(&text))
         }
@@ -75,15 +102,22 @@ impl LevelZero {
     fn check_kernels(&self, module: Handle, job: &Job, journal: &mut Journal) -> Result<()> {
         // SAFETY: the module is alive, and with it the C strings that name its kernels.
         let built: Vec<_> = unsafe {
-            let names = list(|count, names| self.calls.zeModuleGetKernelNames(module, count, names))?;
+            let names =
+                list(|count, names| self.calls.zeModuleGetKernelNames(module, count, names))?;
             names.into_iter().filter_map(|name| text_at(name)).collect()
         };
         intel::check_kernels(job, &built, journal, |name| {
-            let description =
-                Tagged::new(KERNEL_DESCRIPTION, KernelDescription { flags: 0, name: name.as_ptr() });
+            let description = Tagged::new(
+                KERNEL_DESCRIPTION,
+                KernelDescription {
+                    flags: 0,
+                    name: name.as_ptr(),
+                },
+            );
             // SAFETY: the description and its name outlive the call, and the kernel is never used.
             unsafe {
-                let kernel = output(|kernel| self.calls.zeKernelCreate(module, &description, kernel))?;
+                let kernel =
+                    output(|kernel| self.calls.zeKernelCreate(module, &description, kernel))?;
                 self.calls.zeKernelDestroy(kernel)
             }
         })
@@ -101,10 +135,15 @@ impl Runtime for LevelZero {
         // SAFETY: `list` gives room for as many handles as it says.
         for driver in list(|count, drivers| unsafe { calls.zeDriverGet(count, drivers) })? {
             // SAFETY: as above.
-            for device in list(|count, devices| unsafe { calls.zeDeviceGet(driver, count, devices) })? {
+            for device in
+                list(|count, devices| unsafe { calls.zeDeviceGet(driver, count, devices) })?
+            {
                 if let Some(gpu) = self.gpu(device)? {
                     self.devices.push((driver, device));
-                    found.push(Found { gpu, pci_address: None });
+                    found.push(Found {
+                        gpu,
+                        pci_address: None,
+                    });
                 }
             }
         }
@@ -115,7 +154,13 @@ impl Runtime for LevelZero {
         let (driver, device) = self.devices[ordinal];
         self.device = device;
         // SAFETY: the driver is the loader's own, and the description has the layout that its tag names.
-        unsafe { self.calls.zeContextCreate(driver, &Tagged::new(CONTEXT_DESCRIPTION, 0), &mut self.context) }
+        unsafe {
+            self.calls.zeContextCreate(
+                driver,
+                &Tagged::new(CONTEXT_DESCRIPTION, 0),
+                &mut self.context,
+            )
+        }
     }
 
     fn load(&self, job: &Job, image: &Image, journal: &mut Journal) -> Result<()> {
@@ -131,7 +176,13 @@ impl Runtime for LevelZero {
         let (mut module, mut log) = (null_mut(), null_mut());
         // SAFETY: everything that the description points at outlives the call.
         let built = unsafe {
-            self.calls.zeModuleCreate(self.context, self.device, &description, &mut module, &mut log)
+            self.calls.zeModuleCreate(
+                self.context,
+                self.device,
+                &description,
+                &mut module,
+                &mut log,
+            )
         };
         let created = built.is_ok();
         let result = intel::check_build(built, &self.take_log(log).unwrap_or_default(), journal)
@@ -144,6 +195,9 @@ impl Runtime for LevelZero {
     }
 
     fn describe(&self, code: i32) -> (Option<String>, Option<String>) {
-        (name_in(ERRORS, code), (code == UNINITIALIZED).then(|| "no GPU with a driver was found".to_owned()))
+        (
+            name_in(ERRORS, code),
+            (code == UNINITIALIZED).then(|| "no GPU with a driver was found".to_owned()),
+        )
     }
 }

@@ -4,7 +4,11 @@ use std::ffi::{c_char, c_void};
 
 use crate::driver::child::library::{Code, Handle};
 
-pub const LOADER: &str = if cfg!(windows) { "OpenCL.dll" } else { "libOpenCL.so.1" };
+pub const LOADER: &str = if cfg!(windows) {
+    "OpenCL.dll"
+} else {
+    "libOpenCL.so.1"
+};
 
 pub const TYPE_CPU: u64 = 1 << 1;
 pub const TYPE_GPU: u64 = 1 << 2;

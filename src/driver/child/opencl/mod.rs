@@ -29,21 +29,30 @@ impl OpenCl {
         let library = Library::open(&[LOADER], journal)?;
         journal.facts.library = path_of(library.0, "clGetPlatformIDs");
         let (device, context) = (null_mut(), null_mut());
-        Ok(Self { calls: Calls(library), platforms: Vec::new(), devices: Vec::new(), device, context })
+        Ok(Self {
+            calls: Calls(library),
+            platforms: Vec::new(),
+            devices: Vec::new(),
+            device,
+            context,
+        })
     }
 
     /// Their GPUs are reached through CUDA and HIP, and take no SPIR-V here.
     fn is_nvidia_or_amd(&self, platform: Handle) -> bool {
         // SAFETY: the platform is the loader's own, and `info` gives the room that it says.
         let name = info(|room, value, size| unsafe {
-            self.calls.clGetPlatformInfo(platform, PLATFORM_NAME, room, value, size)
+            self.calls
+                .clGetPlatformInfo(platform, PLATFORM_NAME, room, value, size)
         });
         name.starts_with(b"NVIDIA") || name.starts_with(b"AMD")
     }
 
     fn device_info(&self, device: Handle, what: u32) -> Vec<u8> {
         // SAFETY: the device is the driver's own, and `info` gives the room that it says.
-        info(|room, value, size| unsafe { self.calls.clGetDeviceInfo(device, what, room, value, size) })
+        info(|room, value, size| unsafe {
+            self.calls.clGetDeviceInfo(device, what, room, value, size)
+        })
     }
 
     /// `None` for another vendor's GPU.
@@ -58,12 +67,21 @@ impl OpenCl {
             (Feature::Atomic64, "cl_khr_int64_base_atomics"),
         ];
         let sizes = info(DEVICE_SUB_GROUP_SIZES_INTEL);
-        let sizes: Vec<_> =
-            sizes.as_chunks().0.iter().map(|&size| usize::from_ne_bytes(size) as u32).collect();
-        let lacks =
-            intel::lacks(features.map(|(feature, name)| (feature, extensions.contains(name))), &sizes);
+        let sizes: Vec<_> = sizes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&size| usize::from_ne_bytes(size) as u32)
+            .collect();
+        let lacks = intel::lacks(
+            features.map(|(feature, name)| (feature, extensions.contains(name))),
+            &sizes,
+        );
         if kind == TYPE_CPU {
-            return Some(Gpu { lacks, ..Gpu::new(name, Arch::Cpu) });
+            return Some(Gpu {
+                lacks,
+                ..Gpu::new(name, Arch::Cpu)
+            });
         }
         (number(DEVICE_VENDOR_ID) == intel::PCI_VENDOR)
             .then(|| intel::gpu(name, number(DEVICE_IP_VERSION_INTEL), lacks))
@@ -74,7 +92,8 @@ impl OpenCl {
         // SAFETY: the program is alive, the options and names are C strings, `info` gives the room
         // that it says, and no kernel is used once released.
         unsafe {
-            let built = calls.clBuildProgram(program, 1, &device, options.as_ptr(), null(), null_mut());
+            let built =
+                calls.clBuildProgram(program, 1, &device, options.as_ptr(), null(), null_mut());
             let log = info(|room, value, size| {
                 calls.clGetProgramBuildInfo(program, device, PROGRAM_BUILD_LOG, room, value, size)
             });
@@ -83,9 +102,14 @@ impl OpenCl {
             let names = info(|room, value, size| {
                 calls.clGetProgramInfo(program, PROGRAM_KERNEL_NAMES, room, value, size)
             });
-            let names: Vec<_> = text_in(&names).split_terminator(';').map(str::to_owned).collect();
+            let names: Vec<_> = text_in(&names)
+                .split_terminator(';')
+                .map(str::to_owned)
+                .collect();
             intel::check_kernels(job, &names, journal, |name| {
-                calls.clReleaseKernel(created(|code| calls.clCreateKernel(program, name.as_ptr(), code))?)
+                calls.clReleaseKernel(created(|code| {
+                    calls.clCreateKernel(program, name.as_ptr(), code)
+                })?)
             })
         }
     }
@@ -94,8 +118,9 @@ impl OpenCl {
 impl Runtime for OpenCl {
     fn initialize(&mut self, _journal: &mut Journal) -> Result<()> {
         // SAFETY: `list` gives room for as many handles as it says.
-        self.platforms =
-            list(|count, platforms| unsafe { self.calls.clGetPlatformIDs(*count, platforms, count) })?;
+        self.platforms = list(|count, platforms| unsafe {
+            self.calls.clGetPlatformIDs(*count, platforms, count)
+        })?;
         Ok(())
     }
 
@@ -108,13 +133,17 @@ impl Runtime for OpenCl {
             }
             // SAFETY: `list` gives room for as many handles as it says.
             let devices = list(|count, devices| unsafe {
-                self.calls.clGetDeviceIDs(platform, kind, *count, devices, count)
+                self.calls
+                    .clGetDeviceIDs(platform, kind, *count, devices, count)
             });
             // A platform with no device of a kind answers with an error.
             for device in devices.unwrap_or_default() {
                 if let Some(gpu) = self.gpu(device, kind) {
                     self.devices.push(device);
-                    found.push(Found { gpu, pci_address: None });
+                    found.push(Found {
+                        gpu,
+                        pci_address: None,
+                    });
                 }
             }
         }
@@ -125,13 +154,16 @@ impl Runtime for OpenCl {
         self.device = self.devices[ordinal];
         // SAFETY: one device is given, with no properties and no callback.
         self.context = created(|code| unsafe {
-            self.calls.clCreateContext(null(), 1, &self.device, null(), null_mut(), code)
+            self.calls
+                .clCreateContext(null(), 1, &self.device, null(), null_mut(), code)
         })?;
         Ok(())
     }
 
     fn load(&self, job: &Job, image: &Image, journal: &mut Journal) -> Result<()> {
-        if job.spirv && !text_in(&self.device_info(self.device, DEVICE_IL_VERSION)).contains("SPIR-V") {
+        if job.spirv
+            && !text_in(&self.device_info(self.device, DEVICE_IL_VERSION)).contains("SPIR-V")
+        {
             return Err(Failure::unsupported("this device does not read SPIR-V"));
         }
         let (calls, bytes) = (self.calls, image.as_ptr());
@@ -158,7 +190,10 @@ impl Runtime for OpenCl {
     }
 
     fn describe(&self, code: i32) -> (Option<String>, Option<String>) {
-        (name_in(ERRORS, code), (code == PLATFORM_NOT_FOUND).then(|| "no platform is installed".to_owned()))
+        (
+            name_in(ERRORS, code),
+            (code == PLATFORM_NOT_FOUND).then(|| "no platform is installed".to_owned()),
+        )
     }
 }
 

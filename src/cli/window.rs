@@ -1,0 +1,48 @@
+//! What happens without a command: the window opens.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::{Error, Exit, machine::MachineArguments};
+use crate::{
+    machine::saved::Store,
+    ui::{self, Renderer},
+};
+
+#[derive(Args)]
+pub struct WindowArguments {
+    /// Files, packages or folders to open in the window
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Draw the window with this alone, in case a graphics driver misbehaves
+    #[arg(long)]
+    renderer: Option<Renderer>,
+    #[command(flatten)]
+    machine: MachineArguments,
+}
+
+impl WindowArguments {
+    pub fn open(self) -> Result<Exit, Error> {
+        // A mistyped command would otherwise open an empty window.
+        if let Some(missing) = self.paths.iter().find(|path| !path.exists()) {
+            return Err(format!(
+                "{} is neither a file nor a command; see fatscope --help",
+                missing.display()
+            )
+            .into());
+        }
+        let machine = self
+            .machine
+            .is_given()
+            .then(|| self.machine.resolve())
+            .transpose()?;
+        ui::run(ui::Start {
+            paths: self.paths,
+            machine,
+            store: Store::in_config_dir(),
+            renderer: self.renderer,
+        })?;
+        Ok(Exit::Success)
+    }
+}
