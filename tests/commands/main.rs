@@ -9,6 +9,10 @@ mod judging;
 #[cfg(target_os = "linux")]
 mod loading;
 mod manual;
+mod released;
+// Paths are spelled with slashes in the snapshots.
+#[cfg(unix)]
+mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -25,15 +29,24 @@ struct Ran {
 /// Runs from the fixtures' folder, on words split at spaces.
 fn fatscope(words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fatscope"));
-    command.args(words.split_whitespace()).current_dir(support::fixture(""));
-    command.env("FATSCOPE_CONFIG_DIR", std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("no-settings"));
+    command
+        .args(words.split_whitespace())
+        .current_dir(support::fixture(""));
+    command.env(
+        "FATSCOPE_CONFIG_DIR",
+        std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("no-settings"),
+    );
     command
 }
 
 fn run(command: &mut Command) -> Ran {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+    Ran {
+        status: output.status.code().unwrap(),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
 }
 
 impl Ran {

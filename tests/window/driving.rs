@@ -42,10 +42,14 @@ impl egui::DroppedFile for Dropped {
 
 /// This computer, with any GPUs that it has hidden.
 pub fn host_without_gpu() -> Host {
-    let host = Host { root: "/nonexistent".into(), ..Host::new(Path::new(env!("CARGO_BIN_EXE_fatscope"))) };
+    let host = Host {
+        root: "/nonexistent".into(),
+        ..Host::new(Path::new(env!("CARGO_BIN_EXE_fatscope")))
+    };
     let nowhere = host.root.display().to_string();
-    let hide_nvidia =
-        Path::new("/proc/driver/nvidia").exists().then_some(("CUDA_VISIBLE_DEVICES", "-1".to_owned()));
+    let hide_nvidia = Path::new("/proc/driver/nvidia")
+        .exists()
+        .then_some(("CUDA_VISIBLE_DEVICES", "-1".to_owned()));
     hide_nvidia
         .into_iter()
         .chain([("OCL_ICD_VENDORS", nowhere)])
@@ -58,12 +62,24 @@ impl Window {
     }
 
     pub fn on(host: Host) -> Self {
+        Self::with_settings(host, None)
+    }
+
+    pub fn with_settings(host: Host, settings: Option<&'static dyn eframe::Storage>) -> Self {
         let folder = TempDir::new().unwrap();
-        let start = Start { store: Some(Store::at(folder.path().join("machines"))), ..Start::default() };
-        let builder =
-            Harness::builder().with_size([1280.0, 720.0]).with_theme(Theme::Dark).with_render_cursor(false);
+        let start = Start {
+            store: Some(Store::at(folder.path().join("machines"))),
+            ..Start::default()
+        };
+        let builder = Harness::builder()
+            .with_size([1280.0, 720.0])
+            .with_theme(Theme::Dark)
+            .with_render_cursor(false);
         let mut window = Self {
-            harness: builder.build_eframe(|creation| App::new(creation, host, start)),
+            harness: builder.build_eframe(|creation| {
+                creation.storage = settings;
+                App::new(creation, host, start)
+            }),
             folder,
             clipboard: String::new(),
         };
@@ -96,16 +112,21 @@ impl Window {
     pub fn settle(&mut self) {
         let mut quiet = 0;
         self.until("the window to settle", |window| {
-            quiet = if window.harness.state().is_busy() { 0 } else { quiet + 1 };
+            quiet = if window.harness.state().is_busy() {
+                0
+            } else {
+                quiet + 1
+            };
             quiet > 6
         });
     }
 
     pub fn start_drop(&mut self, paths: &[PathBuf]) {
-        self.harness
-            .input_mut()
-            .dropped_files
-            .extend(paths.iter().map(|path| Arc::new(Dropped(path.clone())) as _));
+        self.harness.input_mut().dropped_files.extend(
+            paths
+                .iter()
+                .map(|path| Arc::new(Dropped(path.clone())) as _),
+        );
     }
 
     pub fn drop_files(&mut self, paths: &[PathBuf]) {
@@ -124,7 +145,8 @@ impl Window {
     }
 
     pub fn shortcut(&mut self, key: Key) {
-        self.harness.key_press_modifiers(egui::Modifiers::COMMAND, key);
+        self.harness
+            .key_press_modifiers(egui::Modifiers::COMMAND, key);
         self.settle();
     }
 
@@ -160,7 +182,10 @@ impl Window {
     }
 
     pub fn shows(&self, text: &str) -> bool {
-        self.harness.query_all_by_label_contains(text).next().is_some()
+        self.harness
+            .query_all_by_label_contains(text)
+            .next()
+            .is_some()
     }
 
     #[track_caller]

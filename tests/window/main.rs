@@ -9,6 +9,7 @@ mod driving;
 mod jobs;
 #[cfg(target_os = "linux")]
 mod real;
+mod released;
 mod screenshots;
 #[path = "../support/mod.rs"]
 mod support;
