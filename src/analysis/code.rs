@@ -4,11 +4,11 @@ use std::{ops::Range, time::Duration};
 
 use super::{Analysis, ImageRef};
 use crate::{
-    driver::{self, CompileCheck, Disassembler},
+    driver::{self, CompileCheck, Disassembler, ToolError},
     formats::{self, Field, HeaderKind, SourceReader},
-    inventory::{Kind, Name, Runtime, Sm, Source},
+    inventory::{ImageError, Kind, Name, Runtime, Sm, Source},
     machine::{Gpu, Machine},
-    progress::Progress,
+    progress::{Cancelled, Progress},
     verdict::{self, Setting},
 };
 
@@ -31,6 +31,51 @@ pub struct HexView {
     /// What the offsets shown count from.
     pub first_offset: u64,
     pub fields: Vec<Field>,
+}
+
+/// Why there is nothing to show, or no compile check.
+#[derive(Debug, thiserror::Error)]
+pub enum CodeError {
+    /// The bytes could not be had.
+    #[error(transparent)]
+    Image(#[from] ImageError),
+    /// The vendor's tool is missing or failed. Its cancellation is [`Self::Cancelled`].
+    #[error(transparent)]
+    Tool(ToolError),
+    /// We run no tool for this kind. The message names one where there is one.
+    #[error("{}", without_disassembler(*.0))]
+    NoDisassembler(Kind),
+    /// An entry header was asked for, of a bare or loose image.
+    #[error("this image is in no container")]
+    NoContainer,
+    /// An entry header was asked for, and the container is no fatbin.
+    #[error("this image has no entry header")]
+    NoEntryHeader,
+    /// The file is listed only for its problem.
+    #[error("the file could not be read")]
+    UnreadableFile,
+    /// The job was asked to stop.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+impl From<ToolError> for CodeError {
+    fn from(error: ToolError) -> Self {
+        match error {
+            ToolError::Cancelled(cancelled) => Self::Cancelled(cancelled),
+            error => Self::Tool(error),
+        }
+    }
+}
+
+fn without_disassembler(kind: Kind) -> String {
+    match kind {
+        Kind::Zebin | Kind::IntelGen => {
+            "extract this image and run Intel's `ocloc disasm -file` on it".to_owned()
+        }
+        Kind::Bitcode => "extract this image and run `llvm-dis` on it".to_owned(),
+        _ => format!("there is no disassembler for {}", kind.title()),
+    }
 }
 
 impl Listing {
@@ -90,34 +135,22 @@ impl Listing {
 }
 
 impl Analysis {
-    pub fn content(&self, at: ImageRef) -> Result<Vec<u8>, String> {
-        self.with_content(at, &mut SourceReader::default(), |content| {
-            Ok(content.to_vec())
-        })
+    pub fn content(&self, at: ImageRef) -> Result<Vec<u8>, ImageError> {
+        self.with_content(at, &mut SourceReader::default(), <[u8]>::to_vec)
     }
 
     /// PTX as it is, SPIR-V disassembled, and machine code through the vendor's tool.
-    pub fn listing(&self, at: ImageRef, progress: &Progress) -> Result<Listing, String> {
+    pub fn listing(&self, at: ImageRef, progress: &Progress) -> Result<Listing, CodeError> {
         let (kind, content) = (self.image(at).target.kind, self.content(at)?);
-        let by_tool = |tool| {
-            driver::disassemble(tool, &content, TOOL_TIME_LIMIT, progress)
-                .map_err(|error| error.to_string())
-        };
+        let by_tool = |tool| driver::disassemble(tool, &content, TOOL_TIME_LIMIT, progress);
         let mut listing = Listing::new(match kind {
             Kind::Ptx => String::from_utf8_lossy(&formats::ptx_text(&content)).into_owned(),
             Kind::Spirv => formats::disassemble_spirv(&content),
             Kind::Cubin => by_tool(Disassembler::Nvdisasm)?,
             Kind::Amdgpu => by_tool(Disassembler::LlvmObjdump)?,
-            Kind::Zebin | Kind::IntelGen => {
-                return Err(
-                    "extract this image and run Intel's `ocloc disasm -file` on it".to_owned(),
-                );
-            }
-            Kind::Bitcode => return Err("extract this image and run `llvm-dis` on it".to_owned()),
-            _ => return Err(format!("there is no disassembler for {}", kind.title())),
+            _ => return Err(CodeError::NoDisassembler(kind)),
         });
-        self.read_payloads_of(&[at], progress)
-            .map_err(|cancelled| cancelled.to_string())?;
+        self.read_payloads_of(&[at], progress)?;
         let kernels = self.kernels(at);
         let mut found = Vec::new();
         if kind == Kind::Ptx {
@@ -152,7 +185,7 @@ impl Analysis {
         Ok(listing)
     }
 
-    pub fn image_hex(&self, at: ImageRef) -> Result<HexView, String> {
+    pub fn image_hex(&self, at: ImageRef) -> Result<HexView, CodeError> {
         let bytes = self.content(at)?;
         Ok(HexView {
             fields: formats::header_fields(HeaderKind::ByMagic, &bytes),
@@ -162,16 +195,16 @@ impl Analysis {
     }
 
     /// The fatbin entry header of an image, as it stands in the file.
-    pub fn entry_hex(&self, at: ImageRef) -> Result<HexView, String> {
+    pub fn entry_hex(&self, at: ImageRef) -> Result<HexView, CodeError> {
         let (file, image) = (&self.files()[at.file], self.image(at));
         let container = image
             .container
             .map(|index| &file.containers[index])
-            .ok_or("this image is in no container")?;
+            .ok_or(CodeError::NoContainer)?;
         let start = image
             .entry_header
             .and_then(|header| header.checked_sub(container.offset))
-            .ok_or("this image has no entry header")?;
+            .ok_or(CodeError::NoEntryHeader)?;
         let len = image
             .offset
             .saturating_sub(container.offset + start)
@@ -184,11 +217,11 @@ impl Analysis {
     }
 
     /// The beginning of a container, or with `None` of the file.
-    pub fn stored_hex(&self, file: usize, container: Option<usize>) -> Result<HexView, String> {
+    pub fn stored_hex(&self, file: usize, container: Option<usize>) -> Result<HexView, CodeError> {
         let file = &self.files()[file];
         let (source, offset) = match container.map(|index| &file.containers[index]) {
             Some(container) => (&container.source, container.offset),
-            None => (file.source.as_ref().ok_or("the file could not be read")?, 0),
+            None => (file.source.as_ref().ok_or(CodeError::UnreadableFile)?, 0),
         };
         hex(
             &source.slice(0, source.len.min(CONTAINER_HEAD)),
@@ -234,14 +267,14 @@ impl Analysis {
         at: ImageRef,
         gpu: Sm,
         progress: &Progress,
-    ) -> Result<CompileCheck, String> {
+    ) -> Result<CompileCheck, CodeError> {
         let content = self.content(at)?;
-        driver::compile_check(&formats::ptx_text(&content), gpu, TOOL_TIME_LIMIT, progress)
-            .map_err(|error| error.to_string())
+        let ptx = formats::ptx_text(&content);
+        Ok(driver::compile_check(&ptx, gpu, TOOL_TIME_LIMIT, progress)?)
     }
 }
 
-fn hex(source: &Source, header: HeaderKind, first_offset: u64) -> Result<HexView, String> {
+fn hex(source: &Source, header: HeaderKind, first_offset: u64) -> Result<HexView, CodeError> {
     let bytes = SourceReader::default().read(source)?.to_vec();
     Ok(HexView {
         fields: formats::header_fields(header, &bytes),

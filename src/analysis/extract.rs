@@ -1,7 +1,7 @@
 //! Writes images out as files.
 
 use std::{
-    fs,
+    fs, io,
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
@@ -9,8 +9,12 @@ use std::{
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Analysis, ImageRef, output};
-use crate::progress::Progress;
+use super::{Analysis, ImageRef, WriteError, output};
+use crate::{
+    formats::SourceReader,
+    inventory::ImageError,
+    progress::{Cancelled, Progress},
+};
 
 #[derive(Debug, Default)]
 pub struct Extracted {
@@ -18,7 +22,47 @@ pub struct Extracted {
     /// Images that are obfuscated, and so have no bytes worth writing.
     pub obfuscated: usize,
     /// Why each of the others was not written.
-    pub failures: Vec<String>,
+    pub failures: Vec<NotExtracted>,
+}
+
+/// Why one image was not written, while the others went on.
+#[derive(Debug, thiserror::Error)]
+pub enum NotExtracted {
+    /// Its bytes could not be had.
+    #[error("image {id}: {cause}")]
+    Unreadable {
+        /// As `list` gives it.
+        id: String,
+        /// What stood in the way.
+        cause: ImageError,
+    },
+    /// Its file could not be made.
+    #[error("image {id}: {cause}")]
+    Unwritable {
+        /// As `list` gives it.
+        id: String,
+        /// Names the file.
+        cause: WriteError,
+    },
+}
+
+/// Why an extraction as a whole did not begin, or did not end.
+#[derive(Debug, thiserror::Error)]
+pub enum ExtractError {
+    /// The first of the files to be written whose name is in use.
+    #[error("{} exists already, so nothing was written; choose another folder", .0.display())]
+    NameTaken(PathBuf),
+    /// The folder is missing and cannot be made.
+    #[error("cannot create {}: {cause}", folder.display())]
+    NoFolder {
+        /// As it was given.
+        folder: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// Some of the files may have been written.
+    #[error("cancelled; the files written so far are whole")]
+    Cancelled(#[from] Cancelled),
 }
 
 impl Analysis {
@@ -28,7 +72,7 @@ impl Analysis {
         images: &[ImageRef],
         folder: &Path,
         progress: &Progress,
-    ) -> Result<Extracted, String> {
+    ) -> Result<Extracted, ExtractError> {
         let stems = self.file_stems();
         let path_of = |at: ImageRef| {
             let (file, target) = (&self.files()[at.file], &self.image(at).target);
@@ -57,35 +101,22 @@ impl Analysis {
             .map(|&at| path_of(at))
             .find(|path| path.symlink_metadata().is_ok())
         {
-            return Err(format!(
-                "{} exists already, so nothing was written; choose another folder",
-                taken.display()
-            ));
+            return Err(ExtractError::NameTaken(taken));
         }
-        fs::create_dir_all(folder)
-            .map_err(|error| format!("cannot create {}: {error}", folder.display()))?;
+        fs::create_dir_all(folder).map_err(|cause| ExtractError::NoFolder {
+            folder: folder.to_owned(),
+            cause,
+        })?;
 
         let results = Mutex::new(Vec::new());
         let visit = |at, reader: &mut _| {
-            let path = path_of(at);
-            let cannot_write = |error| format!("cannot write {}: {error}", path.display());
-            let staged = self.with_content(at, reader, |content| {
-                output::stage(&path, content).map_err(cannot_write)
-            });
-            let result = staged.and_then(|file| {
-                file.persist_noclobber(&path)
-                    .map_err(|error| cannot_write(error.error))
-            });
-            let result = result
-                .map(|_| path)
-                .map_err(|message| format!("image {}: {message}", self.image_id(at)));
+            let result = self.write_image(at, path_of(at), reader);
             results
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
                 .push((at, result));
         };
-        self.for_each_image(&images, progress, visit)
-            .map_err(|_| "cancelled; the files written so far are whole")?;
+        self.for_each_image(&images, progress, visit)?;
         let results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
         let (written, failures) = results
             .into_iter()
@@ -97,6 +128,27 @@ impl Analysis {
             obfuscated: obfuscated.len(),
             failures,
         })
+    }
+
+    fn write_image(
+        &self,
+        at: ImageRef,
+        path: PathBuf,
+        reader: &mut SourceReader,
+    ) -> Result<PathBuf, NotExtracted> {
+        let staged = self
+            .with_content(at, reader, |content| output::stage(&path, content))
+            .map_err(|cause| NotExtracted::Unreadable {
+                id: self.image_id(at),
+                cause,
+            })?;
+        match staged.and_then(|file| file.persist_noclobber(&path).map_err(|error| error.error)) {
+            Ok(_) => Ok(path),
+            Err(cause) => Err(NotExtracted::Unwritable {
+                id: self.image_id(at),
+                cause: WriteError { path, cause },
+            }),
+        }
     }
 
     /// A safe name for each file. Files of one name are numbered.

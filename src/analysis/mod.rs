@@ -15,13 +15,13 @@ mod trial;
 use std::path::PathBuf;
 
 pub use assess::{Assessment, GpuResult};
-pub use code::{HexView, Listing};
+pub use code::{CodeError, HexView, Listing};
 pub use compare::{Comparison, GpuChange, KernelChange, compare};
-pub use extract::Extracted;
+pub use extract::{ExtractError, Extracted, NotExtracted};
 use globset::{Glob, GlobSet};
 pub use kernels::KernelEntry;
 pub use matrix::{Cell, Column, Grid, Row};
-pub use output::replace_file;
+pub use output::{WriteError, replace_file};
 pub use size::{Dimension, Slice};
 pub use trial::{Subject, TrialRecord, TrialRequest, TrialScope, self_test};
 
@@ -47,6 +47,24 @@ pub struct Analysis {
 pub struct ImageRef {
     pub file: usize,
     pub image: usize,
+}
+
+/// An ID does not stand for exactly one image.
+#[derive(Debug, thiserror::Error)]
+pub enum ImageIdError {
+    /// No file has an image with this ID.
+    #[error("there is no image {0}; `fatscope list` shows the IDs")]
+    Unknown(String),
+    /// The ID has too little of a path to tell the files apart.
+    #[error("{files} files have an image {id}; name one, as in {example}")]
+    Ambiguous {
+        /// As it was given.
+        id: String,
+        /// How many files fit it.
+        files: usize,
+        /// The whole ID in the first of them.
+        example: String,
+    },
 }
 
 impl Analysis {
@@ -138,7 +156,7 @@ impl Analysis {
 
     /// Takes an ID as `list` gives it. The file's path may be shortened from the left, or left out
     /// where that is unambiguous.
-    pub fn find_image(&self, id: &str) -> Result<ImageRef, String> {
+    pub fn find_image(&self, id: &str) -> Result<ImageRef, ImageIdError> {
         let (path, number) = id.rsplit_once(':').unwrap_or(("", id));
         let file = |at: &ImageRef| &self.files()[at.file];
         let found: Vec<_> = self
@@ -150,14 +168,12 @@ impl Analysis {
             &found[..],
         ) {
             (Some(exact), _) | (None, [exact]) => Ok(*exact),
-            (None, []) => Err(format!(
-                "there is no image {id}; `fatscope list` shows the IDs"
-            )),
-            (None, [first, ..]) => Err(format!(
-                "{} files have an image {id}; name one, as in {}",
-                found.len(),
-                self.image_id(*first)
-            )),
+            (None, []) => Err(ImageIdError::Unknown(id.to_owned())),
+            (None, [first, ..]) => Err(ImageIdError::Ambiguous {
+                id: id.to_owned(),
+                files: found.len(),
+                example: self.image_id(*first),
+            }),
         }
     }
 }

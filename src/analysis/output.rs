@@ -2,10 +2,20 @@
 
 use std::{
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use tempfile::NamedTempFile;
+
+/// A file was not written, and no part of it is left behind.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {cause}", path.display())]
+pub struct WriteError {
+    /// The name that the file was to have.
+    pub path: PathBuf,
+    /// What the system, or our own check of the place, said.
+    pub cause: io::Error,
+}
 
 /// The data under a passing name beside `path`. Dropping it deletes it.
 pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<NamedTempFile> {
@@ -37,7 +47,7 @@ pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<NamedTempFile> {
 }
 
 /// Writes a file that the user named. An older one stays as it was if anything goes wrong.
-pub fn replace_file(path: &Path, data: &[u8]) -> Result<(), String> {
+pub fn replace_file(path: &Path, data: &[u8]) -> Result<(), WriteError> {
     let write = || match path.metadata() {
         Ok(existing) if !existing.is_file() => Err(io::Error::other("it is not a regular file")),
         _ => stage(path, data)?
@@ -45,5 +55,8 @@ pub fn replace_file(path: &Path, data: &[u8]) -> Result<(), String> {
             .map(drop)
             .map_err(|error| error.error),
     };
-    write().map_err(|error| format!("cannot write {}: {error}", path.display()))
+    write().map_err(|cause| WriteError {
+        path: path.to_owned(),
+        cause,
+    })
 }

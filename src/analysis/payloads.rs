@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::{Analysis, ImageRef};
 use crate::{
     formats::{self, SourceReader},
-    inventory::{File, Payload, Problem, Version},
+    inventory::{File, ImageError, Payload, Problem, Version},
     progress::{Cancelled, Progress},
     verdict::{Known, Want},
 };
@@ -27,7 +27,7 @@ pub struct Cache {
 
 #[derive(Debug, Default)]
 struct Slot {
-    payload: OnceLock<Box<Result<Payload, String>>>,
+    payload: OnceLock<Box<Result<Payload, ImageError>>>,
     toolkit: OnceLock<Version>,
     sha256: OnceLock<[u8; 32]>,
 }
@@ -42,7 +42,7 @@ impl Cache {
 }
 
 impl Known for Cache {
-    fn payload(&self, image: usize) -> Option<&Result<Payload, String>> {
+    fn payload(&self, image: usize) -> Option<&Result<Payload, ImageError>> {
         self.slots[image].payload.get().map(Box::as_ref)
     }
 
@@ -65,7 +65,7 @@ impl Known for Cache {
 
 impl Analysis {
     /// `None` until it has been read.
-    pub fn payload(&self, at: ImageRef) -> Option<&Result<Payload, String>> {
+    pub fn payload(&self, at: ImageRef) -> Option<&Result<Payload, ImageError>> {
         self.caches[at.file].payload(at.image)
     }
 
@@ -94,10 +94,10 @@ impl Analysis {
         let damaged = (0..entry.images.len())
             .take_while(|_| cache.has_damage())
             .filter_map(|image| {
-                let message = cache.payload(image)?.as_ref().err()?;
+                let error = cache.payload(image)?.as_ref().err()?;
                 Some(Problem::at(
                     entry.images[image].offset,
-                    format!("image {}: {message}", entry.image_number(image)),
+                    format!("image {}: {error}", entry.image_number(image)),
                 ))
             });
         entry
@@ -187,12 +187,14 @@ impl Analysis {
         let (image, slot) = (self.image(at), self.slot(at));
         let result = match image.is_readable() {
             false => Ok(Payload::default()),
-            true => self.with_content(at, reader, |content| {
-                if with_hash {
-                    slot.sha256.get_or_init(|| Sha256::digest(content).into());
-                }
-                formats::read_payload(image, content, &self.names)
-            }),
+            true => self
+                .with_content(at, reader, |content| {
+                    if with_hash {
+                        slot.sha256.get_or_init(|| Sha256::digest(content).into());
+                    }
+                    formats::read_payload(image, content, &self.names)
+                })
+                .flatten(),
         };
         if slot.payload.get_or_init(|| Box::new(result)).is_err() {
             self.caches[at.file].has_damage.store(true, Relaxed);
@@ -204,21 +206,17 @@ impl Analysis {
         &self,
         at: ImageRef,
         reader: &mut SourceReader,
-        read: impl FnOnce(&[u8]) -> Result<T, String>,
-    ) -> Result<T, String> {
+        read: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T, ImageError> {
         let image = self.image(at);
+        if image.build.obfuscated {
+            return Err(ImageError::Obfuscated);
+        }
         if !image.is_readable() {
-            return Err(format!(
-                "it is {}",
-                if image.build.obfuscated {
-                    "obfuscated"
-                } else {
-                    "stored with an unknown codec"
-                }
-            ));
+            return Err(ImageError::UnknownCodec);
         }
         let result = read(formats::content(image, reader.read(&image.source)?));
-        reader.verify().and(result)
+        reader.verify().map(|()| result)
     }
 
     /// Images that share a compressed stream go to one thread, so that it is unpacked once.

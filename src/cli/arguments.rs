@@ -190,13 +190,17 @@ pub struct Timeout {
     pub limit: Option<Duration>,
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+#[derive(Debug, thiserror::Error)]
+#[error("expected a positive number of seconds")]
+struct NotSeconds;
+
+fn seconds(text: &str) -> Result<Duration, NotSeconds> {
     let duration = text
         .parse()
         .ok()
         .filter(|seconds| (0.001..1e7).contains(seconds))
         .map(Duration::from_secs_f64);
-    duration.ok_or_else(|| "expected a positive number of seconds".to_owned())
+    duration.ok_or(NotSeconds)
 }
 
 fn kind(text: &str) -> Result<Kind, serde::de::value::Error> {

@@ -19,7 +19,10 @@ use crate::{
     analysis::{self, Analysis, ImageRef, Members},
     driver::{Api, DETECTION_TIMEOUT, Host},
     inventory::{Arch, Kind},
-    machine::{Machine, saved::Store},
+    machine::{
+        Machine,
+        saved::{Store, StoreError},
+    },
     report::{count, document, json},
     verdict::Verdict,
 };
@@ -196,11 +199,8 @@ fn describe_machine(
         }
     };
     if let Some(name) = save {
-        let store = Store::in_config_dir()
-            .ok_or_else(|| "there is no folder for settings; set FATSCOPE_CONFIG_DIR".to_owned())?;
-        store
-            .save(name, &machine)
-            .map_err(|error| error.to_string())?;
+        let store = Store::in_config_dir().ok_or(StoreError::NoFolder)?;
+        store.save(name, &machine)?;
     }
     match format.json {
         true => console::print(|out| writeln!(out, "{}", machine.to_json()))?,
@@ -265,7 +265,7 @@ fn extract(
         .failures
         .iter()
         .take(10)
-        .for_each(|failure| warn(failure));
+        .for_each(|failure| warn(&failure.to_string()));
     for (number, why) in [
         (extracted.failures.len(), "could not be written"),
         (extracted.obfuscated, "left out as obfuscated"),

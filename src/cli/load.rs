@@ -10,9 +10,13 @@ use super::{
     arguments::{Format, LoadArguments, Timeout},
     commands::{is_unreadable, open, warn_of_problems},
     console::with_cancel,
+    warn,
 };
 use crate::{
-    analysis::{self, Analysis, ImageRef, Members, Subject, TrialRecord, TrialRequest, TrialScope},
+    analysis::{
+        self, Analysis, CodeError, ImageRef, Members, Subject, TrialRecord, TrialRequest,
+        TrialScope,
+    },
     driver::{Api, DETECTION_TIMEOUT, Host, Launch, Options, Stage, Status},
     inventory::{Arch, Kind},
     machine::Gpu,
@@ -133,10 +137,12 @@ fn compile_check(
         .arch
         .as_ref()
         .and_then(Arch::sm)
-        .ok_or_else(|| "ptxas compiles for NVIDIA GPUs only".to_owned())?;
+        .ok_or(Error::NotNvidia)?;
     let images = match image {
         Some(at) if analysis.image(at).target.kind != Kind::Ptx => {
-            return Err(format!("image {} is not PTX", analysis.image_id(at)).into());
+            return Err(Error::NotPtx {
+                id: analysis.image_id(at),
+            });
         }
         Some(at) => vec![at],
         None => analysis.ptx_for(gpu, all),
@@ -151,17 +157,13 @@ fn compile_check(
             })
             .try_collect()
     };
-    let checks: Vec<_> = match with_cancel("Compiling", check) {
-        Ok(checks) if !images.is_empty() => checks,
-        result => {
-            super::warn(
-                &result
-                    .err()
-                    .unwrap_or_else(|| format!("there is no PTX that {sm} could take")),
-            );
-            Vec::new()
-        }
-    };
+    if images.is_empty() {
+        warn(&format!("there is no PTX that {sm} could take"));
+    }
+    let checks: Vec<_> = with_cancel("Compiling", check).unwrap_or_else(|error: CodeError| {
+        warn(&error.to_string());
+        Vec::new()
+    });
     format.print(
         || json!({"schema": 1, "compile_checks": checks.iter().map(|(id, check)| json!({"image": id, "passed": check.passed, "log": check.log})).collect_vec()}),
         |terminal| {

@@ -8,10 +8,11 @@ use std::{
 
 use clap::Args;
 
+use super::Error;
 use crate::{
     catalog::Release,
     driver::{Api, DETECTION_TIMEOUT, Host},
-    inventory::Version,
+    inventory::{ParseError, Version},
     machine::{self, Gpu, Machine, saved::Store},
 };
 
@@ -48,7 +49,7 @@ impl MachineArguments {
             || !self.env.is_empty()
     }
 
-    pub fn resolve(&self) -> Result<Machine, String> {
+    pub fn resolve(&self) -> Result<Machine, Error> {
         let mut machine = match &self.machine {
             Some(path) => read(path)?,
             None if self.gpu.is_empty() => {
@@ -74,12 +75,12 @@ impl MachineArguments {
 }
 
 /// Reads a description from a file, a pipe, standard input or the saved machines.
-pub fn read(path: &Path) -> Result<Machine, String> {
+pub fn read(path: &Path) -> Result<Machine, Error> {
     let name = path.to_string_lossy();
     if let Some(store) = Store::in_config_dir().filter(|store| {
         name != "-" && !path.exists() && store.names().iter().any(|saved| *saved == name)
     }) {
-        return store.load(&name).map_err(|error| error.to_string());
+        return Ok(store.load(&name)?);
     }
     let source: io::Result<Box<dyn Read>> = if name == "-" {
         Ok(Box::new(io::stdin()))
@@ -92,28 +93,42 @@ pub fn read(path: &Path) -> Result<Machine, String> {
             .take(machine::MAX_DESCRIPTION_BYTES as u64 + 1)
             .read_to_end(&mut bytes)
     });
-    read.map_err(|error| format!("{name}: {error}"))?;
-    machine::read_description(&bytes).map_err(|error| {
-        format!(
-            "{}: {error}",
-            if name == "-" { "standard input" } else { &name }
-        )
+    read.map_err(|cause| Error::UnreadableDescription {
+        path: path.to_owned(),
+        cause,
+    })?;
+    machine::read_description(&bytes).map_err(|cause| match &*name {
+        "-" => Error::DescriptionInPipe(cause),
+        _ => Error::DescriptionInFile {
+            path: path.to_owned(),
+            cause,
+        },
     })
 }
 
-fn cuda_version(text: &str) -> Result<Version, String> {
+#[derive(Debug, thiserror::Error)]
+enum CudaVersionError {
+    #[error(transparent)]
+    Malformed(#[from] ParseError),
+    #[error("this looks like a driver number: use --driver {0}")]
+    LooksLikeDriver(String),
+    #[error("there is no such CUDA version")]
+    TooOld,
+}
+
+fn cuda_version(text: &str) -> Result<Version, CudaVersionError> {
     match text.parse()? {
-        Version { major: 100.., .. } => Err(format!(
-            "this looks like a driver number: use --driver {text}"
-        )),
-        version if Release::at(version).is_none() => {
-            Err("there is no such CUDA version".to_owned())
-        }
+        Version { major: 100.., .. } => Err(CudaVersionError::LooksLikeDriver(text.to_owned())),
+        version if Release::at(version).is_none() => Err(CudaVersionError::TooOld),
         version => Ok(version),
     }
 }
 
-fn variable(text: &str) -> Result<(String, String), String> {
-    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+#[derive(Debug, thiserror::Error)]
+#[error("expected NAME=VALUE")]
+struct NotAnAssignment;
+
+fn variable(text: &str) -> Result<(String, String), NotAnAssignment> {
+    let (name, value) = text.split_once('=').ok_or(NotAnAssignment)?;
     Ok((name.to_owned(), value.to_owned()))
 }

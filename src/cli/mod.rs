@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod console;
+mod error;
 mod load;
 mod machine;
 #[cfg(feature = "gui")]
@@ -12,8 +13,8 @@ use std::{io, process::ExitCode};
 
 use clap::Parser;
 
-use self::arguments::Arguments;
-use crate::{progress::Cancelled, report::printable, verdict::Verdict};
+use self::{arguments::Arguments, error::Error};
+use crate::{report::printable, verdict::Verdict};
 
 /// Scripts depend on these numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,22 +24,6 @@ enum Exit {
     BadInput = 2,
     NoAnswer = 3,
     Interrupted = 130,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Error {
-    #[error("{0}")]
-    Input(String),
-    #[error("cannot write the output: {0}")]
-    Output(#[from] io::Error),
-    #[error("interrupted")]
-    Interrupted(#[from] Cancelled),
-}
-
-impl From<String> for Error {
-    fn from(message: String) -> Self {
-        Self::Input(message)
-    }
 }
 
 impl From<Verdict> for Exit {
@@ -58,9 +43,7 @@ pub fn run() -> ExitCode {
         #[cfg(feature = "gui")]
         None => arguments.window.open(),
         #[cfg(not(feature = "gui"))]
-        None => Err("this build has no window; see fatscope --help"
-            .to_owned()
-            .into()),
+        None => Err(Error::NoWindow),
     };
     let exit = result.unwrap_or_else(|error| {
         warn(&error.to_string());

@@ -26,11 +26,7 @@ impl WindowArguments {
     pub fn open(self) -> Result<Exit, Error> {
         // A mistyped command would otherwise open an empty window.
         if let Some(missing) = self.paths.iter().find(|path| !path.exists()) {
-            return Err(format!(
-                "{} is neither a file nor a command; see fatscope --help",
-                missing.display()
-            )
-            .into());
+            return Err(Error::NeitherFileNorCommand(missing.clone()));
         }
         let machine = self
             .machine

@@ -7,6 +7,7 @@
 mod api;
 mod child;
 mod detect;
+mod exit;
 mod host;
 mod link;
 mod process;
@@ -21,7 +22,7 @@ pub use api::{Api, Device};
 pub use child::{SELF_TEST_PTX, serve};
 pub use detect::Detection;
 pub use host::Host;
-pub use request::{Argument, Launch, Load, parse_shape};
+pub use request::{Argument, Launch, LaunchError, Load, parse_shape};
 pub use session::{Options, Session};
 pub use tools::{CompileCheck, Disassembler, ToolError, Toolbox, compile_check, disassemble};
 pub use trial::{Stage, Status, Trial};

@@ -35,15 +35,25 @@ pub enum Argument {
     Buffer(usize),
 }
 
+/// A typed part of a launch that cannot be read. Each variant holds the text.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum LaunchError {
+    /// A grid or a block.
+    #[error("{0:?} is not one to three positive numbers, such as 16,16")]
+    Shape(String),
+    /// One argument: its type is unknown, or its value does not fit that type.
+    #[error("{0:?} is not a kernel argument such as i32:5, u64:7, f32:1.5, buf:4096 or hex:01ff")]
+    Argument(String),
+}
+
 /// Reads a grid or block given as `X`, `X,Y` or `X,Y,Z`.
-pub fn parse_shape(text: &str) -> Result<[u32; 3], String> {
+pub fn parse_shape(text: &str) -> Result<[u32; 3], LaunchError> {
     let extents: Option<Vec<u32>> = text
         .split([',', 'x'])
         .map(|part| part.trim().parse().ok().filter(|&n| n > 0))
         .collect();
     let extents = extents.filter(|extents| extents.len() <= 3);
-    let extents = extents
-        .ok_or_else(|| format!("{text:?} is not one to three positive numbers, such as 16,16"))?;
+    let extents = extents.ok_or_else(|| LaunchError::Shape(text.to_owned()))?;
     Ok(std::array::from_fn(|axis| {
         extents.get(axis).copied().unwrap_or(1)
     }))
@@ -60,10 +70,10 @@ impl Argument {
 }
 
 impl FromStr for Argument {
-    type Err = String;
+    type Err = LaunchError;
 
     /// Reads `i32:5`, `f64:1.5`, `buf:4096`, or `hex:01ff` for a structure.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, LaunchError> {
         let (kind, value) = text.trim().split_once(':').unwrap_or_default();
         macro_rules! number {
             ($type:ty) => {
@@ -92,9 +102,7 @@ impl FromStr for Argument {
             "hex" => from_hex(value).map(Self::Value),
             _ => None,
         };
-        argument.ok_or_else(|| {
-            format!("{text:?} is not a kernel argument such as i32:5, u64:7, f32:1.5, buf:4096 or hex:01ff")
-        })
+        argument.ok_or_else(|| LaunchError::Argument(text.to_owned()))
     }
 }
 

@@ -1,11 +1,10 @@
 //! Turns a child's answer into a trial with a plain sentence.
 
-use std::process::ExitStatus;
-
 use itertools::Itertools;
 
 use super::{
     Api, Stage, Status, Trial,
+    exit::how_it_ended,
     link::{Answer, Ending},
     protocol::{Failure, Request},
 };
@@ -134,13 +133,4 @@ fn failed(api: Api, driver: &str, stage: Stage, failure: Failure) -> Trial {
         error_name: name,
         ..Trial::new(status, stage, message)
     }
-}
-
-/// The standard library writes `signal: 11 (SIGSEGV)` or `exit status: 1`.
-fn how_it_ended(status: ExitStatus) -> String {
-    status
-        .to_string()
-        .replace(':', "")
-        .replace(" (", ", ")
-        .replace(')', "")
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use super::limits;
+use super::limits::{self, Excess};
 
 pub struct Budget {
     limit: u64,
@@ -29,18 +29,18 @@ impl Budget {
     }
 
     /// Pays for bytes that have to be unpacked or looked at, now or later.
-    pub fn spend(&self, size: u64) -> Result<(), String> {
-        if size > limits::STREAM_BYTES.min(self.limit) {
-            return Err(limits::too_large(
-                &format!("a part of {size} bytes"),
-                limits::STREAM_BYTES.min(self.limit),
-            ));
+    pub fn spend(&self, size: u64) -> Result<(), Excess> {
+        let limit = limits::STREAM_BYTES.min(self.limit);
+        if size > limit {
+            return Err(Excess::PartSize { size, limit });
         }
         let paid = self
             .bytes_left
             .try_update(Relaxed, Relaxed, |left| left.checked_sub(size));
-        paid.map(drop)
-            .map_err(|_| limits::too_large("the file", self.limit))
+        paid.map(drop).map_err(|_| Excess::Size {
+            what: "the file",
+            limit: self.limit,
+        })
     }
 }
 

@@ -8,13 +8,14 @@ use std::{
 
 use rustc_hash::FxHashSet;
 
+use super::open_error::OpenError;
 use crate::progress::{Cancelled, Progress};
 
 pub struct Input {
     pub path: PathBuf,
     /// Given by the user, not found in a folder.
     pub named: bool,
-    pub size: Result<u64, String>,
+    pub size: Result<u64, OpenError>,
 }
 
 /// Every file once, however many links lead to it, in a stable order.
@@ -35,13 +36,10 @@ pub fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Canc
                 // A link that leads nowhere holds no code.
                 Err(error) if error.depth() == 0 && !named && !root.exists() => continue,
                 Err(error) => {
-                    let message = error
-                        .io_error()
-                        .map_or_else(|| error.to_string(), ToString::to_string);
                     inputs.push(Input {
                         path: error.path().unwrap_or(&root).to_owned(),
                         named,
-                        size: Err(message),
+                        size: Err(error.into()),
                     });
                     continue;
                 }
@@ -63,9 +61,7 @@ pub fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Canc
                 size => inputs.push(Input {
                     path,
                     named,
-                    size: size
-                        .map(|metadata| metadata.len())
-                        .map_err(|error| error.to_string()),
+                    size: size.map(|metadata| metadata.len()).map_err(OpenError::Io),
                 }),
             }
         }

@@ -10,7 +10,7 @@ use super::{
     llvm::bitcode,
     nvidia::{cubin, ir, ptx},
 };
-use crate::inventory::{Image, Kernel, Kind, Names, Payload, Target, Version};
+use crate::inventory::{Image, ImageError, Kernel, Kind, Names, Payload, Target, Version};
 
 /// What these bytes are, by content. `None` if they are not one GPU image.
 pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
@@ -54,7 +54,7 @@ pub fn read_payload(
     image: &Image,
     content: &[u8],
     names: &Names,
-) -> std::result::Result<Payload, String> {
+) -> std::result::Result<Payload, ImageError> {
     let bytes = Bytes::new(content);
     let payload = match image.target.kind {
         Kind::Cubin => cubin::payload(bytes, names),
@@ -76,13 +76,9 @@ pub fn read_payload(
         }
         _ => Ok(Payload::default()),
     };
-    let mut payload = payload.map_err(|problem| {
-        format!(
-            "{} ({} bytes into the {})",
-            problem.message,
-            problem.offset.unwrap_or(0),
-            image.target.kind.title()
-        )
+    let mut payload = payload.map_err(|problem| ImageError::Damaged {
+        kind: image.target.kind,
+        problem,
     })?;
     if let Some(kernels) = &mut payload.kernels {
         kernels.sort_unstable_by(|a, b| a.name.mangled().cmp(b.name.mangled()));

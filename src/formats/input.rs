@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::{
     folders::{Input, gather},
     host,
+    open_error::OpenError,
     package::{Contents, Unpacker},
     storage::{Mapping, Spool},
 };
@@ -43,47 +44,49 @@ pub fn open(
             .sum(),
     );
     let spool = Spool::default();
-    let read = |input: &Input| {
-        let size = input.size.clone()?;
-        progress
-            .check()
-            .map_err(|cancelled| cancelled.to_string())?;
-        let unpacker = Unpacker::new(&spool, members, size, progress);
-        let result = read_file(&input.path, &unpacker);
-        unpacker.finish();
-        result
+    let read = |Input { path, named, size }| {
+        let result = size.and_then(|size| {
+            progress.check()?;
+            let unpacker = Unpacker::new(&spool, members, size, progress);
+            let result = read_file(&path, &unpacker);
+            unpacker.finish();
+            result
+        });
+        (path, named, result)
     };
-    let results: Vec<_> = match &inputs[..] {
+    let results: Vec<_> = match inputs.len() {
         // Starting the threads takes longer than reading a small file.
-        [only] => vec![read(only)],
-        _ => inputs.par_iter().with_max_len(1).map(read).collect(),
+        1 => inputs.into_iter().map(read).collect(),
+        _ => inputs.into_par_iter().with_max_len(1).map(read).collect(),
     };
     progress.check()?;
 
     let mut inventory = Inventory::default();
-    for (input, result) in inputs.into_iter().zip(results) {
-        let name = input.path.to_string_lossy().into_owned();
+    for (path, named, result) in results {
+        let name = path.to_string_lossy().into_owned();
         let (contents, stamp) = match result {
             Ok(read) => read,
-            Err(message) => {
-                inventory.files.push(File::unreadable(name, message));
+            Err(error) => {
+                inventory
+                    .files
+                    .push(File::unreadable(name, error.to_string()));
                 continue;
             }
         };
-        if input.named && !contents.links.gpu_libraries.is_empty() {
+        if named && !contents.links.gpu_libraries.is_empty() {
             let links = &contents.links;
             let libraries = links
                 .gpu_libraries
                 .iter()
-                .map(|name| (name.clone(), host::locate(name, &input.path, links)));
+                .map(|name| (name.clone(), host::locate(name, &path, links)));
             inventory.programs.push(Program {
                 path: name.clone(),
                 cuda_runtime: links.cuda_runtime,
                 libraries: libraries.collect(),
             });
         }
-        if input.named || !contents.files.is_empty() {
-            inventory.stamps.push((input.path, stamp));
+        if named || !contents.files.is_empty() {
+            inventory.stamps.push((path, stamp));
         }
         let contents = contents.under(&name);
         inventory.without_gpu_code += contents.without_gpu_code;
@@ -127,10 +130,10 @@ pub fn open_embedded(name: &str, data: &'static [u8]) -> Inventory {
     }
 }
 
-fn read_file(path: &Path, unpacker: &Unpacker) -> Result<(Contents, Stamp), String> {
-    let (mapping, stamp) = Mapping::open(path).map_err(|error| error.to_string())?;
+fn read_file(path: &Path, unpacker: &Unpacker) -> Result<(Contents, Stamp), OpenError> {
+    let (mapping, stamp) = Mapping::open(path)?;
     let place = Place::Disk {
-        path: std::path::absolute(path).map_err(|error| error.to_string())?,
+        path: std::path::absolute(path)?,
         stamp,
     };
     let blob = Arc::new(Blob::from(place));

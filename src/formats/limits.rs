@@ -35,27 +35,30 @@ pub fn package_allowance(package_size: u64) -> u64 {
     package_size.saturating_mul(RATIO).max(8 << 30)
 }
 
-pub(super) fn too_large(what: &str, limit: u64) -> String {
-    format!("{what} would unpack to {}", more_than(limit))
+/// A limit that a file has passed. Limits on sizes are in bytes.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Excess {
+    #[error("{what} would unpack to {}", more_than(*limit))]
+    Size { what: &'static str, limit: u64 },
+    #[error("a part of {size} bytes would unpack to {}", more_than(*limit))]
+    PartSize { size: u64, limit: u64 },
+    #[error("listing it takes {}; the rest was not read", more_than(LISTING_BYTES))]
+    Memory,
+    #[error("nested deeper than the limit of {NESTING} levels")]
+    Depth,
+    #[error("more than the limit of {COUNT} {what}")]
+    Count { what: &'static str },
 }
 
-pub(super) fn more_than(limit: u64) -> String {
+fn more_than(limit: u64) -> String {
     format!("more than the limit of {}", ByteSize(limit).display().iec())
 }
 
-pub(super) fn too_deep() -> String {
-    format!("nested deeper than the limit of {NESTING} levels")
-}
-
-pub(super) fn too_many(what: &str) -> String {
-    format!("more than the limit of {COUNT} {what}")
-}
-
 /// Fails if there is no room for one more after `count`.
-pub(super) fn check_count(count: usize, what: &str, at: Bytes) -> Result<()> {
+pub(super) fn check_count(count: usize, what: &'static str, at: Bytes) -> Result<()> {
     if count < COUNT {
         Ok(())
     } else {
-        Err(at.problem(too_many(what)))
+        Err(at.problem(Excess::Count { what }.to_string()))
     }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::{
     budget::Budget,
     bytes::{Bytes, Result},
-    limits, storage,
+    limits::{self, Excess},
+    storage,
 };
 use crate::inventory::{
     Build, Compression, Container, ContainerFormat, File, Image, Kind, Placement, Problem, Runtime,
@@ -188,7 +189,8 @@ impl Listing {
 
     pub fn push(&mut self, image: Image) {
         if !self.budget.images.admits(limits::COUNT) {
-            self.stop(Problem::at(image.offset, limits::too_many("images")));
+            let excess = Excess::Count { what: "images" };
+            self.stop(Problem::at(image.offset, excess.to_string()));
         }
         let prepaid = self.context.prepaid.min(image.size());
         self.context.prepaid -= prepaid;
@@ -218,7 +220,7 @@ impl Listing {
     pub fn spend(&self, offset: u64, size: u64) -> Result<()> {
         self.budget
             .spend(size)
-            .map_err(|message| Problem::at(offset, message))
+            .map_err(|excess| Problem::at(offset, excess.to_string()))
     }
 
     fn stop(&mut self, problem: Problem) {
@@ -229,7 +231,8 @@ impl Listing {
     /// Makes a container of the images added since `mark`.
     pub fn close_container(&mut self, mark: Mark, format: ContainerFormat, stored: Bytes) {
         if !self.budget.containers.admits(limits::COUNT) {
-            return self.stop(stored.problem(limits::too_many("containers")));
+            let excess = Excess::Count { what: "containers" };
+            return self.stop(stored.problem(excess.to_string()));
         }
         let index = self.file.containers.len();
         self.file.images[mark.images..]
@@ -261,7 +264,7 @@ impl Listing {
     /// Runs `read` one level further in, and restores the context afterwards.
     pub fn nested<T>(&mut self, at: Bytes, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.context.depth == limits::NESTING {
-            return Err(at.problem(limits::too_deep()));
+            return Err(at.problem(Excess::Depth.to_string()));
         }
         self.spend(at.start, at.len())?;
         let outer = self.context.clone();
@@ -303,7 +306,7 @@ impl Listing {
         self.spend(packed.start, size)?;
         let mut unpacked = Vec::new();
         storage::decode(codec, packed.data, size, &mut unpacked)
-            .map_err(|message| packed.problem(message))?;
+            .map_err(|error| packed.problem(error.to_string()))?;
         Ok(unpacked)
     }
 }

@@ -18,6 +18,7 @@ mod listing;
 mod llvm;
 mod loose;
 mod nvidia;
+mod open_error;
 mod package;
 mod scan;
 mod storage;

@@ -4,6 +4,8 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
+use super::ParseError;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Vendor {
@@ -121,10 +123,10 @@ impl Gfx {
 }
 
 impl FromStr for Sm {
-    type Err = String;
+    type Err = ParseError;
 
     /// Reads `sm_90a`, `sm90a`, `compute_90a`, `9.0a` or `90a`.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let bare = ["sm_", "sm", "compute_"]
             .iter()
             .find_map(|p| text.strip_prefix(p))
@@ -142,15 +144,15 @@ impl FromStr for Sm {
         number
             .filter(|number| (10..1000).contains(number))
             .map(|number| Self { number, suffix })
-            .ok_or_else(|| format!("{text:?} is not an NVIDIA architecture such as sm_89"))
+            .ok_or_else(|| ParseError::Sm(text.to_owned()))
     }
 }
 
 impl FromStr for Gfx {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let invalid = || format!("{text:?} is not an AMD target such as gfx90a:xnack-");
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let invalid = || ParseError::Gfx(text.to_owned());
         let mut parts = text.split(':');
         let processor = parts.next().unwrap_or_default();
         let numbered = processor.strip_prefix("gfx").is_some_and(|rest| {
@@ -173,10 +175,10 @@ impl FromStr for Gfx {
 }
 
 impl FromStr for Arch {
-    type Err = String;
+    type Err = ParseError;
 
     /// Intel's names follow no pattern, so any other plain word is taken for one.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let text = text.trim().to_ascii_lowercase();
         let is_word = !text.is_empty()
             && text

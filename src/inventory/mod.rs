@@ -10,9 +10,9 @@ macro_rules! string_conversions {
         }
 
         impl TryFrom<String> for $name {
-            type Error = String;
+            type Error = $crate::inventory::ParseError;
 
-            fn try_from(text: String) -> Result<Self, String> {
+            fn try_from(text: String) -> Result<Self, Self::Error> {
                 text.parse()
             }
         }
@@ -23,7 +23,9 @@ mod arch;
 mod feature;
 mod file;
 mod image;
+mod image_error;
 mod kernel;
+mod parse_error;
 mod source;
 mod version;
 
@@ -33,6 +35,8 @@ pub use file::{
     Container, ContainerFormat, File, Inventory, Links, Placement, Problem, Program, Runtime, Unit,
 };
 pub use image::{Build, Compression, Image, Kind, Packing, SyclBackend, SyclLabel, Target};
+pub use image_error::{ImageError, StreamDamage};
 pub use kernel::{Kernel, Name, Names, Payload};
+pub use parse_error::ParseError;
 pub use source::{Base, Blob, Decoded, Place, Source, Stamp};
 pub use version::Version;

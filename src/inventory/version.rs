@@ -4,6 +4,8 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
+use super::ParseError;
+
 /// Compared as numbers, so 7.13 comes after 7.2.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -19,14 +21,14 @@ impl Version {
 }
 
 impl FromStr for Version {
-    type Err = String;
+    type Err = ParseError;
 
     /// Reads `12`, `12.8` or `12.8.1`; a patch number is dropped.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let mut parts = text.trim().split('.').map(str::parse);
         match (parts.next(), parts.next().unwrap_or(Ok(0))) {
             (Some(Ok(major)), Ok(minor)) => Ok(Self { major, minor }),
-            _ => Err(format!("{text:?} is not a version number such as 12.8")),
+            _ => Err(ParseError::Version(text.to_owned())),
         }
     }
 }

@@ -4,6 +4,7 @@ mod description;
 mod json;
 pub mod saved;
 mod typed;
+mod typed_error;
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::inventory::{Arch, Feature, Vendor, Version};
 pub use description::{DescriptionError, MAX_DESCRIPTION_BYTES, read_description};
+pub use typed_error::{DriverNumberError, GpuError};
 
 /// The variables that change which image a runtime picks, or which GPUs it sees.
 pub const VARIABLES: &[&str] = &[

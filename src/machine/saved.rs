@@ -17,6 +17,9 @@ const MAX_FILE_NAME_BYTES: usize = 255;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
+    /// For a caller to whom [`Store::in_config_dir`] gave nothing.
+    #[error("there is no folder for settings; set FATSCOPE_CONFIG_DIR")]
+    NoFolder,
     #[error("A saved machine needs a name")]
     EmptyName,
     #[error("The name is too long to save a machine under it")]

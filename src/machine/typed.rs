@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Gpu, Machine};
+use super::{DriverNumberError, Gpu, GpuError, Machine};
 use crate::{
     catalog::{
         AmdArch, IntelArch, NvidiaArch, Release,
@@ -11,12 +11,9 @@ use crate::{
     inventory::{Arch, Gfx, Sm},
 };
 
-const EXAMPLES: &str = "such as 8.9, sm_89, gfx90a or dg2-g10";
-const MAX_CANDIDATES: usize = 6;
-
 impl Gpu {
     /// Reads a product name or an architecture. The error lists what an unclear name could mean.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, GpuError> {
         let text = text.split_whitespace().join(" ");
         let (name, arch) = match architecture(&text.to_ascii_lowercase().replace(' ', ""))? {
             Some(arch) => (arch.to_string(), Some(arch)),
@@ -32,16 +29,14 @@ impl Gpu {
 
 impl Machine {
     /// Sets the driver from a number such as `570.86` or `R570`, and its CUDA version from the branch.
-    pub fn set_driver(&mut self, text: &str) -> Result<(), String> {
+    pub fn set_driver(&mut self, text: &str) -> Result<(), DriverNumberError> {
         let number = text.trim().trim_start_matches(['r', 'R']);
         let branch = Release::branch_number(number)
             .filter(|branch| *branch < 1000 && dotted_parts(number).is_some())
-            .ok_or_else(|| format!("{text:?} is not an NVIDIA driver number such as 570.86"))?;
+            .ok_or_else(|| DriverNumberError::Malformed(text.to_owned()))?;
         let release = Release::of_driver(number).ok_or_else(|| match branch {
-            ..100 => format!(
-                "{number} looks like a CUDA version, not a driver number: use --cuda {number}"
-            ),
-            _ => format!("Driver {number} is older than any that fatscope knows"),
+            ..100 => DriverNumberError::LooksLikeCuda(number.to_owned()),
+            _ => DriverNumberError::TooOld(number.to_owned()),
         })?;
         self.driver = Some(number.to_owned());
         self.driver_cuda = Release::jetpack_range(number)
@@ -75,7 +70,7 @@ pub(super) fn with_default_features(mut arch: Arch) -> Arch {
 }
 
 /// `None` where the word is not written like an architecture.
-fn architecture(word: &str) -> Result<Option<Arch>, String> {
+fn architecture(word: &str) -> Result<Option<Arch>, GpuError> {
     if word.starts_with("gfx") {
         return amd_processor(word).map(Some);
     }
@@ -97,34 +92,32 @@ fn architecture(word: &str) -> Result<Option<Arch>, String> {
     }
     match &family_members(&device)[..] {
         [] => Ok(None),
-        [only] => only.parse().map(Some),
-        members => Err(format!(
-            "{word:?} is ambiguous: it is a family of GPUs. Give a product, or one of {}",
-            members.join(", ")
-        )),
+        [only] => Ok(Some(only.clone())),
+        members => Err(GpuError::Family {
+            word: word.to_owned(),
+            members: members.to_vec(),
+        }),
     }
 }
 
-fn family_members(word: &str) -> Vec<String> {
+fn family_members(word: &str) -> Vec<Arch> {
     let is_named = |family: &str| family.replace(' ', "").eq_ignore_ascii_case(word);
     let nvidia = NvidiaArch::ALL
         .iter()
-        .filter(|arch| is_named(arch.generation));
+        .filter(|arch| is_named(arch.generation))
+        .map(|arch| Arch::Nvidia(Sm::plain(arch.number)));
     let amd = AmdArch::ALL
         .iter()
         .filter(|arch| is_named(arch.generation))
-        .map(|arch| arch.name);
+        .map(|arch| Arch::Amd(Gfx::plain(arch.name)));
     let intel = IntelArch::ALL
         .iter()
-        .filter(|arch| is_named(arch.family) || is_named(arch.core));
-    let others = amd.chain(intel.map(|arch| arch.name)).map(str::to_owned);
-    nvidia
-        .map(|arch| Sm::plain(arch.number).to_string())
-        .chain(others)
-        .collect()
+        .filter(|arch| is_named(arch.family) || is_named(arch.core))
+        .map(|arch| Arch::Intel(arch.name.to_owned()));
+    nvidia.chain(amd).chain(intel).collect()
 }
 
-fn amd_processor(word: &str) -> Result<Arch, String> {
+fn amd_processor(word: &str) -> Result<Arch, GpuError> {
     let gfx: Gfx = word.parse()?;
     let number = gfx.processor.trim_start_matches("gfx");
     let is_processor = match AmdArch::find(&gfx.processor) {
@@ -134,29 +127,21 @@ fn amd_processor(word: &str) -> Result<Arch, String> {
     if is_processor {
         Ok(Arch::Amd(gfx))
     } else {
-        Err(format!("{word:?} is not one AMD GPU, such as gfx1100"))
+        Err(GpuError::NotOneProcessor(word.to_owned()))
     }
 }
 
-fn product(text: &str) -> Result<(String, Option<Arch>), String> {
+fn product(text: &str) -> Result<(String, Option<Arch>), GpuError> {
     match identify_typed(text) {
         Identity::Known(model) if model.is_called(text) => Ok((model.full_name(), model.arch())),
         Identity::Known(model) => Ok((text.to_owned(), model.arch())),
         Identity::Ambiguous(models) | Identity::Unknown(models) if !models.is_empty() => {
-            let finding = if models.iter().map(Model::arch).all_equal() {
-                "unknown"
-            } else {
-                "ambiguous"
-            };
-            Err(format!(
-                "The GPU name {text:?} is {finding}: it could mean {}. Give the full name, or an architecture \
-                 {EXAMPLES}",
-                candidates(&models)
-            ))
+            Err(GpuError::Unclear {
+                name: text.to_owned(),
+                candidates: models,
+            })
         }
-        _ => Err(format!(
-            "The GPU name {text:?} is unknown. Give its architecture instead, {EXAMPLES}"
-        )),
+        _ => Err(GpuError::Unknown(text.to_owned())),
     }
 }
 
@@ -178,21 +163,5 @@ fn identify_typed(text: &str) -> Identity {
         Some(model) if models.iter().map(Model::arch).all_equal() => Identity::Known(*model),
         Some(_) => Identity::Ambiguous(models),
         None => products::identify(text),
-    }
-}
-
-/// One product for each architecture.
-fn candidates(models: &[Model]) -> String {
-    let named = models
-        .iter()
-        .filter_map(|model| Some((model.full_name(), model.arch()?)));
-    let mut named = named
-        .unique_by(|(_, arch)| arch.clone())
-        .map(|(name, arch)| format!("{name} ({arch})"));
-    let shown = named.by_ref().take(MAX_CANDIDATES).join(" or ");
-    if named.next().is_some() {
-        shown + " or others"
-    } else {
-        shown
     }
 }

@@ -164,17 +164,23 @@ impl Grid {
 
 pub type Renderer = fn(&Analysis, &Assessment, &[Grid]) -> String;
 
+/// A path that no report is written to.
+#[derive(Debug, thiserror::Error)]
+pub enum ReportPathError {
+    #[error("{} is an input, and is never written to", .0.display())]
+    IsInput(PathBuf),
+    #[error("{} must end in .html or .md", .0.display())]
+    UnknownEnding(PathBuf),
+}
+
 /// Goes by the ending of the file to be written, which must not be one of the inputs.
-pub fn renderer_for(path: &Path, inputs: &[PathBuf]) -> Result<Renderer, String> {
+pub fn renderer_for(path: &Path, inputs: &[PathBuf]) -> Result<Renderer, ReportPathError> {
     if path.canonicalize().is_ok_and(|path| {
         inputs
             .iter()
             .any(|input| input.canonicalize().is_ok_and(|input| input == path))
     }) {
-        return Err(format!(
-            "{} is an input, and is never written to",
-            path.display()
-        ));
+        return Err(ReportPathError::IsInput(path.to_owned()));
     }
     match path
         .extension()
@@ -184,7 +190,7 @@ pub fn renderer_for(path: &Path, inputs: &[PathBuf]) -> Result<Renderer, String>
     {
         Some("html" | "htm") => Ok(html),
         Some("md" | "markdown") => Ok(markdown),
-        _ => Err(format!("{} must end in .html or .md", path.display())),
+        _ => Err(ReportPathError::UnknownEnding(path.to_owned())),
     }
 }
 

@@ -84,17 +84,31 @@ impl Command {
         (Self::Shortcuts, Modifiers::NONE, Key::F1),
     ];
 
-    pub fn label(self) -> &'static str {
+    /// For a menu or a button: the name, with an ellipsis if the command asks for more.
+    pub fn label(self) -> String {
+        let asks_for_more = matches!(
+            self,
+            Self::OpenFiles
+                | Self::OpenFolder
+                | Self::OpenPath
+                | Self::PasteMachine
+                | Self::SaveReport
+                | Self::ExtractAll
+        );
+        format!("{}{}", self.name(), if asks_for_more { "…" } else { "" })
+    }
+
+    pub fn name(self) -> &'static str {
         match self {
-            Self::OpenFiles => "Open files…",
-            Self::OpenFolder => "Open a folder…",
-            Self::OpenPath => "Open a path…",
+            Self::OpenFiles => "Open files",
+            Self::OpenFolder => "Open a folder",
+            Self::OpenPath => "Open a path",
             Self::OpenExample => "Try the example",
             Self::Reload => "Reload",
-            Self::PasteMachine => "Paste a machine…",
+            Self::PasteMachine => "Paste a machine",
             Self::CopySummary => "Copy summary",
-            Self::SaveReport => "Save report…",
-            Self::ExtractAll => "Extract all images…",
+            Self::SaveReport => "Save report",
+            Self::ExtractAll => "Extract all images",
             Self::Close => "Close",
             Self::Quit => "Quit",
             Self::Find => "Filter",

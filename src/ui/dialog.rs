@@ -225,7 +225,7 @@ fn paste(
     });
     machine.update(jobs, text.clone(), |text| {
         let text = text.clone();
-        move |_| read_description(text.as_bytes()).map_err(|error| error.to_string())
+        move |_| Ok(read_description(text.as_bytes())?)
     });
     match machine.current().ok().filter(|_| !text.trim().is_empty())? {
         Ok(machine) => {
@@ -247,8 +247,8 @@ fn paste(
             );
             Some(Action::UseMachine("Pasted".to_owned(), (**machine).clone()))
         }
-        Err(message) => {
-            remark(ui, Tone::Bad, message);
+        Err(error) => {
+            remark(ui, Tone::Bad, &error.to_string());
             None
         }
     }
@@ -260,7 +260,7 @@ fn shortcuts(ui: &mut Ui) -> Option<Action> {
     let commands = Command::KEYS.iter().filter_map(|(command, ..)| {
         Some((
             context.format_shortcut(&command.shortcut()?),
-            command.label().trim_end_matches('…'),
+            command.name(),
         ))
     });
     let with_command =

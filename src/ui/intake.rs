@@ -6,7 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::watcher::{self, Watched};
+use super::{
+    job_error::JobError,
+    watcher::{self, Watched},
+};
 use crate::{
     analysis::{Analysis, Members},
     machine::{DescriptionError, Machine, read_description},
@@ -26,7 +29,7 @@ pub enum Input {
 pub struct Received {
     pub opened: Option<Opened>,
     /// What to call the machine, and the machine or why it cannot be read.
-    pub machine: Option<(String, Result<Machine, String>)>,
+    pub machine: Option<(String, Result<Machine, DescriptionError>)>,
 }
 
 pub struct Opened {
@@ -46,7 +49,7 @@ pub fn typed_path(text: &str) -> PathBuf {
         .map_or(text.into(), |(rest, home)| home.join(rest))
 }
 
-pub fn receive(input: Input, progress: &Progress) -> Result<Received, String> {
+pub fn receive(input: Input, progress: &Progress) -> Result<Received, JobError> {
     let start = Instant::now();
     let mut received = Received::default();
     let (paths, analysis, mut watched) = match input {
@@ -55,7 +58,7 @@ pub fn receive(input: Input, progress: &Progress) -> Result<Received, String> {
             return receive(Input::Paths(vec![typed_path(&text)]), progress);
         }
         Input::Text(text) => {
-            let machine = read_description(text.as_bytes()).map_err(|error| error.to_string());
+            let machine = read_description(text.as_bytes());
             return Ok(Received {
                 machine: Some(("Pasted".to_owned(), machine)),
                 ..received
@@ -64,8 +67,10 @@ pub fn receive(input: Input, progress: &Progress) -> Result<Received, String> {
         Input::Paths(mut paths) => {
             // A slip of the finger should not cost what is open.
             for path in &paths {
-                path.metadata()
-                    .map_err(|error| format!("Cannot open {}: {error}", path.display()))?;
+                path.metadata().map_err(|cause| JobError::Open {
+                    path: path.clone(),
+                    cause,
+                })?;
             }
             paths.retain(|path| {
                 let Some(machine) = description_in(path) else {
@@ -110,7 +115,7 @@ pub fn receive(input: Input, progress: &Progress) -> Result<Received, String> {
 }
 
 /// `None` unless the file is text that describes a machine. Programs quote driver errors too.
-fn description_in(path: &Path) -> Option<Result<Machine, String>> {
+fn description_in(path: &Path) -> Option<Result<Machine, DescriptionError>> {
     path.metadata()
         .ok()
         .filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_DROPPED_TEXT)?;
@@ -124,6 +129,6 @@ fn description_in(path: &Path) -> Option<Result<Machine, String>> {
     match read_description(&bytes) {
         Err(DescriptionError::Unrecognised | DescriptionError::Empty) => None,
         _ if has_code() => None,
-        result => Some(result.map_err(|error| error.to_string())),
+        result => Some(result),
     }
 }

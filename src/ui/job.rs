@@ -12,7 +12,8 @@ use std::{
 use eframe::egui::Context;
 use poll_promise::Promise;
 
-use crate::progress::{Cancelled, Progress};
+use super::job_error::JobError;
+use crate::progress::Progress;
 
 /// Starts jobs for one window, and wakes it when one ends.
 #[derive(Clone)]
@@ -22,7 +23,7 @@ pub struct Jobs {
 }
 
 pub struct Job<T: Send + 'static> {
-    promise: Option<Promise<Result<T, String>>>,
+    promise: Option<Promise<Result<T, JobError>>>,
     progress: Arc<Progress>,
 }
 
@@ -30,14 +31,8 @@ pub struct Job<T: Send + 'static> {
 pub struct Derived<K, T: Send + 'static> {
     key: Option<K>,
     job: Option<Job<T>>,
-    value: Option<Result<Arc<T>, String>>,
+    value: Option<Result<Arc<T>, JobError>>,
     revision: u64,
-}
-
-impl From<Cancelled> for String {
-    fn from(cancelled: Cancelled) -> Self {
-        cancelled.to_string()
-    }
 }
 
 impl Jobs {
@@ -58,7 +53,7 @@ impl Jobs {
 
     pub fn spawn<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Progress) -> Result<T, String> + Send + 'static,
+        work: impl FnOnce(&Progress) -> Result<T, JobError> + Send + 'static,
     ) -> Job<T> {
         let (sender, promise) = Promise::new();
         let (jobs, progress) = (self.clone(), Arc::new(Progress::default()));
@@ -69,9 +64,7 @@ impl Jobs {
         self.running.fetch_add(1, SeqCst);
         let run = move || {
             let result = panic::catch_unwind(AssertUnwindSafe(|| work(&progress)));
-            sender.send(result.unwrap_or_else(|_| {
-                Err("fatscope hit an internal error; please report it".to_owned())
-            }));
+            sender.send(result.unwrap_or(Err(JobError::Panicked)));
             jobs.running.fetch_sub(1, SeqCst);
             jobs.context.request_repaint();
         };
@@ -80,9 +73,7 @@ impl Jobs {
             Err(error) => {
                 self.running.fetch_sub(1, SeqCst);
                 Job {
-                    promise: Some(Promise::from_ready(Err(format!(
-                        "cannot start a thread: {error}"
-                    )))),
+                    promise: Some(Promise::from_ready(Err(JobError::NoThread(error)))),
                     progress: Arc::default(),
                 }
             }
@@ -104,7 +95,7 @@ impl<T: Send + 'static> Job<T> {
     }
 
     /// Empties the slot once its job has ended.
-    pub fn finish(slot: &mut Option<Self>) -> Option<Result<T, String>> {
+    pub fn finish(slot: &mut Option<Self>) -> Option<Result<T, JobError>> {
         let mut job = slot.take_if(|job| {
             job.promise
                 .as_ref()
@@ -136,7 +127,7 @@ impl<K: PartialEq, T: Send + Sync + 'static> Derived<K, T> {
     /// The value for the last key stays until then, so that a view does not flicker.
     pub fn update<W>(&mut self, jobs: &Jobs, key: K, prepare: impl FnOnce(&K) -> W)
     where
-        W: FnOnce(&Progress) -> Result<T, String> + Send + 'static,
+        W: FnOnce(&Progress) -> Result<T, JobError> + Send + 'static,
     {
         if self.key.as_ref() != Some(&key) {
             self.job = Some(jobs.spawn(prepare(&key)));
@@ -157,7 +148,7 @@ impl<K: PartialEq, T: Send + Sync + 'static> Derived<K, T> {
     }
 
     /// The result for the current key, or the progress towards it.
-    pub fn current(&self) -> Result<&Result<Arc<T>, String>, Option<&Progress>> {
+    pub fn current(&self) -> Result<&Result<Arc<T>, JobError>, Option<&Progress>> {
         self.value
             .as_ref()
             .filter(|_| self.job.is_none())

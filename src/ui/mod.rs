@@ -10,6 +10,7 @@ mod dialog;
 mod document;
 mod intake;
 mod job;
+mod job_error;
 mod judged;
 mod machine;
 mod menu;
@@ -24,4 +25,4 @@ mod welcome;
 mod widgets;
 
 pub use app::App;
-pub use start::{Renderer, Start, run};
+pub use start::{Renderer, Start, StartError, run};

@@ -14,14 +14,18 @@ pub struct Settings {
     pub recent: Vec<PathBuf>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("The list of recent files was damaged, and starts afresh")]
+pub struct DamagedSettings;
+
 impl Settings {
-    pub fn load(storage: Option<&dyn eframe::Storage>) -> Result<Self, String> {
+    pub fn load(storage: Option<&dyn eframe::Storage>) -> Result<Self, DamagedSettings> {
         let stored = storage
             .map(|storage| eframe::try_get_value(storage, KEY))
             .transpose();
         stored
             .map(|stored| stored.flatten().unwrap_or_default())
-            .map_err(|_| "The list of recent files was damaged, and starts afresh".to_owned())
+            .map_err(|_| DamagedSettings)
     }
 
     pub fn save(&self, storage: &mut dyn eframe::Storage) {

@@ -32,12 +32,25 @@ pub struct Start {
 
 const WITHOUT_WINDOW: &str = "The command line needs none: try `fatscope check FILE --gpu NAME`, or `fatscope report FILE --out report.html`";
 
-pub fn run(start: Start) -> Result<(), String> {
+/// Why there is no window.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// Neither `DISPLAY` nor `WAYLAND_DISPLAY` is set, on a system that needs one.
+    #[error("there is no display for the window. {WITHOUT_WINDOW}")]
+    NoDisplay,
+    /// No renderer worked. This is the error of the first.
+    #[error("cannot open the window ({0}). {WITHOUT_WINDOW}")]
+    Failed(Box<eframe::Error>),
+    /// The panic has printed its own message.
+    #[error("cannot open the window (see the message above). {WITHOUT_WINDOW}")]
+    Panicked,
+}
+
+/// Returns once the window has been closed. Call it on the main thread.
+pub fn run(start: Start) -> Result<(), StartError> {
     if cfg!(all(unix, not(target_os = "macos"))) && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY")
     {
-        return Err(format!(
-            "there is no display for the window. {WITHOUT_WINDOW}"
-        ));
+        return Err(StartError::NoDisplay);
     }
     leave_own_console();
     let mut first_error = None;
@@ -59,17 +72,11 @@ pub fn run(start: Start) -> Result<(), String> {
         match result {
             Ok(Ok(())) => return Ok(()),
             // A later error only says that the event loop cannot be made twice.
-            Ok(Err(error)) => _ = first_error.get_or_insert(error.to_string()),
-            Err(_) => {
-                first_error.get_or_insert("see the message above".to_owned());
-                break;
-            }
+            Ok(Err(error)) => _ = first_error.get_or_insert(Box::new(error)),
+            Err(_) => break,
         }
     }
-    Err(format!(
-        "cannot open the window ({}). {WITHOUT_WINDOW}",
-        first_error.unwrap_or_default()
-    ))
+    Err(first_error.map_or(StartError::Panicked, StartError::Failed))
 }
 
 fn is_set(variable: &str) -> bool {

@@ -140,7 +140,7 @@ pub fn ready<K: PartialEq, T: Send + Sync>(
 ) -> Option<Arc<T>> {
     match derived.current() {
         Ok(Ok(value)) => return Some(value.clone()),
-        Ok(Err(message)) => remark(ui, Tone::Doubt, &sentence(message)),
+        Ok(Err(error)) => remark(ui, Tone::Doubt, &sentence(&error.to_string())),
         Err(progress) => {
             _ = progress.map(|progress| ui.horizontal(|ui| progress_bar(ui, progress, label)))
         }

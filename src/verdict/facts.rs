@@ -6,7 +6,7 @@ use crate::inventory::{File, Kind, Name, Payload, Unit, Version};
 
 /// What has been read of one file's images. `None` means not yet.
 pub trait Known {
-    fn payload(&self, image: usize) -> Option<&Result<Payload, String>>;
+    fn payload(&self, image: usize) -> Option<&Result<Payload, crate::inventory::ImageError>>;
     fn toolkit(&self, image: usize) -> Option<Option<Version>>;
     /// Whether any payload read so far was damaged.
     fn has_damage(&self) -> bool;

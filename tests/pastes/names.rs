@@ -58,7 +58,10 @@ fn as_people_type_them() {
         ("cpu", "x86_64"),
     ] {
         assert_eq!(
-            Gpu::parse(typed).map(|gpu| arch_text(&gpu)).as_deref(),
+            Gpu::parse(typed)
+                .map_err(|error| error.to_string())
+                .map(|gpu| arch_text(&gpu))
+                .as_deref(),
             Ok(arch),
             "{typed}"
         );
@@ -85,7 +88,7 @@ fn unclear_ones_are_refused() {
         ("570.86.15", "unknown"),
         ("", "unknown"),
     ] {
-        let message = Gpu::parse(typed).unwrap_err();
+        let message = Gpu::parse(typed).unwrap_err().to_string();
         assert!(message.contains(clue), "{typed}: {message}");
     }
 }
@@ -128,8 +131,12 @@ fn the_products_agree_with_the_examples_of_each_architecture() {
             .filter(|name| !name.contains("generation") && **name != "Panther Lake")
         {
             assert_eq!(
-                Gpu::parse(example).map(|gpu| gpu.arch),
-                Gpu::parse(&arch).map(|gpu| gpu.arch),
+                Gpu::parse(example)
+                    .map_err(|error| error.to_string())
+                    .map(|gpu| gpu.arch),
+                Gpu::parse(&arch)
+                    .map_err(|error| error.to_string())
+                    .map(|gpu| gpu.arch),
                 "{example}"
             );
         }
@@ -154,6 +161,6 @@ fn drivers() {
         set("999.1").unwrap(),
         format!("999.1 {}", Release::newest().cuda)
     );
-    assert!(set("12.8").unwrap_err().contains("--cuda 12.8"));
-    assert!(set("570.x").unwrap_err().contains("570.86"));
+    assert!(set("12.8").unwrap_err().to_string().contains("--cuda 12.8"));
+    assert!(set("570.x").unwrap_err().to_string().contains("570.86"));
 }

@@ -17,7 +17,11 @@ fn what_is_written_has_the_hash_that_the_vendors_tools_give() {
             .iter()
             .filter(|image| image["obfuscated"] != true)
             .collect_vec();
-        assert_eq!(extracted.failures, [""; 0], "{name}");
+        assert!(
+            extracted.failures.is_empty(),
+            "{name}: {:?}",
+            extracted.failures
+        );
         assert_eq!(names_in(out.path()).len(), readable.len(), "{name}");
         for (path, image) in extracted.written.iter().zip(readable) {
             let hash = sha256(&fs::read(path).unwrap());

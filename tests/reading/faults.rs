@@ -174,6 +174,6 @@ fn a_file_that_changes_under_a_reader_is_noticed() {
         let bytes = reader.read(&opened.all_images()[0].source).unwrap();
         change(&folder.path().join("in"));
         assert!(!bytes.starts_with(&ptx(80)));
-        assert!(reader.verify().unwrap_err().contains("changed"));
+        assert!(reader.verify().unwrap_err().to_string().contains("changed"));
     }
 }

@@ -13,7 +13,14 @@ use std::{
     },
 };
 
-use super::{Members, bytes::Bytes, host::archive, limits, scan, storage::Spool};
+use super::{
+    Members,
+    bytes::Bytes,
+    host::archive,
+    limits::{self, Excess},
+    scan,
+    storage::Spool,
+};
 use crate::{
     inventory::{Blob, Container, File, Image, Links, Problem, Source, Unit},
     progress::Progress,
@@ -140,11 +147,7 @@ impl<'a> Unpacker<'a> {
     pub fn read_input(&self, data: &[u8], source: Source) -> Contents {
         let mut contents = self.read(data, source, 0);
         if !self.remember(0) {
-            let excess = limits::more_than(limits::LISTING_BYTES);
-            contents.add_problem(Problem::at(
-                0,
-                format!("listing it takes {excess}; the rest was not read"),
-            ));
+            contents.add_problem(Problem::at(0, Excess::Memory.to_string()));
         }
         contents
     }
@@ -199,7 +202,7 @@ impl<'a> Unpacker<'a> {
             }
         };
         if depth >= limits::NESTING {
-            return Contents::unreadable(limits::too_deep());
+            return Contents::unreadable(Excess::Depth);
         }
         read_package(self, data, &source, depth + 1)
     }
@@ -239,7 +242,10 @@ impl<'a> Unpacker<'a> {
         if self.unpacked.load(Relaxed).saturating_add(size) > self.limit {
             return Err(io::Error::new(
                 io::ErrorKind::QuotaExceeded,
-                limits::too_large("the package", self.limit),
+                Excess::Size {
+                    what: "the package",
+                    limit: self.limit,
+                },
             ));
         }
         Ok(())

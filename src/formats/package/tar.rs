@@ -9,7 +9,10 @@ use rayon::prelude::*;
 
 use super::{Contents, Unpacker, container_image};
 use crate::{
-    formats::{bytes::Bytes, limits},
+    formats::{
+        bytes::Bytes,
+        limits::{self, Excess},
+    },
     inventory::{Problem, Source},
 };
 
@@ -170,7 +173,7 @@ impl Walk<'_> {
                         .saturating_add(stored.div_ceil(BLOCK).saturating_mul(BLOCK)),
                 );
                 if self.paths.len() == limits::COUNT {
-                    return Err(io::Error::other(limits::too_many("members")));
+                    return Err(io::Error::other(Excess::Count { what: "members" }));
                 }
                 let name = String::from_utf8_lossy(&entry.path_bytes())
                     .trim_start_matches("./")
@@ -220,10 +223,10 @@ impl<'a, R> Fenced<'a, R> {
 impl<R: Read> Read for Fenced<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.position.saturating_sub(self.fence.get()) > limits::TAR_HEADER_BYTES {
-            return Err(io::Error::other(limits::too_large(
-                "a header",
-                limits::TAR_HEADER_BYTES,
-            )));
+            return Err(io::Error::other(Excess::Size {
+                what: "a header",
+                limit: limits::TAR_HEADER_BYTES,
+            }));
         }
         self.inner
             .read(buffer)

@@ -9,7 +9,10 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::{Contents, Unpacker};
 use crate::{
-    formats::{bytes::Bytes, limits},
+    formats::{
+        bytes::Bytes,
+        limits::{self, Excess},
+    },
     inventory::{File, Problem, Source},
 };
 
@@ -33,7 +36,7 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         }
     };
     if archive.len() > limits::COUNT {
-        return Contents::unreadable(limits::too_many("members"));
+        return Contents::unreadable(Excess::Count { what: "members" });
     }
     let sizes = |index| {
         archive

@@ -1,10 +1,15 @@
 //! The codecs that images are stored with.
 
-use std::{cell::RefCell, io::Read};
+use std::{
+    cell::RefCell,
+    error::Error,
+    io::{self, Read},
+    sync::Arc,
+};
 
 use zstd::zstd_safe::{self, DCtx, InBuffer, OutBuffer, ResetDirective};
 
-use crate::inventory::Compression;
+use crate::inventory::{Compression, ImageError, StreamDamage};
 
 thread_local! {
     static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
@@ -20,51 +25,55 @@ pub fn decode(
     packed: &[u8],
     size: u64,
     out: &mut Vec<u8>,
-) -> Result<(), String> {
-    let damaged = |cause: &dyn std::fmt::Display| format!("the {codec} data is damaged: {cause}");
+) -> Result<(), ImageError> {
+    let damaged = |damage| ImageError::Stream { codec, damage };
+    let refused = |cause: Arc<dyn Error + Send + Sync>| damaged(StreamDamage::Decoder(cause));
     let impossible = match codec {
         Compression::Lz4 => size / LZ4_MAX_RATIO > packed.len() as u64,
         Compression::Zstd => zstd_content_size(packed).is_some_and(|stated| stated != size),
         _ => false,
     };
     if impossible {
-        return Err(damaged(&format_args!(
-            "{} bytes cannot unpack to {size}",
-            packed.len()
-        )));
+        return Err(damaged(StreamDamage::ImpossibleSize {
+            stored: packed.len(),
+            stated: size,
+        }));
     }
     let len = usize::try_from(size).unwrap_or(usize::MAX);
     if len > out.capacity() {
         *out = Vec::new();
         out.try_reserve_exact(len)
-            .map_err(|_| format!("there is not enough memory to unpack {size} bytes"))?;
+            .map_err(|_| ImageError::OutOfMemory(size))?;
     }
     let written = match codec {
         Compression::Lz4 => {
             out.resize(len.max(out.len()), 0);
             lz4_flex::block::decompress_into(packed, &mut out[..len])
-                .map_err(|error| damaged(&error))?
+                .map_err(|error| refused(Arc::new(error)))?
         }
         Compression::Zstd => {
             out.clear();
             let result = ZSTD.with_borrow_mut(|context| context.decompress(out, packed));
-            result.map_err(|code| damaged(&zstd_safe::get_error_name(code)))?
+            result.map_err(|code| {
+                refused(Arc::new(io::Error::other(zstd_safe::get_error_name(code))))
+            })?
         }
         Compression::Zlib => {
             out.clear();
             let mut stream = flate2::bufread::ZlibDecoder::new(packed).take(size.saturating_add(1));
-            stream.read_to_end(out).map_err(|error| damaged(&error))?
+            stream
+                .read_to_end(out)
+                .map_err(|error| refused(Arc::new(error)))?
         }
-        Compression::None | Compression::Unknown => {
-            return Err("it is stored with an unknown codec".to_owned());
-        }
+        Compression::None | Compression::Unknown => return Err(ImageError::UnknownCodec),
     };
     if written == len {
         Ok(())
     } else {
-        Err(damaged(&format_args!(
-            "it unpacks to {written} bytes, not {size}"
-        )))
+        Err(damaged(StreamDamage::WrongSize {
+            written,
+            stated: size,
+        }))
     }
 }
 

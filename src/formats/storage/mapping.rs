@@ -2,9 +2,7 @@
 
 use std::{fs, io, ops::Deref, path::Path};
 
-use crate::inventory::{Place, Stamp};
-
-pub const CHANGED: &str = "the file changed while it was being read; open it again";
+use crate::inventory::{ImageError, Place, Stamp};
 
 /// Below this size, a read costs less than a map.
 const READ_BELOW: u64 = 128 << 10;
@@ -61,13 +59,13 @@ impl Mapping {
     }
 
     /// Fails if what was read from this map of `place` may not be what the file held.
-    pub fn verify(&self, place: Option<&Place>) -> Result<(), String> {
+    pub fn verify(&self, place: Option<&Place>) -> Result<(), ImageError> {
         let was_rewritten = matches!(
             (self, place),
             (Self::Mapped { .. }, Some(Place::Disk { path, stamp })) if !stamp.is_current(path)
         );
         if self.was_cut() || was_rewritten {
-            Err(CHANGED.to_owned())
+            Err(ImageError::FileChanged)
         } else {
             Ok(())
         }

@@ -8,6 +8,6 @@ mod spool;
 mod truncation;
 
 pub use codec::{decode, decode_head, stream_len, zstd_content_size};
-pub use mapping::{CHANGED, Mapping};
+pub use mapping::Mapping;
 pub use reader::SourceReader;
 pub use spool::Spool;

@@ -2,8 +2,8 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use super::{CHANGED, Mapping, decode, decode_head};
-use crate::inventory::{Base, Blob, Decoded, Place, Source};
+use super::{Mapping, decode, decode_head};
+use crate::inventory::{Base, Blob, Decoded, ImageError, Place, Source};
 
 /// Remembers the last file and stream, so that reading images in file order maps and unpacks each
 /// only once. Keep it no longer than the job: it holds the file open.
@@ -17,19 +17,17 @@ pub struct SourceReader {
 }
 
 impl SourceReader {
-    pub fn read(&mut self, source: &Source) -> Result<&[u8], String> {
+    pub fn read(&mut self, source: &Source) -> Result<&[u8], ImageError> {
         let whole = match &source.base {
             Base::Stored(blob) => self.stored(blob)?,
             Base::Decoded(stream) => self.decoded(stream)?,
         };
         let range = source.offset as usize..source.offset.saturating_add(source.len) as usize;
-        whole
-            .get(range)
-            .ok_or_else(|| "the image lies past the end of the data that holds it".to_owned())
+        whole.get(range).ok_or(ImageError::PastTheEnd)
     }
 
     /// About the first `len` bytes, without unpacking the rest where that can be avoided.
-    pub fn head(&mut self, source: &Source, len: usize) -> Result<Cow<'_, [u8]>, String> {
+    pub fn head(&mut self, source: &Source, len: usize) -> Result<Cow<'_, [u8]>, ImageError> {
         match &source.base {
             Base::Decoded(stream) if source.offset == 0 => {
                 let packed = self.outer.get_or_insert_default().read(&stream.packed)?;
@@ -42,36 +40,34 @@ impl SourceReader {
     }
 
     /// Fails if the file changed under bytes that have been handed out.
-    pub fn verify(&self) -> Result<(), String> {
+    pub fn verify(&self) -> Result<(), ImageError> {
         self.file
             .as_ref()
             .map_or(Ok(()), |(blob, mapping)| mapping.verify(blob.get()))?;
         self.outer.as_ref().map_or(Ok(()), |outer| outer.verify())
     }
 
-    fn stored(&mut self, blob: &Arc<Blob>) -> Result<&[u8], String> {
+    fn stored(&mut self, blob: &Arc<Blob>) -> Result<&[u8], ImageError> {
         let entry = match self.file.take().filter(|(open, _)| Arc::ptr_eq(open, blob)) {
             Some(entry) => entry,
-            None => match blob
-                .get()
-                .ok_or("this package member was not kept unpacked")?
-            {
+            None => match blob.get().ok_or(ImageError::NotKept)? {
                 Place::Embedded(data) => return Ok(data),
                 Place::Spool { file, offset, len } => (
                     blob.clone(),
-                    Mapping::map(file, *offset, *len).map_err(|error| error.to_string())?,
+                    Mapping::map(file, *offset, *len)
+                        .map_err(|error| ImageError::Spool(error.into()))?,
                 ),
                 Place::Disk { path, stamp } => match Mapping::open(path) {
                     Ok((mapping, now)) if now == *stamp => (blob.clone(), mapping),
-                    Ok(_) => return Err(CHANGED.to_owned()),
-                    Err(error) => return Err(format!("the file can no longer be read: {error}")),
+                    Ok(_) => return Err(ImageError::FileChanged),
+                    Err(error) => return Err(ImageError::FileGone(error.into())),
                 },
             },
         };
         Ok(&self.file.insert(entry).1)
     }
 
-    fn decoded(&mut self, stream: &Arc<Decoded>) -> Result<&[u8], String> {
+    fn decoded(&mut self, stream: &Arc<Decoded>) -> Result<&[u8], ImageError> {
         if !self
             .stream
             .take()

@@ -11,7 +11,10 @@ use std::{
 };
 
 use super::Mapping;
-use crate::{formats::limits, inventory::Place};
+use crate::{
+    formats::limits::{self, Excess},
+    inventory::Place,
+};
 
 /// Members up to this size are read in memory, and written out only if they are kept.
 const IN_MEMORY: usize = 4 << 20;
@@ -72,10 +75,10 @@ impl Spool {
     pub fn keep(&self, member: Unpacked) -> io::Result<Place> {
         let len = member.data.len() as u64;
         if self.kept.fetch_add(len, Relaxed) + len > limits::SPOOL_BYTES {
-            return Err(io::Error::other(limits::too_large(
-                "the members with GPU code",
-                limits::SPOOL_BYTES,
-            )));
+            return Err(io::Error::other(Excess::Size {
+                what: "the members with GPU code",
+                limit: limits::SPOOL_BYTES,
+            }));
         }
         if let Some(file) = member.file.filter(|_| len >= SHARED_BELOW) {
             return Ok(Place::Spool {

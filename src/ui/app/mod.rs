@@ -12,7 +12,6 @@ use eframe::egui::{CentralPanel, Context, Event, KeyboardShortcut, Panel, Ui, Vi
 
 use crate::{
     driver::Host,
-    progress::Cancelled,
     report::{self},
     ui::{
         Start,
@@ -22,6 +21,7 @@ use crate::{
         document::{Document, title_of},
         intake::{self, Input, Received},
         job::{Job, Jobs},
+        job_error::JobError,
         machine::Machines,
         menu,
         settings::Settings,
@@ -57,7 +57,7 @@ impl App {
             notice: settings
                 .as_ref()
                 .err()
-                .map(|message| (Tone::Warning, message.clone())),
+                .map(|error| (Tone::Warning, error.to_string())),
             settings: settings.unwrap_or_default(),
             machines: Machines::new(host, &start, &jobs),
             dialogs: Dialogs::default(),
@@ -115,7 +115,7 @@ impl App {
     fn receive(&mut self, Received { opened, machine }: Received) {
         match machine {
             Some((name, Ok(machine))) => self.machines.use_machine(name, machine),
-            Some((_, Err(message))) => self.notice = Some((Tone::Bad, message)),
+            Some((_, Err(error))) => self.notice = Some((Tone::Bad, error.to_string())),
             None => {}
         }
         if let Some(opened) = opened {
@@ -144,12 +144,12 @@ impl App {
         {
             match result {
                 Ok(received) => self.receive(received),
-                Err(message) => self.notice = Some(failure(&message)),
+                Err(error) => self.notice = Some(failure(&error)),
             }
         }
         if let Some(result) = Job::finish(&mut self.task) {
             self.notice =
-                Some(result.map_or_else(|message| failure(&message), |done| (Tone::Good, done)));
+                Some(result.map_or_else(|error| failure(&error), |done| (Tone::Good, done)));
         }
         if self.opening.is_none()
             && self
@@ -211,7 +211,7 @@ impl App {
                     .machines
                     .save(&name)
                     .err()
-                    .map(|message| (Tone::Bad, message))
+                    .map(|error| (Tone::Bad, report::sentence(&error.to_string())))
             }
             Action::AskForPath(purpose) => self.dialogs.ask_for_path(purpose, &self.jobs),
             Action::UsePath(Purpose::Extract(images), mut paths) => {
@@ -274,15 +274,13 @@ impl App {
     }
 }
 
-fn failure(message: &str) -> (Tone, String) {
-    (
-        if message.starts_with(&Cancelled.to_string()) {
-            Tone::Neutral
-        } else {
-            Tone::Bad
-        },
-        report::sentence(message),
-    )
+fn failure(error: &JobError) -> (Tone, String) {
+    let tone = if error.is_cancelled() {
+        Tone::Neutral
+    } else {
+        Tone::Bad
+    };
+    (tone, report::sentence(&error.to_string()))
 }
 
 impl eframe::App for App {

@@ -5,14 +5,14 @@ use crate::{
     analysis::{self, Analysis, ImageRef},
     progress::Progress,
     report::{self, count, document::Renderer},
-    ui::theme::Tone,
+    ui::{job_error::JobError, theme::Tone},
 };
 use std::path::PathBuf;
 
 impl App {
     fn start_task(
         &mut self,
-        work: impl FnOnce(&Analysis, &Progress) -> Result<String, String> + Send + 'static,
+        work: impl FnOnce(&Analysis, &Progress) -> Result<String, JobError> + Send + 'static,
     ) {
         if self.task.is_some() {
             self.notice = Some((
@@ -31,7 +31,7 @@ impl App {
     pub(super) fn with_report(
         &mut self,
         render: Renderer,
-        deliver: impl FnOnce(String) -> Result<String, String> + Send + 'static,
+        deliver: impl FnOnce(String) -> Result<String, JobError> + Send + 'static,
     ) {
         let machine = self.machines.current().clone();
         self.start_task(move |analysis, progress| {
@@ -50,29 +50,34 @@ impl App {
             .map_or(&[][..], |document| &document.paths);
         match report::document::renderer_for(&path, inputs) {
             Ok(render) => self.with_report(render, move |text| {
-                analysis::replace_file(&path, text.as_bytes())
-                    .map(|()| format!("Saved the report as {}", path.display()))
+                analysis::replace_file(&path, text.as_bytes())?;
+                Ok(format!("Saved the report as {}", path.display()))
             }),
-            Err(message) => self.notice = Some((Tone::Bad, message)),
+            Err(error) => self.notice = Some((Tone::Bad, error.to_string())),
         }
     }
 
     pub(super) fn extract(&mut self, images: Vec<ImageRef>, folder: PathBuf) {
         self.start_task(move |analysis, progress| {
             let extracted = analysis.extract(&images, &folder, progress)?;
-            let written = format!(
+            let (written, failed) = (extracted.written.len(), extracted.failures.len());
+            if let Some(first) = extracted.failures.into_iter().next() {
+                return Err(JobError::PartlyExtracted {
+                    written,
+                    folder,
+                    failed,
+                    first: Box::new(first),
+                });
+            }
+            let done = format!(
                 "Extracted {} to {}",
-                count(extracted.written.len(), "image"),
+                count(written, "image"),
                 folder.display()
             );
-            match (extracted.failures.first(), extracted.obfuscated) {
-                (Some(first), _) => Err(format!(
-                    "{written}, and {} failed; {first}",
-                    extracted.failures.len()
-                )),
-                (None, 0) => Ok(written),
-                (None, obfuscated) => Ok(format!("{written}; {obfuscated} left out as obfuscated")),
-            }
+            Ok(match extracted.obfuscated {
+                0 => done,
+                obfuscated => format!("{done}; {obfuscated} left out as obfuscated"),
+            })
         });
     }
 }

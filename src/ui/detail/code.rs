@@ -37,7 +37,7 @@ impl CodeTab {
         self.listing.update(scene.jobs, at, |_| {
             self.marked_line = None;
             let analysis = scene.analysis.clone();
-            move |progress| analysis.listing(at, progress)
+            move |progress| Ok(analysis.listing(at, progress)?)
         });
         let Some(listing) = widgets::ready(ui, &self.listing, "Disassembling…") else {
             return;

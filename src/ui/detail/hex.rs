@@ -42,15 +42,20 @@ impl HexTab {
             (key, has_entry && self.shows_entry),
             |&(_, entry)| {
                 let analysis = scene.analysis.clone();
-                move |_| match key {
-                    Key::Image(file, image) if entry => {
-                        analysis.entry_hex(ImageRef { file, image })
-                    }
-                    Key::Image(file, image) | Key::Target(file, image) => {
-                        analysis.image_hex(ImageRef { file, image })
-                    }
-                    Key::File(file) if is_bare => analysis.image_hex(ImageRef { file, image: 0 }),
-                    _ => analysis.stored_hex(key.file(), container),
+                move |_| {
+                    let view = match key {
+                        Key::Image(file, image) if entry => {
+                            analysis.entry_hex(ImageRef { file, image })
+                        }
+                        Key::Image(file, image) | Key::Target(file, image) => {
+                            analysis.image_hex(ImageRef { file, image })
+                        }
+                        Key::File(file) if is_bare => {
+                            analysis.image_hex(ImageRef { file, image: 0 })
+                        }
+                        _ => analysis.stored_hex(key.file(), container),
+                    };
+                    Ok(view?)
                 }
             },
         );

@@ -13,6 +13,7 @@ use crate::{
     ui::{
         document::Scene,
         job::Derived,
+        job_error::JobError,
         judged::Judged,
         table::{Click, Heading, Sort, Table, cell},
         tree::Key,
@@ -158,7 +159,7 @@ fn rows(
     judged: &Judged,
     query: &Query,
     progress: &Progress,
-) -> Result<Vec<Row>, String> {
+) -> Result<Vec<Row>, JobError> {
     let mut images = query
         .key
         .map_or_else(|| analysis.images().collect(), |key| key.images(analysis));

@@ -57,7 +57,7 @@ pub fn show(ui: &mut Ui, scene: Scene, key: Option<Key>, actions: &mut Vec<Actio
                 .filter(|_| matches!(key, Key::Image(..)))
                 .and_then(|at| analysis.payload(at))
             {
-                remark(ui, Tone::Bad, &sentence(damage));
+                remark(ui, Tone::Bad, &sentence(&damage.to_string()));
             }
             let width = ui.available_width() - 130.0;
             Grid::new("facts")

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::trials::{Trials, status};
 use crate::{
     analysis::{ImageRef, Subject, TrialRecord, TrialScope},
-    driver::{self, Api, CompileCheck, Device, Launch},
+    driver::{self, Api, CompileCheck, Device, Launch, LaunchError},
     inventory::{Arch, Kind, Sm},
     report::{self, gpu_name, sentence},
     ui::{
@@ -162,7 +162,7 @@ impl TrialTab {
         }
         self.compiled.update(scene.jobs, (at, gpu), |_| {
             let analysis = scene.analysis.clone();
-            move |progress| analysis.compile_check(at, gpu, progress)
+            move |progress| Ok(analysis.compile_check(at, gpu, progress)?)
         });
         if let Some(check) = widgets::ready(ui, &self.compiled, "Compiling…") {
             let (tone, verb) = if check.passed {
@@ -224,7 +224,7 @@ impl TrialTab {
             |text: &str| driver::parse_shape(if text.trim().is_empty() { "1" } else { text });
         let launch = (|| {
             let arguments = arguments.split_whitespace().map(str::parse).try_collect()?;
-            Ok::<_, String>(Launch {
+            Ok::<_, LaunchError>(Launch {
                 kernel: kernel.trim().to_owned(),
                 grid: shape(grid)?,
                 block: shape(block)?,
@@ -233,7 +233,7 @@ impl TrialTab {
             })
         })();
         let launch = launch
-            .inspect_err(|message| remark(ui, Tone::Bad, &sentence(message)))
+            .inspect_err(|error| remark(ui, Tone::Bad, &sentence(&error.to_string())))
             .ok()
             .filter(|launch| !launch.kernel.is_empty());
         ui.add_enabled(launch.is_some(), Button::new("Launch"))

@@ -65,13 +65,13 @@ impl Trials {
         let ended = Job::finish(&mut self.job);
         let mut arrived =
             std::mem::take(&mut *self.arriving.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(Err(message)) = ended {
+        if let Some(Err(error)) = ended {
             arrived.push(TrialRecord::without_subject(
                 None,
                 Trial::new(
                     TrialStatus::Unavailable,
                     Stage::StartProcess,
-                    crate::report::sentence(&message),
+                    crate::report::sentence(&error.to_string()),
                 ),
             ));
         }

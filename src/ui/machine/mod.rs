@@ -11,7 +11,10 @@ use super::{
 };
 use crate::{
     driver::{Api, DETECTION_TIMEOUT, Detection, Host},
-    machine::{Gpu, Machine, saved::Store},
+    machine::{
+        Gpu, Machine,
+        saved::{Store, StoreError},
+    },
 };
 
 const THIS_COMPUTER: &str = "This computer";
@@ -59,7 +62,7 @@ impl Machines {
     pub fn update(&mut self) {
         match Job::finish(&mut self.detecting) {
             Some(Ok(detection)) => self.detection = Arc::new(detection),
-            Some(Err(message)) => self.error = Some(message),
+            Some(Err(error)) => self.error = Some(error.to_string()),
             None => {}
         }
     }
@@ -116,14 +119,9 @@ impl Machines {
         (self.chosen, self.error) = (Some((CHOSEN.to_owned(), machine)), None);
     }
 
-    pub fn save(&mut self, name: &str) -> Result<(), String> {
-        let store = self
-            .store
-            .as_ref()
-            .ok_or("There is no folder for settings; set FATSCOPE_CONFIG_DIR")?;
-        store
-            .save(name, self.current())
-            .map_err(|error| error.to_string())?;
+    pub fn save(&mut self, name: &str) -> Result<(), StoreError> {
+        let store = self.store.as_ref().ok_or(StoreError::NoFolder)?;
+        store.save(name, self.current())?;
         self.chosen = Some((name.to_owned(), self.current().clone()));
         Ok(())
     }

@@ -96,7 +96,7 @@ pub fn show(ui: &mut Ui, search: &mut String) -> Option<Gpu> {
                 {
                     chosen = Some(gpu.clone())
                 }
-                Err(message) if entries.is_empty() => _ = ui.weak(message),
+                Err(error) if entries.is_empty() => _ = ui.weak(error.to_string()),
                 _ => {}
             }
             for (label, name, arch) in entries {

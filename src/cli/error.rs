@@ -1,0 +1,54 @@
+//! What ends a command before it has an answer.
+
+use std::{io, path::PathBuf};
+
+use crate::{
+    analysis::{ExtractError, ImageIdError, WriteError},
+    machine::{DescriptionError, DriverNumberError, GpuError, saved::StoreError},
+    progress::Cancelled,
+    report::document::ReportPathError,
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}: {cause}", path.display())]
+    UnreadableDescription { path: PathBuf, cause: io::Error },
+    #[error("{}: {cause}", path.display())]
+    DescriptionInFile {
+        path: PathBuf,
+        cause: DescriptionError,
+    },
+    #[error("standard input: {0}")]
+    DescriptionInPipe(DescriptionError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+    #[error(transparent)]
+    DriverNumber(#[from] DriverNumberError),
+    #[error(transparent)]
+    ImageId(#[from] ImageIdError),
+    #[error("ptxas compiles for NVIDIA GPUs only")]
+    NotNvidia,
+    #[error("image {id} is not PTX")]
+    NotPtx { id: String },
+    #[error(transparent)]
+    Extract(#[from] ExtractError),
+    #[error(transparent)]
+    ReportPath(#[from] ReportPathError),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    #[cfg(feature = "gui")]
+    #[error("{} is neither a file nor a command; see fatscope --help", .0.display())]
+    NeitherFileNorCommand(PathBuf),
+    #[cfg(feature = "gui")]
+    #[error(transparent)]
+    Window(#[from] crate::ui::StartError),
+    #[cfg(not(feature = "gui"))]
+    #[error("this build has no window; see fatscope --help")]
+    NoWindow,
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+    #[error("interrupted")]
+    Interrupted(#[from] Cancelled),
+}

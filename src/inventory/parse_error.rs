@@ -1,0 +1,15 @@
+//! Why a text is not the name or number that was expected.
+
+/// Each variant holds the text that was refused.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum ParseError {
+    /// From [`Sm`](super::Sm).
+    #[error("{0:?} is not an NVIDIA architecture such as sm_89")]
+    Sm(String),
+    /// From [`Gfx`](super::Gfx), for a bad processor or a bad feature.
+    #[error("{0:?} is not an AMD target such as gfx90a:xnack-")]
+    Gfx(String),
+    /// From [`Version`](super::Version).
+    #[error("{0:?} is not a version number such as 12.8")]
+    Version(String),
+}
