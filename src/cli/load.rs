@@ -1,9 +1,11 @@
 //! `load`, and the self-test: the commands that ask a real driver.
 
-use std::sync::{Mutex, PoisonError};
+use std::{
+    io,
+    sync::{Mutex, PoisonError},
+};
 
 use itertools::Itertools;
-use serde_json::json;
 
 use super::{
     Error, Exit,
@@ -17,10 +19,10 @@ use crate::{
         self, Analysis, CodeError, ImageRef, Members, Subject, TrialRecord, TrialRequest,
         TrialScope,
     },
-    driver::{Api, DETECTION_TIMEOUT, Host, Launch, Options, Stage, Status},
-    inventory::{Arch, Kind},
+    driver::{Api, CompileCheck, DETECTION_TIMEOUT, Host, Launch, Options, Stage, Status},
+    inventory::{Arch, Kind, Sm},
     machine::Gpu,
-    report::json,
+    report::{json, terminal::Terminal},
 };
 
 pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
@@ -165,13 +167,11 @@ fn compile_check(
         Vec::new()
     });
     format.print(
-        || json!({"schema": 1, "compile_checks": checks.iter().map(|(id, check)| json!({"image": id, "passed": check.passed, "log": check.log})).collect_vec()}),
+        || json::compile_checks(&checks),
         |terminal| {
-            checks.iter().try_for_each(|(id, check)| {
-                let result = if check.passed { "compiles" } else { "does not compile" };
-                terminal.line(&format!("Compile check, not a load: image {id} {result} for {sm} with {}", check.ptxas.display()))?;
-                check.log.lines().filter(|_| !check.passed).try_for_each(|line| terminal.line(&format!("  | {line}")))
-            })
+            checks
+                .iter()
+                .try_for_each(|(id, check)| print_compile_check(terminal, id, sm, check))
         },
     )?;
     Ok(match checks.iter().all(|(_, check)| check.passed) {
@@ -179,4 +179,23 @@ fn compile_check(
         true => Exit::Success,
         false => Exit::Negative,
     })
+}
+
+fn print_compile_check(
+    terminal: &mut Terminal,
+    id: &str,
+    gpu: Sm,
+    check: &CompileCheck,
+) -> io::Result<()> {
+    let result = if check.passed {
+        "compiles"
+    } else {
+        "does not compile"
+    };
+    terminal.line(&format!(
+        "Compile check, not a load: image {id} {result} for {gpu} with {}",
+        check.ptxas.display()
+    ))?;
+    let mut log = check.log.lines().filter(|_| !check.passed);
+    log.try_for_each(|line| terminal.line(&format!("  | {line}")))
 }

@@ -2,7 +2,8 @@
 
 use std::{fmt, ops::Range, path::PathBuf, sync::Arc};
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{Image, Source, Stamp, Version};
 
@@ -72,7 +73,7 @@ pub struct Unit {
     pub kernels: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Runtime {
     Cuda,
@@ -81,7 +82,7 @@ pub enum Runtime {
     Sycl,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Placement {
     /// In the section that a program registers with its runtime at start-up.
@@ -96,7 +97,7 @@ pub enum Placement {
     Bare,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
     pub offset: Option<u64>,
     pub message: String,

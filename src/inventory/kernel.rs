@@ -1,13 +1,14 @@
 //! What an image's payload holds.
 
 use std::{
+    borrow::Cow,
     hash::BuildHasher,
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-
-use serde::{Serialize, Serializer};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Sm, Version};
 
@@ -26,7 +27,7 @@ pub struct Payload {
 }
 
 /// Sizes are in bytes. A value is `None` where the image does not record it.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Kernel {
     #[serde(flatten)]
     pub name: Name,
@@ -50,8 +51,18 @@ pub struct Kernel {
 }
 
 /// A symbol name. Libraries repeat each long name once per architecture, so they are shared.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(from = "Spellings")]
 pub struct Name(Arc<Symbol>);
+
+/// A kernel's name, in both of its spellings.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Spellings<'a> {
+    /// The symbol, as a driver and `--launch` take it.
+    name: Cow<'a, str>,
+    /// The C++ spelling, or the symbol itself if it has none.
+    demangled: Cow<'a, str>,
+}
 
 #[derive(Debug, Default)]
 struct Symbol {
@@ -103,7 +114,27 @@ impl Name {
 
 impl Serialize for Name {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map([("name", self.mangled()), ("demangled", self.demangled())])
+        let spellings = Spellings {
+            name: self.mangled().into(),
+            demangled: self.demangled().into(),
+        };
+        spellings.serialize(serializer)
+    }
+}
+
+impl JsonSchema for Name {
+    fn schema_name() -> Cow<'static, str> {
+        "Name".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        Spellings::json_schema(generator)
+    }
+}
+
+impl From<Spellings<'_>> for Name {
+    fn from(spellings: Spellings) -> Self {
+        Self::from(&*spellings.name)
     }
 }
 

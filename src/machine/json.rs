@@ -1,5 +1,6 @@
 //! The stored form of a machine.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -8,9 +9,12 @@ use crate::catalog::Release;
 
 const SCHEMA: u64 = 1;
 
-#[derive(Serialize)]
-struct Document<'a> {
+/// What `fatscope machine --json` prints and `--save` stores. `--machine` reads it back.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct MachineDocument<'a> {
+    /// The version of this format. Fields may be added without a change of it.
     schema: u64,
+    /// Its fields stand beside `schema`.
     #[serde(flatten)]
     machine: &'a Machine,
 }
@@ -19,7 +23,7 @@ impl Machine {
     /// The JSON that [`read_description`](super::read_description) reads back.
     pub fn to_json(&self) -> String {
         // This fails only for a map whose keys are not strings, and there is none.
-        serde_json::to_string_pretty(&Document {
+        serde_json::to_string_pretty(&MachineDocument {
             schema: SCHEMA,
             machine: self,
         })

@@ -8,10 +8,12 @@ mod typed_error;
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::inventory::{Arch, Feature, Vendor, Version};
 pub use description::{DescriptionError, MAX_DESCRIPTION_BYTES, read_description};
+pub(crate) use json::MachineDocument;
 pub use typed_error::{DriverNumberError, GpuError};
 
 /// The variables that change which image a runtime picks, or which GPUs it sees.
@@ -31,7 +33,7 @@ pub const VARIABLES: &[&str] = &[
 ];
 
 /// This is also the stored form: a later release must still read every field.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Machine {
     pub gpus: Vec<Gpu>,
     /// The kernel driver's own number, such as `570.86.15`.
@@ -54,7 +56,7 @@ pub struct Machine {
     pub visibility_applied: bool,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Gpu {
     pub name: String,
     /// `None` where the name is cut short or ambiguous. For AMD, before any override.
@@ -68,7 +70,7 @@ pub struct Gpu {
 }
 
 /// Something wrong with the machine or its description, as opposed to the binary.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Fault {
     pub kind: FaultKind,
     pub vendor: Option<Vendor>,
@@ -76,7 +78,7 @@ pub struct Fault {
     pub fix: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FaultKind {
     NoDriver,

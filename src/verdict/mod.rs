@@ -36,7 +36,9 @@ pub use visibility::Visibility;
 use crate::inventory::{Placement, Runtime, Target};
 
 /// From worst to best; `None` stands apart.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Fails,

@@ -10,6 +10,7 @@ mod judging;
 mod loading;
 mod manual;
 mod released;
+mod schemas;
 // Paths are spelled with slashes in the snapshots.
 #[cfg(unix)]
 mod snapshots;

@@ -22,6 +22,7 @@ fn commands_in_the_docs_give_the_output_shown() {
     let pages = fs::read_dir(root.join("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
         .chain([root.join("README.md")]);
     let mut commands = 0;
     for page in pages.map(|path| fs::read_to_string(path).unwrap().replace('\r', "")) {

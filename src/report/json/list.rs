@@ -1,146 +1,217 @@
-//! The document of `list`.
+//! The document of `list`. It is written from borrowed parts and lazy lists, and read into owned ones.
 
-use super::{Lazy, SCHEMA, programs};
+use std::borrow::Cow;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::{Lazy, SCHEMA, programs, programs::ListedProgram};
 use crate::{
     analysis::{Analysis, ImageRef},
-    inventory::{Compression, Feature, Kernel, Kind, Name, Packing, Placement, Problem, Version},
+    inventory::{Compression, Feature, File, Kernel, Kind, Packing, Placement, Problem, Version},
 };
-use serde::Serialize;
-use serde_json::Value;
 
-#[derive(Serialize)]
-struct List<Files> {
-    schema: u32,
-    files: Files,
-    without_gpu_code: usize,
-    programs: Vec<Value>,
+/// What `fatscope list --json` prints.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ListDocument<Files = Vec<ListedFile<'static>>> {
+    /// The version of this format. Fields may be added without a change of it.
+    pub schema: u32,
+    /// The files and package members that have GPU code or a problem.
+    pub files: Files,
+    /// How many other files were read.
+    pub without_gpu_code: usize,
+    /// The inputs without GPU code that link to GPU libraries.
+    programs: Vec<ListedProgram>,
 }
 
-#[derive(Serialize)]
-struct ListedFile<'a, Images> {
-    path: &'a str,
-    format: &'a str,
-    size: u64,
-    gpu_libraries: &'a [String],
-    cuda_runtime: Option<Version>,
-    kpack_archives: &'a Option<Vec<String>>,
-    images: Images,
-    problems: Vec<Problem>,
+/// A file, or a member of a package.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ListedFile<'a, Images = Vec<ListedImage<'a>>> {
+    /// For a member, the package's path and then its own, joined by a slash.
+    pub path: Cow<'a, str>,
+    /// Such as `ELF`, `PE`, `static archive`, `bare container` or `unreadable`.
+    pub format: Cow<'a, str>,
+    /// In bytes, and for a member as unpacked. 0 if it could not be read.
+    pub size: u64,
+    /// The file names of the GPU libraries that it links to.
+    pub gpu_libraries: Cow<'a, [String]>,
+    /// The oldest driver, as a CUDA version, that its CUDA runtime accepts. Null if it links to none.
+    pub cuda_runtime: Option<Version>,
+    /// The kpack archives that hold its device code. Null unless it was split that way.
+    pub kpack_archives: Option<Cow<'a, [String]>>,
+    /// In file order.
+    pub images: Images,
+    /// Its own damage, then that of the images that were unpacked.
+    pub problems: Vec<Problem>,
 }
 
-#[derive(Serialize)]
-struct ListedImage<'a> {
-    id: String,
-    kind: Kind,
-    arch: Option<String>,
-    ptx_isa: Option<Version>,
-    compression: Compression,
-    container: Option<String>,
-    toolkit: Option<Version>,
-    offset: u64,
-    stored_size: u64,
-    size: u64,
-    section: Option<&'a str>,
+/// One piece of GPU code.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ListedImage<'a> {
+    /// What `--image` takes: `3.2` is the second image of the third container. The file's path
+    /// and a colon come first, unless the file is the only input.
+    pub id: String,
+    /// The format of its code.
+    pub kind: Kind,
+    /// Such as `sm_90a`, `compute_90` for PTX, `gfx90a:xnack-` or `dg2-g10`. Null if it names none.
+    pub arch: Option<String>,
+    /// The version of the PTX language. Null for other kinds.
+    pub ptx_isa: Option<Version>,
+    /// How it is stored, on its own or with its whole container.
+    pub compression: Compression,
+    /// Such as `fatbin 3`. Null outside any container.
+    pub container: Option<String>,
+    /// The toolkit that built it. Null if it does not say, or was not unpacked; `--kernels` unpacks all.
+    pub toolkit: Option<Version>,
+    /// Where its stored bytes, or the compressed stream that it is in, begin in the file.
+    pub offset: u64,
+    /// Bytes in the file. Images that share a compressed stream each take their share of it.
+    pub stored_size: u64,
+    /// Bytes when unpacked.
+    pub size: u64,
+    /// The section that holds its container, such as `.nv_fatbin`.
+    pub section: Option<Cow<'a, str>>,
+    /// The object that holds its container. Present only in a static archive.
     #[serde(skip_serializing_if = "Option::is_none")]
-    member: Option<&'a str>,
-    abi: Option<u8>,
+    pub member: Option<Cow<'a, str>>,
+    /// A cubin's ELF ABI version, or an AMD code object version.
+    pub abi: Option<u8>,
+    /// Present only for SPIR-V.
     #[serde(skip_serializing_if = "Option::is_none")]
-    spirv_version: Option<Version>,
-    debug: bool,
-    obfuscated: bool,
-    concatenated: bool,
-    link_input: bool,
-    host: Option<&'a str>,
-    identifier: Option<&'a str>,
-    options: Option<&'a str>,
-    needs: &'a [Feature],
+    pub spirv_version: Option<Version>,
+    /// Its container marks it as a debug build.
+    pub debug: bool,
+    /// Its bytes are scrambled, so it has no hash and no kernels, and is not extracted.
+    pub obfuscated: bool,
+    /// It is a member of a fatbin's concatenated group.
+    pub concatenated: bool,
+    /// It is meant for a device linker or for OptiX, and not to be loaded as it is.
+    pub link_input: bool,
+    /// The operating system that its fatbin entry was built for.
+    pub host: Option<Cow<'a, str>>,
+    /// What its container calls it: a source file, a bundle ID, a triple or a member's name.
+    pub identifier: Option<Cow<'a, str>>,
+    /// The compiler options that its container records.
+    pub options: Option<Cow<'a, str>>,
+    /// The optional device features that it requires.
+    pub needs: Cow<'a, [Feature]>,
+    /// Of the bytes that `extract` writes, in hexadecimal. Present with `--hash`, and null where
+    /// they cannot be had.
+    #[serde(
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub sha256: Option<Option<String>>,
+    /// Sorted by name. Present with `--kernels`, and null where the format or damage hides them.
+    #[serde(
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub kernels: Option<Option<Cow<'a, [Kernel]>>>,
+    /// The mangled names that a device link must supply. Present with `--kernels`, unless the
+    /// image is damaged.
     #[serde(skip_serializing_if = "Option::is_none")]
-    sha256: Option<Option<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    kernels: Option<Option<&'a [Kernel]>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    undefined: Option<Vec<&'a str>>,
+    pub undefined: Option<Vec<Cow<'a, str>>>,
 }
 
+/// Tells a null from a missing key, which serde by itself does not.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    value: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(value).map(Some)
+}
+
+/// The payloads must have been read for `kernels`, and hashed for `hashes`.
 pub fn list(analysis: &Analysis, kernels: bool, hashes: bool) -> impl Serialize {
-    let listed = move |at: ImageRef, is_relocatable: bool| {
-        let (file, image, payload) = (
-            &analysis.files()[at.file],
-            analysis.image(at),
-            analysis.sound_payload(at),
-        );
-        let (target, build, container) = (
-            &image.target,
-            &image.build,
-            image.container.map(|index| &file.containers[index]),
-        );
-        ListedImage {
-            id: file.image_id(at.image),
-            kind: target.kind,
-            arch: target.arch_name(),
-            ptx_isa: target.ptx_isa(),
-            compression: target.compression,
-            container: image.container.map(|index| file.container_name(index)),
-            toolkit: analysis.toolkit(at),
-            offset: image.offset,
-            stored_size: image.stored_size,
-            size: image.size(),
-            section: container.and_then(|container| container.section.as_deref()),
-            member: container.and_then(|container| container.member.as_deref()),
-            abi: target.abi,
-            spirv_version: target.isa.filter(|_| target.kind == Kind::Spirv),
-            debug: build.debug,
-            obfuscated: build.obfuscated,
-            concatenated: target.packing == Packing::Concatenated,
-            link_input: is_relocatable
-                || target.relocatable
-                || matches!(target.kind, Kind::Ltoir | Kind::Optixir),
-            host: build.host,
-            identifier: build.identifier.as_deref(),
-            options: build.options.as_deref(),
-            needs: &target.needs,
-            sha256: hashes.then(|| analysis.sha256(at)),
-            kernels: kernels.then(|| payload?.kernels.as_deref()),
-            undefined: payload
-                .filter(|_| kernels)
-                .map(|payload| payload.undefined.iter().map(Name::mangled).collect()),
-        }
-    };
-    let files = move || {
-        analysis
-            .files()
-            .iter()
-            .enumerate()
-            .map(move |(index, file)| ListedFile {
-                path: &file.path,
-                format: file.format,
-                size: file.size(),
-                gpu_libraries: &file.links.gpu_libraries,
-                cuda_runtime: file.links.cuda_runtime,
-                kpack_archives: &file.links.kpack_archives,
-                images: Lazy(move || {
-                    let mut relocatable = vec![false; file.images.len()];
-                    let units = file
-                        .units
-                        .iter()
-                        .filter(|unit| unit.placement == Placement::Relocatable);
-                    units
-                        .flat_map(|unit| &unit.images)
-                        .for_each(|&image| relocatable[image] = true);
-                    relocatable
-                        .into_iter()
-                        .enumerate()
-                        .map(move |(image, is_relocatable)| {
-                            listed(ImageRef { file: index, image }, is_relocatable)
-                        })
-                }),
-                problems: analysis.problems(index),
-            })
-    };
-    List {
+    let listed_file = move |(index, file)| listed_file(analysis, index, file, kernels, hashes);
+    ListDocument {
         schema: SCHEMA,
-        files: Lazy(files),
+        files: Lazy(move || analysis.files().iter().enumerate().map(listed_file)),
         without_gpu_code: analysis.inventory.without_gpu_code,
         programs: programs(analysis),
+    }
+}
+
+fn listed_file<'a>(
+    analysis: &'a Analysis,
+    index: usize,
+    file: &'a File,
+    kernels: bool,
+    hashes: bool,
+) -> ListedFile<'a, impl Serialize> {
+    let images = move || {
+        let images = in_relocatable_unit(file).into_iter().enumerate();
+        images.map(move |(image, is_relocatable)| {
+            let at = ImageRef { file: index, image };
+            listed_image(analysis, at, is_relocatable, kernels, hashes)
+        })
+    };
+    ListedFile {
+        path: Cow::from(&file.path),
+        format: file.format.into(),
+        size: file.size(),
+        gpu_libraries: Cow::from(&file.links.gpu_libraries),
+        cuda_runtime: file.links.cuda_runtime,
+        kpack_archives: file.links.kpack_archives.as_ref().map(Cow::from),
+        images: Lazy(images),
+        problems: analysis.problems(index),
+    }
+}
+
+/// For each image of the file.
+fn in_relocatable_unit(file: &File) -> Vec<bool> {
+    let mut relocatable = vec![false; file.images.len()];
+    file.units
+        .iter()
+        .filter(|unit| unit.placement == Placement::Relocatable)
+        .flat_map(|unit| &unit.images)
+        .for_each(|&image| relocatable[image] = true);
+    relocatable
+}
+
+fn listed_image(
+    analysis: &Analysis,
+    at: ImageRef,
+    is_relocatable: bool,
+    kernels: bool,
+    hashes: bool,
+) -> ListedImage<'_> {
+    let (file, image) = (&analysis.files()[at.file], analysis.image(at));
+    let (target, build) = (&image.target, &image.build);
+    let container = image.container.map(|index| &file.containers[index]);
+    let payload = analysis.sound_payload(at);
+    ListedImage {
+        id: file.image_id(at.image),
+        kind: target.kind,
+        arch: target.arch_name(),
+        ptx_isa: target.ptx_isa(),
+        compression: target.compression,
+        container: image.container.map(|index| file.container_name(index)),
+        toolkit: analysis.toolkit(at),
+        offset: image.offset,
+        stored_size: image.stored_size,
+        size: image.size(),
+        section: container.and_then(|container| container.section.as_deref().map(Cow::from)),
+        member: container.and_then(|container| container.member.as_deref().map(Cow::from)),
+        abi: target.abi,
+        spirv_version: target.isa.filter(|_| target.kind == Kind::Spirv),
+        debug: build.debug,
+        obfuscated: build.obfuscated,
+        concatenated: target.packing == Packing::Concatenated,
+        link_input: is_relocatable
+            || target.relocatable
+            || matches!(target.kind, Kind::Ltoir | Kind::Optixir),
+        host: build.host.map(Cow::from),
+        identifier: build.identifier.as_ref().map(Cow::from),
+        options: build.options.as_ref().map(Cow::from),
+        needs: Cow::from(&target.needs),
+        sha256: hashes.then(|| analysis.sha256(at)),
+        kernels: kernels.then(|| payload?.kernels.as_ref().map(Cow::from)),
+        undefined: payload.filter(|_| kernels).map(|payload| {
+            let names = payload.undefined.iter();
+            names.map(|name| name.mangled().into()).collect()
+        }),
     }
 }

@@ -1,0 +1,174 @@
+//! The schemas in `docs/schema` are current, and what the commands print fits them.
+//! After a change that is meant, run with `INSTA_UPDATE=always` and read the diff.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use fatscope::report::json::{ListDocument, schemas};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::{fatscope, run};
+
+/// A schema, and a command whose output must fit it.
+const COMMANDS: &[(&str, &str)] = &[
+    ("list", "list nvidia llvm-amd sycl-intel"),
+    ("list", "list nvidia llvm-amd sycl-intel --kernels --hash"),
+    ("list", "list no-such-file"),
+    ("matrix", "matrix nvidia/cu129_partial_coverage.so"),
+    ("matrix", "matrix llvm-amd/libhip-mixed-compression.so"),
+    ("matrix", "matrix sycl-intel/libsycl_gpu_aot.so"),
+    (
+        "diff",
+        "diff nvidia/cu129_partial_coverage.so nvidia/cu135_templates.so",
+    ),
+    (
+        "diff",
+        "diff nvidia/cu135_sm80_debug.cubin nvidia/cu135_uncompressed.fatbin",
+    ),
+    ("diff", "diff llvm-amd/hip-host.o llvm-amd/libhip-two-tu.so"),
+    ("machine", "machine"),
+    (
+        "machine",
+        "machine cases/pastes/05-smi-container-compat.txt",
+    ),
+    ("machine", "machine cases/pastes/10-rocminfo.txt"),
+    ("load", "load nvidia/cu129_partial_coverage.so"),
+    ("load", "load nvidia/cu129_partial_coverage.so --device 99"),
+    ("load", "machine --self-test"),
+    (
+        "compile-checks",
+        "load nvidia/cu118_host.o --compile-for h100",
+    ),
+];
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/schema")
+}
+
+/// On Linux a stand-in driver and ptxas answer, so that the documents are full.
+struct Tools {
+    #[cfg(target_os = "linux")]
+    double: crate::driver_double::Double,
+}
+
+impl Tools {
+    #[cfg(target_os = "linux")]
+    fn new() -> Self {
+        use std::os::unix::fs::PermissionsExt;
+
+        let double = crate::driver_double::Double::cuda();
+        let ptxas = double.write("bin/ptxas", "#!/bin/sh\necho compiled\n");
+        fs::set_permissions(ptxas, fs::Permissions::from_mode(0o755)).unwrap();
+        Self { double }
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn new() -> Self {
+        Self {}
+    }
+
+    fn output_of(&self, words: &str) -> Value {
+        let mut command = fatscope(words);
+        #[cfg(target_os = "linux")]
+        command
+            .envs(self.double.env())
+            .env("CUDA_HOME", self.double.path());
+        run(command.arg("--json")).json()
+    }
+}
+
+/// What is wrong with the document, if anything.
+fn misfit(name: &str, document: &Value) -> Option<String> {
+    let (_, schema) = schemas()
+        .into_iter()
+        .find(|(known, _)| *known == name)
+        .unwrap();
+    let (mut compiler, mut compiled) = (boon::Compiler::new(), boon::Schemas::new());
+    compiler
+        .add_resource("urn:schema", schema.to_value())
+        .unwrap();
+    let index = compiler.compile("urn:schema", &mut compiled).unwrap();
+    let result = compiled.validate(document, index);
+    result.err().map(|error| format!("{error:#}"))
+}
+
+fn add_a_field_to_every_object(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(add_a_field_to_every_object),
+        Value::Object(fields) => {
+            fields.values_mut().for_each(add_a_field_to_every_object);
+            fields.insert("added_later".to_owned(), json!("text"));
+        }
+        _ => {}
+    }
+}
+
+#[test]
+fn the_committed_schemas_are_current() {
+    let should_update = env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always");
+    let mut expected = Vec::new();
+    for (name, schema) in schemas() {
+        let (path, text) = (
+            folder().join(format!("{name}.json")),
+            format!("{:#}\n", schema.as_value()),
+        );
+        if should_update {
+            fs::create_dir_all(folder()).unwrap();
+            fs::write(&path, &text).unwrap();
+        }
+        let committed = fs::read_to_string(&path).unwrap_or_default();
+        assert!(
+            committed.replace('\r', "") == text,
+            "{} is stale; run with INSTA_UPDATE=always",
+            path.display()
+        );
+        expected.push(path);
+    }
+    for path in fs::read_dir(folder())
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        assert!(
+            expected.contains(&path),
+            "{} is no document's schema",
+            path.display()
+        );
+    }
+}
+
+#[test]
+fn output_fits_its_schema_even_with_added_fields() {
+    let tools = Tools::new();
+    for (name, words) in COMMANDS {
+        let mut document = tools.output_of(words);
+        assert_eq!(misfit(name, &document), None, "{words}");
+        add_a_field_to_every_object(&mut document);
+        assert_eq!(misfit(name, &document), None, "{words}, with added fields");
+    }
+}
+
+#[test]
+fn every_schema_has_a_command_and_refuses_an_empty_document() {
+    for (name, _) in schemas() {
+        assert!(
+            COMMANDS.iter().map(|(name, _)| name).contains(&name),
+            "{name}"
+        );
+        assert!(misfit(name, &json!({"schema": 1})).is_some(), "{name}");
+    }
+}
+
+#[test]
+fn a_list_is_read_back_whole() {
+    for (_, words) in COMMANDS.iter().filter(|(name, _)| *name == "list") {
+        let printed = run(fatscope(words).arg("--json")).out;
+        let document: ListDocument = serde_json::from_str(&printed).unwrap();
+        assert!(
+            serde_json::to_string(&document).unwrap() == printed.trim_end(),
+            "{words}"
+        );
+    }
+}
