@@ -40,6 +40,7 @@ pub struct MachineArguments {
 }
 
 impl MachineArguments {
+    #[cfg(feature = "gui")]
     pub fn is_given(&self) -> bool {
         self.machine.is_some()
             || !self.gpu.is_empty()

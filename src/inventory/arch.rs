@@ -31,7 +31,8 @@ pub enum Arch {
 }
 
 /// An NVIDIA target. The last digit of the number is the minor version: 100 is 10.0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Sm {
     pub number: u16,
     pub suffix: Suffix,
@@ -245,3 +246,4 @@ impl fmt::Display for Arch {
 }
 
 string_conversions!(Arch);
+string_conversions!(Sm);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{cache, fatscope};
+use crate::{cache, executable};
 
 /// Where each file of the repository goes, under `/usr/share`.
 const FILES: [(&str, &str); 5] = [
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", default_value = "target/debian")]
     out: PathBuf,
     #[command(flatten)]
-    fatscope: fatscope::Choice,
+    fatscope: executable::Choice,
 }
 
 pub fn run(args: Args) -> Result<()> {

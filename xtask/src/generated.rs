@@ -3,6 +3,7 @@
 use std::{fs, ops::Range};
 
 use anyhow::Result;
+use fatscope::inventory::Sm;
 
 use crate::cache;
 
@@ -14,7 +15,7 @@ const LINUX_64_BIT: u64 = 0x11;
 const KERNEL: &[u8; 5] = b"saxpy";
 
 /// Fixtures that were built from `basic.cu`, each with its architecture.
-pub type Cubins<'a> = &'a [(u32, &'a str)];
+pub type Cubins<'a> = &'a [(Sm, &'a str)];
 
 /// One fatbin for each number, with a kernel named after it, so that distinct names grow with size.
 pub fn fatbins(cubins: Cubins, numbers: Range<u32>) -> Result<Vec<u8>> {
@@ -43,13 +44,13 @@ pub fn fatbins(cubins: Cubins, numbers: Range<u32>) -> Result<Vec<u8>> {
     Ok(all)
 }
 
-fn entry(arch: u32, mut cubin: Vec<u8>) -> Vec<u8> {
+fn entry(arch: Sm, mut cubin: Vec<u8>) -> Vec<u8> {
     cubin.resize(cubin.len().next_multiple_of(8), 0);
     let mut header = [0; 64];
     header[..8].copy_from_slice(&CUBIN_ENTRY_HEAD);
     header[0x08..0x10].copy_from_slice(&(cubin.len() as u64).to_le_bytes());
     header[0x18..0x1C].copy_from_slice(&[7, 0, 1, 0]); // code version 1.7
-    header[0x1C..0x20].copy_from_slice(&arch.to_le_bytes());
+    header[0x1C..0x20].copy_from_slice(&u32::from(arch.number).to_le_bytes());
     header[0x28..0x30].copy_from_slice(&LINUX_64_BIT.to_le_bytes());
     [&header[..], &cubin].concat()
 }

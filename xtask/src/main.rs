@@ -4,7 +4,7 @@ mod bench;
 mod cache;
 mod compare;
 mod deb;
-mod fatscope;
+mod executable;
 mod generated;
 mod packages;
 mod peers;

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use anyhow::{Context, Result};
+use fatscope::inventory::Kind;
 use serde::Deserialize;
 use xshell::cmd;
 
@@ -22,7 +23,7 @@ pub struct Package {
     pub source: Source,
     pub member: Option<String>,
     pub containers: Option<usize>,
-    pub images: Option<BTreeMap<String, usize>>,
+    pub images: Option<BTreeMap<Kind, usize>>,
     #[serde(default)]
     pub loose_cubins: usize,
     pub archs: Option<Vec<String>>,

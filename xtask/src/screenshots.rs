@@ -5,7 +5,7 @@ use std::env;
 use anyhow::Result;
 use xshell::cmd;
 
-use crate::{fatscope, packages};
+use crate::{executable, packages};
 
 pub fn run() -> Result<()> {
     let library = |name| packages::named(name)?.library();
@@ -14,7 +14,7 @@ pub fn run() -> Result<()> {
         library("torch-2.8")?,
         library("vllm")?,
     ])?;
-    let sh = fatscope::repository_shell()?;
+    let sh = executable::repository_shell()?;
     cmd!(
         sh,
         "cargo test --locked --release --test window -- --ignored every_tab"

@@ -158,6 +158,11 @@ fn a_fault_in_the_ptx_manual_stops_the_update() {
         ),
         ("sm_{100,100a}", "sm_{100-103}", "sm_{100-103}"),
         (
+            "sm_{100,100a}",
+            "sm_{100,100x}",
+            "\"100x\" is not an NVIDIA",
+        ),
+        (
             r#"<td rowspan="2"><p>"#,
             "<td><p>",
             "CUDA 12.6, driver r560",

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fatscope::inventory::Sm;
 
 use super::measure::Work;
 use crate::{cache, generated, packages, peers};
@@ -242,9 +243,12 @@ fn installed(library: &str) -> Result<PathBuf> {
 
 /// Only the first fatbin loads on an H100. That is the slow case: the others are opened for their kernels' names.
 fn generate(count: u32) -> Result<PathBuf> {
-    let cubins = [(52, "cu118_sm52.cubin"), (75, "cu135_sm75.cubin")];
+    let cubins = [
+        (Sm::plain(52), "cu118_sm52.cubin"),
+        (Sm::plain(75), "cu135_sm75.cubin"),
+    ];
     let folder = cache::folder(&format!("generated-{count}"), |sh| {
-        let loading = generated::fatbins(&[(90, "cu121_sm90a.cubin")], 0..1)?;
+        let loading = generated::fatbins(&[(Sm::plain(90), "cu121_sm90a.cubin")], 0..1)?;
         Ok(sh.write_file(
             "generated.fatbin",
             [loading, generated::fatbins(&cubins, 1..count)?].concat(),

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use bytesize::ByteSize;
 use xshell::cmd;
 
-use crate::{cache, fatscope, packages};
+use crate::{cache, executable, packages};
 use measure::{Measurement, Work};
 
 const HEAD: &str = "| Job | Input | Time | Memory | Compared with | Its time | Its memory | Ratio | Runs |\n\
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, default_value_t = 2)]
     seconds: u64,
     #[command(flatten)]
-    fatscope: fatscope::Choice,
+    fatscope: executable::Choice,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -78,7 +78,7 @@ pub fn run(args: Args) -> Result<()> {
             packages::named("cufft")?.library()?,
             packages::environment()?,
         );
-        let sh = fatscope::repository_shell()?;
+        let sh = executable::repository_shell()?;
         println!();
         cmd!(
             sh,

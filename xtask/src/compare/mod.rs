@@ -9,12 +9,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use fatscope::{inventory::Kind, report::json::ListedImage};
 use sha2::{Digest, Sha256};
 use xshell::{Cmd, Shell, cmd};
 
 use crate::{
     cache,
-    fatscope::{self, Fatscope, Image},
+    executable::{self, Fatscope},
     peers,
 };
 
@@ -27,7 +28,7 @@ pub struct Args {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    fatscope: fatscope::Choice,
+    fatscope: executable::Choice,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -98,15 +99,15 @@ fn compare(fatscope: &Fatscope, file: &Path) -> Result<()> {
     Ok(())
 }
 
-fn is_in_fatbin_section(image: &Image) -> bool {
+fn is_in_fatbin_section(image: &ListedImage) -> bool {
     image
         .section
         .as_deref()
         .is_some_and(|section| FATBIN_SECTIONS.contains(&section))
 }
 
-fn is_readable(image: &Image) -> bool {
-    image.container.is_some() && matches!(&*image.kind, "cubin" | "ptx")
+fn is_readable(image: &ListedImage) -> bool {
+    image.container.is_some() && matches!(image.kind, Kind::Cubin | Kind::Ptx)
 }
 
 /// Runs a command in an empty folder, and hashes what it leaves there.

@@ -1,6 +1,9 @@
 //! Each kernel as one line, from our JSON and from `cuobjdump -res-usage`.
 
-use crate::fatscope::Image;
+use fatscope::{
+    inventory::{Kind, Sm},
+    report::json::ListedImage,
+};
 
 const FIELDS: [&str; 5] = ["REG", "STACK", "SHARED", "LOCAL", "CONSTANT[0]"];
 
@@ -10,19 +13,18 @@ fn line(name: &str, arch: &str, values: [String; 5]) -> String {
         .iter()
         .zip(values)
         .map(|(field, value)| format!(" {field}:{value}"));
-    format!(
-        "{name} {}{}",
-        arch.trim_end_matches(['a', 'f']),
-        String::from_iter(fields)
-    )
+    let arch = arch.parse().map_or_else(
+        |_| arch.to_owned(),
+        |sm: Sm| Sm::plain(sm.number).to_string(),
+    );
+    format!("{name} {arch}{}", String::from_iter(fields))
 }
 
-pub fn describe(image: &Image) -> impl Iterator<Item = String> {
-    image
-        .kernels
-        .iter()
-        .flatten()
-        .filter(|_| image.kind == "cubin")
+pub fn describe(image: &ListedImage) -> impl Iterator<Item = String> {
+    let kernels = image.kernels.iter().flatten();
+    kernels
+        .flat_map(|kernels| kernels.iter())
+        .filter(|_| image.kind == Kind::Cubin)
         .map(|kernel| {
             let values = [
                 kernel.registers,
@@ -34,7 +36,7 @@ pub fn describe(image: &Image) -> impl Iterator<Item = String> {
             let values =
                 values.map(|value| value.map_or("UNKNOWN".into(), |value| value.to_string()));
             line(
-                &kernel.name,
+                kernel.name.mangled(),
                 image.arch.as_deref().unwrap_or_default(),
                 values,
             )

@@ -1,8 +1,9 @@
 //! The data file. A refresh adds to it and corrects it, but takes nothing away.
 
-use std::{collections::BTreeMap, fmt, fs, path::Path, str::FromStr};
+use std::{collections::BTreeMap, fmt, fs, path::Path};
 
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Context, Result, ensure};
+use fatscope::inventory::{Sm, Version};
 use serde::{Deserialize, Serialize};
 
 use super::driver_tables::DriverRow;
@@ -10,10 +11,7 @@ use super::driver_tables::DriverRow;
 const HEADING: &str = "# CUDA releases, oldest first. `targets` lists what each one added.\n\
                        # `cargo xtask releases` rewrites this file, and keeps what NVIDIA's pages do not give.\n\n";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct Version(u16, u16);
-
+/// A row of the file, which the library's build turns into a constant `catalog::Release`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Release {
@@ -22,7 +20,7 @@ pub struct Release {
     pub branch: u16,
     pub linux: Option<String>,
     pub windows: Option<String>,
-    pub targets: Vec<String>,
+    pub targets: Vec<Sm>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,7 +60,7 @@ impl Releases {
             .targets
             .iter()
             .filter(|target| !earlier.contains(target))
-            .cloned()
+            .copied()
             .collect();
         for (_, later) in self.0.range_mut(row.cuda..) {
             later.targets.retain(|target| !added.contains(target));
@@ -119,40 +117,12 @@ impl fmt::Display for Release {
             "CUDA {} (PTX {}, R{}",
             self.cuda, self.ptx_isa, self.branch
         )?;
-        for detail in self.linux.iter().chain(&self.windows).chain(&self.targets) {
-            write!(f, ", {detail}")?;
+        for driver in self.linux.iter().chain(&self.windows) {
+            write!(f, ", {driver}")?;
+        }
+        for target in &self.targets {
+            write!(f, ", {target}")?;
         }
         f.write_str(")")
-    }
-}
-
-impl FromStr for Version {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let (major, minor) = text
-            .split_once('.')
-            .with_context(|| format!("{text:?} is not a version"))?;
-        Ok(Self(major.parse()?, minor.parse()?))
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}.{}", self.0, self.1)
-    }
-}
-
-impl From<Version> for String {
-    fn from(version: Version) -> Self {
-        version.to_string()
-    }
-}
-
-impl TryFrom<String> for Version {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
     }
 }

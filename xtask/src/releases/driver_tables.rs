@@ -1,11 +1,9 @@
 //! The tables of the toolkit's release notes that pair each release with a driver.
 
 use anyhow::{Result, ensure};
+use fatscope::inventory::Version;
 
-use super::{
-    data::Version,
-    html::{Table, parse_cell},
-};
+use super::html::{Table, parse_cell};
 
 /// `CUDA 12.9 GA`, `CUDA 11.4.0 GA`, `CUDA 12.9 Update 1`, `CUDA 10.2.89`, `CUDA 9.2 (9.2.88)`.
 const LABEL: &str = r"CUDA (\d+\.\d+)(?:\.\d+)?(?: (GA|RC|Update \d+))?(?: \(.*\))?";

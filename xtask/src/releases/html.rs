@@ -3,7 +3,7 @@
 //! Tables are told apart by their column titles, which have outlived the anchors and table numbers.
 
 use anyhow::{Context, Result, ensure};
-use regex_lite::{Captures, Regex};
+use regex::{Captures, Regex};
 use scraper::{ElementRef, Html};
 
 /// HTML's own limit on `colspan`.

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result};
+use fatscope::inventory::{Sm, Version};
 
 use super::{
-    data::{Release, Version},
+    data::Release,
     html::{Table, parse_cell},
 };
 
@@ -43,7 +44,7 @@ pub fn read(tables: &[Table]) -> Result<Vec<Release>> {
     let releases = rows
         .into_iter()
         .filter_map(|(ptx_isa, named, mut targets)| {
-            targets.retain(|target| seen.insert(target.clone()));
+            targets.retain(|target| seen.insert(*target));
             let (cuda, branch) = named?;
             Some(Release {
                 cuda,
@@ -57,8 +58,8 @@ pub fn read(tables: &[Table]) -> Result<Vec<Release>> {
     Ok(releases.collect())
 }
 
-/// Turns `sm_{90,90a}, sm_100` into its three names.
-fn expand_targets(cell: &str) -> Result<Vec<String>> {
+/// Turns `sm_{90,90a}, sm_100` into its three targets.
+fn expand_targets(cell: &str) -> Result<Vec<Sm>> {
     let cell = cell.replace(' ', "");
     let group = format!(r"sm_(?:{TARGET}|\{{{TARGET}(?:,{TARGET})*\}})");
     parse_cell(&cell, &format!("(?:{group},?)+"), "sm_{90,90a},sm_100")?;
@@ -66,6 +67,6 @@ fn expand_targets(cell: &str) -> Result<Vec<String>> {
     Ok(numbers
         .split([',', '{', '}'])
         .filter(|n| !n.is_empty())
-        .map(|number| format!("sm_{number}"))
-        .collect())
+        .map(str::parse)
+        .collect::<Result<_, _>>()?)
 }

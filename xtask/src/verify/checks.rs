@@ -7,18 +7,22 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use fatscope::inventory::{Kind, Sm};
 use xshell::{Shell, cmd};
 
 use crate::{
     cache,
     compare::{agree, sha256},
-    fatscope::Fatscope,
+    executable::Fatscope,
     generated,
     packages::{self, Package, Source},
     peers,
 };
 
-const NARROW: generated::Cubins = &[(75, "cu135_sm75.cubin"), (80, "cu135_sm80_debug.cubin")];
+const NARROW: generated::Cubins = &[
+    (Sm::plain(75), "cu135_sm75.cubin"),
+    (Sm::plain(80), "cu135_sm80_debug.cubin"),
+];
 
 fn expect<T: PartialEq + Debug>(what: &str, found: &T, expected: Option<&T>) -> Result<()> {
     match expected {
@@ -44,7 +48,7 @@ pub fn contents(fatscope: &Fatscope, package: &Package) -> Result<String> {
     for file in files.iter().filter(|file| file.path.ends_with(member)) {
         for image in &file.images {
             archs.extend(image.arch.clone());
-            if image.container.is_none() && image.kind == "cubin" {
+            if image.container.is_none() && image.kind == Kind::Cubin {
                 loose += 1;
                 continue;
             }
@@ -54,7 +58,7 @@ pub fn contents(fatscope: &Fatscope, package: &Package) -> Result<String> {
                     .iter()
                     .map(|container| (&file.path, container)),
             );
-            *kinds.entry(image.kind.clone()).or_insert(0) += 1;
+            *kinds.entry(image.kind).or_insert(0) += 1;
         }
     }
     ensure!(!kinds.is_empty(), "no GPU code was found");
@@ -62,8 +66,12 @@ pub fn contents(fatscope: &Fatscope, package: &Package) -> Result<String> {
     expect("images", &kinds, package.images.as_ref())?;
     expect("loose cubins", &loose, Some(&package.loose_cubins))?;
     expect("targets", &archs, package.archs.as_ref())?;
+    let kinds: String = kinds
+        .iter()
+        .map(|(kind, count)| format!("{count} {kind}, "))
+        .collect();
     Ok(format!(
-        "{} containers, {kinds:?}, {loose} loose cubins, no problem",
+        "{} containers, {kinds}{loose} loose cubins, no problem",
         containers.len()
     ))
 }
@@ -148,7 +156,7 @@ pub fn agrees_with_llvm(fatscope: &Fatscope, package: &Package) -> Result<String
         .pop()
         .context("no GPU code was found")?;
     let ours = file.images.into_iter().map(|image| {
-        [image.arch, image.sha256]
+        [image.arch, image.sha256.flatten()]
             .map(Option::unwrap_or_default)
             .join(" ")
     });

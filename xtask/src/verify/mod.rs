@@ -5,7 +5,7 @@ mod checks;
 use anyhow::{Result, ensure};
 
 use crate::{
-    fatscope::{self, Fatscope},
+    executable::{self, Fatscope},
     packages::{self, Check, Package},
 };
 
@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
     #[command(flatten)]
-    fatscope: fatscope::Choice,
+    fatscope: executable::Choice,
 }
 
 #[derive(Default)]

@@ -1,4 +1,4 @@
-//! The executable under test, and the parts of its JSON that the tasks read.
+//! The executable under test, and what it prints.
 
 use std::{
     env,
@@ -7,7 +7,9 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, de::DeserializeOwned};
+use fatscope::report::json::{ListDocument, ListedFile};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use xshell::{Shell, cmd};
 
 use crate::cache;
@@ -23,53 +25,37 @@ pub struct Fatscope {
     pub path: PathBuf,
 }
 
-#[derive(Deserialize)]
-pub struct File {
-    pub path: String,
-    pub format: String,
-    pub images: Vec<Image>,
-    pub problems: Vec<Problem>,
-}
-
-#[derive(Deserialize)]
-pub struct Problem {
-    pub message: String,
-}
-
-#[derive(Deserialize)]
-pub struct Image {
-    pub id: String,
-    pub kind: String,
-    pub arch: Option<String>,
-    pub container: Option<String>,
-    pub section: Option<String>,
-    pub obfuscated: bool,
-    pub sha256: Option<String>,
-    pub kernels: Option<Vec<Kernel>>,
-}
-
-#[derive(Deserialize)]
-pub struct Kernel {
-    pub name: String,
-    pub registers: Option<u32>,
-    pub stack: Option<u32>,
-    pub shared: Option<u32>,
-    pub local: Option<u32>,
-    pub constant: Option<u32>,
-}
-
-/// The answer for one GPU.
-#[derive(Deserialize)]
-pub struct Answer {
+/// What `check` says of one GPU.
+pub struct Checked {
     pub verdict: String,
     pub summary: String,
-    pub files: Vec<JudgedFile>,
+    pub files: Vec<Coverage>,
 }
 
-#[derive(Deserialize)]
-pub struct JudgedFile {
-    pub units: usize,
-    pub units_loading: usize,
+/// How much of one file loads.
+pub struct Coverage {
+    pub units: u64,
+    pub units_loading: u64,
+}
+
+impl Checked {
+    fn read(result: &Value) -> Option<Self> {
+        let coverage = |file: &Value| {
+            Some(Coverage {
+                units: file["units"].as_u64()?,
+                units_loading: file["units_loading"].as_u64()?,
+            })
+        };
+        Some(Self {
+            verdict: result["verdict"].as_str()?.to_owned(),
+            summary: result["summary"].as_str()?.to_owned(),
+            files: result["files"]
+                .as_array()?
+                .iter()
+                .map(coverage)
+                .collect::<Option<_>>()?,
+        })
+    }
 }
 
 impl Choice {
@@ -96,23 +82,14 @@ pub fn repository_shell() -> Result<Shell> {
 }
 
 impl Fatscope {
-    pub fn list(&self, path: &Path, options: &[&str]) -> Result<Vec<File>> {
-        #[derive(Deserialize)]
-        struct List {
-            files: Vec<File>,
-        }
-        Ok(self.json::<List>("list", path, options)?.files)
+    pub fn list(&self, path: &Path, options: &[&str]) -> Result<Vec<ListedFile<'static>>> {
+        Ok(self.json::<ListDocument>("list", path, options)?.files)
     }
 
-    pub fn check(&self, path: &Path, gpu: &str) -> Result<Answer> {
-        #[derive(Deserialize)]
-        struct Check {
-            results: Vec<Answer>,
-        }
-        self.json::<Check>("check", path, &["--gpu", gpu])?
-            .results
-            .pop()
-            .context("no result")
+    pub fn check(&self, path: &Path, gpu: &str) -> Result<Checked> {
+        let document: Value = self.json("check", path, &["--gpu", gpu])?;
+        Checked::read(&document["results"][0])
+            .context("no result with a verdict, a summary and counts of units")
     }
 
     /// The exit status is not looked at: a negative answer is still an answer.
