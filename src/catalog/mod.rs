@@ -6,6 +6,7 @@ macro_rules! asset {
     };
 }
 
+mod arch_names;
 mod archs;
 mod errors;
 pub mod products;

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     analysis::{self, Analysis, ImageRef, Members},
     driver::{Api, DETECTION_TIMEOUT, Host},
-    inventory::{Arch, Kind},
+    inventory::{Arch, Kind, Target},
     machine::{
         Machine,
         saved::{Store, StoreError},
@@ -226,22 +226,20 @@ fn extract(
         .iter()
         .map(|id| analysis.find_image(id))
         .collect::<Result<Vec<_>, _>>()?;
+    for word in archs {
+        // A file may have a target that is newer than our catalog.
+        if !analysis
+            .images()
+            .any(|at| is_for(&analysis.image(at).target, word))
+        {
+            word.parse::<Arch>()?;
+        }
+    }
     let is_wanted = |at: &ImageRef| {
         let target = &analysis.image(*at).target;
-        let processor = target.arch.as_ref().and_then(Arch::processor);
-        // `sm_90` and `compute_90` each mean themselves; a bare `9.0` means both.
-        let has_arch = |wanted: &String| {
-            let is_bare = wanted.starts_with(|c: char| c.is_ascii_digit())
-                && wanted.parse().ok() == target.arch;
-            is_bare
-                || [target.arch_name().as_deref(), processor]
-                    .iter()
-                    .flatten()
-                    .any(|name| name.eq_ignore_ascii_case(wanted))
-        };
         (named.is_empty() || named.contains(at))
             && (kinds.is_empty() || kinds.contains(&target.kind))
-            && (archs.is_empty() || archs.iter().any(has_arch))
+            && (archs.is_empty() || archs.iter().any(|word| is_for(target, word)))
     };
     let images: Vec<_> = analysis.images().filter(is_wanted).collect();
     if images.is_empty() {
@@ -279,6 +277,18 @@ fn extract(
         () if extracted.written.is_empty() => Exit::NoAnswer,
         () => Exit::Success,
     })
+}
+
+/// `sm_90` and `compute_90` each mean themselves; a bare `9.0` means both.
+fn is_for(target: &Target, word: &str) -> bool {
+    let is_bare = word.starts_with(|c: char| c.is_ascii_digit())
+        && word.parse().is_ok_and(|arch| Some(arch) == target.arch);
+    let processor = target.arch.as_ref().and_then(Arch::processor);
+    is_bare
+        || [target.arch_name().as_deref(), processor]
+            .iter()
+            .flatten()
+            .any(|name| name.eq_ignore_ascii_case(word))
 }
 
 fn diff(old: PathBuf, new: PathBuf, format: Format) -> Result<Exit, Error> {

@@ -4,6 +4,7 @@ use std::{io, path::PathBuf};
 
 use crate::{
     analysis::{ExtractError, ImageIdError, WriteError},
+    inventory::ParseError,
     machine::{DescriptionError, DriverNumberError, GpuError, saved::StoreError},
     progress::Cancelled,
     report::document::ReportPathError,
@@ -28,6 +29,8 @@ pub enum Error {
     DriverNumber(#[from] DriverNumberError),
     #[error(transparent)]
     ImageId(#[from] ImageIdError),
+    #[error(transparent)]
+    Arch(#[from] ParseError),
     #[error("ptxas compiles for NVIDIA GPUs only")]
     NotNvidia,
     #[error("image {id} is not PTX")]

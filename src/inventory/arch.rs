@@ -1,4 +1,6 @@
 //! Architecture names, for code and for devices alike.
+//!
+//! An [`Arch`] is read from text in `catalog`, since only its tables tell an Intel name from a slip.
 
 use std::{fmt, str::FromStr};
 
@@ -57,6 +59,9 @@ pub struct Gfx {
 }
 
 impl Arch {
+    /// For a message that asks for one.
+    pub(crate) const EXAMPLES: &str = "such as 8.9, sm_89, gfx90a or dg2-g10";
+
     pub fn vendor(&self) -> Option<Vendor> {
         match self {
             Self::Nvidia(_) => Some(Vendor::Nvidia),
@@ -177,32 +182,6 @@ impl FromStr for Gfx {
             }
         }
         Ok(gfx)
-    }
-}
-
-impl FromStr for Arch {
-    type Err = ParseError;
-
-    /// Intel's names follow no pattern, so any other plain word is taken for one.
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        let text = text.trim().to_ascii_lowercase();
-        let is_word = !text.is_empty()
-            && text
-                .bytes()
-                .all(|b| b.is_ascii_alphanumeric() || b"-.".contains(&b));
-        if text.starts_with("gfx") || text == Gfx::SPIRV {
-            text.parse().map(Self::Amd)
-        } else if matches!(text.as_str(), "cpu" | "x86_64") {
-            Ok(Self::Cpu)
-        } else {
-            text.parse().map(Self::Nvidia).or_else(|e| {
-                if is_word {
-                    Ok(Self::Intel(text))
-                } else {
-                    Err(e)
-                }
-            })
-        }
     }
 }
 

@@ -1,8 +1,13 @@
 //! Why a text is not the name or number that was expected.
 
+use super::Arch;
+
 /// Each variant holds the text that was refused.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
+    /// From [`Arch`], for a word that is no vendor's.
+    #[error("{0:?} is not an architecture {examples}", examples = Arch::EXAMPLES)]
+    Arch(String),
     /// From [`Sm`](super::Sm).
     #[error("{0:?} is not an NVIDIA architecture such as sm_89")]
     Sm(String),

@@ -7,7 +7,7 @@ use crate::{
     inventory::{Arch, ParseError},
 };
 
-const EXAMPLES: &str = "such as 8.9, sm_89, gfx90a or dg2-g10";
+const EXAMPLES: &str = Arch::EXAMPLES;
 const MAX_CANDIDATES: usize = 6;
 
 /// The text does not stand for exactly one architecture.

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod architectures;
 mod fixtures;
 mod formats;
 mod mixed;

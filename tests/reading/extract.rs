@@ -142,3 +142,22 @@ fn a_damaged_image_does_not_hold_up_the_others() {
         ["in.1.2.compute_90.ptx"]
     );
 }
+
+#[test]
+fn a_misspelt_architecture_is_bad_usage_even_beside_a_good_one() {
+    let folder = folder_with("lib.so", &library(80));
+    let words = "extract lib.so --out out --arch compute_80 --arch sm-89";
+    run(folder.path(), &words.split(' ').collect_vec())
+        .exits(2)
+        .warns("\"sm-89\" is not an architecture such as 8.9, sm_89");
+    assert_eq!(names_in(&folder.path().join("out")), [""; 0]);
+}
+
+#[test]
+fn an_architecture_that_only_the_file_knows_can_be_chosen() {
+    let archive = ar(&[("64.nvl-s", &sample("zebin_dg2.bin"))]);
+    assert_eq!(
+        extracted_names(&archive, &["--arch", "nvl-s"]),
+        ["in.1.1.nvl-s.zebin"]
+    );
+}

@@ -10,7 +10,7 @@ use crate::{
         listing::Listing,
         scan,
     },
-    inventory::{ContainerFormat, Kind, Runtime, Target},
+    inventory::{Arch, ContainerFormat, Kind, Runtime, Target},
 };
 
 pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
@@ -194,7 +194,7 @@ fn list_image(entry: &Entry, listing: &mut Listing) -> Result<()> {
         && !matches!(&*entry.arch, "" | "generic")
         && target.kind != Kind::NativeCpu
     {
-        target.arch = entry.arch.parse().ok();
+        target.arch = Arch::parse_or_intel(&entry.arch).ok();
     }
     let mut image = listing.image(entry.image, target);
     image.build.identifier = Some(entry.triple.to_string()).filter(|triple| !triple.is_empty());

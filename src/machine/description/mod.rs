@@ -18,6 +18,7 @@ mod versions;
 use serde_json::{Deserializer, Value};
 
 use super::Machine;
+use crate::inventory::Arch;
 use listing::Listing;
 use text::Text;
 
@@ -69,6 +70,17 @@ pub enum DescriptionError {
         "The machine was written by a newer fatscope (schema {0}). Upgrade fatscope to read it"
     )]
     NewerSchema(u64),
+    /// A GPU in a machine's JSON has an `arch` that is misspelt.
+    #[error(
+        "The GPU {gpu:?} has the architecture {word:?}, which fatscope cannot read. Give one {}",
+        Arch::EXAMPLES
+    )]
+    UnreadableArch {
+        /// Its `name`.
+        gpu: String,
+        /// Its `arch`, as written.
+        word: String,
+    },
 }
 
 /// Reads UTF-8, or UTF-16 with a byte order mark.
