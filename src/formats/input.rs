@@ -64,7 +64,7 @@ pub fn open(
     let mut inventory = Inventory::default();
     for (path, named, result) in results {
         let name = path.to_string_lossy().into_owned();
-        let (contents, stamp) = match result {
+        let (mut contents, stamp) = match result {
             Ok(read) => read,
             Err(error) => {
                 inventory
@@ -74,27 +74,16 @@ pub fn open(
             }
         };
         if named && !contents.links.gpu_libraries.is_empty() {
-            let links = &contents.links;
-            let libraries = links
-                .gpu_libraries
-                .iter()
-                .map(|name| (name.clone(), host::locate(name, &path, links)));
-            inventory.programs.push(Program {
-                path: name.clone(),
-                cuda_runtime: links.cuda_runtime,
-                libraries: libraries.collect(),
-            });
+            contents.programs = vec![named_program(&path, &contents)];
         }
-        if named || !contents.files.is_empty() {
+        if named || contents.paths().next().is_some() {
             inventory.stamps.push((path, stamp));
         }
-        let contents = contents.under(&name);
+        let mut contents = contents.under(&name);
+        contents.retain(|path| !is_excluded(path));
         inventory.without_gpu_code += contents.without_gpu_code;
-        for file in contents
-            .files
-            .into_iter()
-            .filter(|file| !is_excluded(&file.path))
-        {
+        inventory.programs.extend(contents.programs);
+        for file in contents.files {
             let inside = |root: &PathBuf| {
                 Some(
                     Path::new(&file.path)
@@ -116,6 +105,22 @@ pub fn open(
     Ok(inventory)
 }
 
+/// For a file on disk, which alone has a place where its libraries can be looked for.
+fn named_program(path: &Path, contents: &Contents) -> Program {
+    let links = &contents.links;
+    let libraries = links
+        .gpu_libraries
+        .iter()
+        .map(|name| (name.clone(), host::locate(name, path, links)));
+    Program {
+        path: String::new(),
+        cuda_runtime: links.cuda_runtime,
+        libraries: libraries.collect(),
+        is_named: true,
+        is_executable: contents.is_executable,
+    }
+}
+
 /// Lists bytes that are part of the program.
 pub fn open_embedded(name: &str, data: &'static [u8]) -> Inventory {
     let (spool, progress) = (Spool::default(), Progress::default());
@@ -125,6 +130,7 @@ pub fn open_embedded(name: &str, data: &'static [u8]) -> Inventory {
         .under(name);
     Inventory {
         files: contents.files,
+        programs: contents.programs,
         without_gpu_code: contents.without_gpu_code,
         ..Inventory::default()
     }

@@ -13,9 +13,10 @@ pub struct Inventory {
     pub files: Vec<File>,
     /// How many others were read.
     pub without_gpu_code: usize,
-    /// Inputs with no GPU code of their own that need GPU libraries.
+    /// Files with no GPU code of their own: those that link to a CUDA runtime, wherever they were
+    /// found, and those that the user named and that link to any GPU library.
     pub programs: Vec<Program>,
-    /// The files on disk that the listed ones come from.
+    /// The files on disk that the files and programs come from.
     pub stamps: Vec<(PathBuf, Stamp)>,
 }
 
@@ -34,6 +35,8 @@ pub struct File {
     pub units: Vec<Unit>,
     pub problems: Vec<Problem>,
     pub links: Links,
+    /// It can be started, as opposed to a library, an object or an archive.
+    pub is_executable: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -114,12 +117,40 @@ pub struct Links {
     pub kpack_archives: Option<Vec<String>>,
 }
 
+/// A program or library that has no GPU code of its own, but links to a GPU library.
 #[derive(Debug, Clone)]
 pub struct Program {
+    /// For a member, the package's path and then its own.
     pub path: String,
+    /// As in [`Links`]. `None` only if it is named.
     pub cuda_runtime: Option<Version>,
     /// Each GPU library that it needs, and where that was found beside it or on its run path.
+    /// Empty unless it is named.
     pub libraries: Vec<(String, Option<PathBuf>)>,
+    /// The user named this very file, not a folder or package that holds it.
+    pub is_named: bool,
+    /// An ELF executable or PIE, a PE that is no DLL, or a Mach-O executable; not a library.
+    pub is_executable: bool,
+}
+
+impl Inventory {
+    /// The programs that the user asked about, which are the ones that listings show.
+    pub fn named_programs(&self) -> impl Iterator<Item = &Program> {
+        self.programs.iter().filter(|program| program.is_named)
+    }
+}
+
+impl Program {
+    /// The last part of the path.
+    pub fn name(&self) -> &str {
+        last_part(&self.path)
+    }
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit(['/', std::path::MAIN_SEPARATOR])
+        .next()
+        .unwrap_or(path)
 }
 
 impl File {
@@ -148,10 +179,7 @@ impl File {
 
     /// The last part of the path.
     pub fn name(&self) -> &str {
-        self.path
-            .rsplit(['/', std::path::MAIN_SEPARATOR])
-            .next()
-            .unwrap_or(&self.path)
+        last_part(&self.path)
     }
 
     /// What `--image` takes: the image's number, after the file's short path if it has one.

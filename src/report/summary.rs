@@ -95,7 +95,7 @@ pub fn no_code(analysis: &Analysis) -> String {
             "No loadable GPU code for this device: the {kinds} here is input for a linker or a graphics API"
         );
     }
-    match &inventory.programs[..] {
+    match inventory.named_programs().collect_vec()[..] {
         [program] => {
             let libraries = and_list(program.libraries.iter().map(|(name, _)| name), 8);
             format!("No GPU code of its own: {} needs {libraries}", program.path)

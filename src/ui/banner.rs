@@ -182,8 +182,7 @@ fn no_code(ui: &mut Ui, analysis: &Analysis, actions: &mut Vec<Action>) {
     headline(ui, Tone::Neutral, &report::no_code(analysis), |ui| {
         let libraries = analysis
             .inventory
-            .programs
-            .iter()
+            .named_programs()
             .flat_map(|program| &program.libraries);
         let (found, missing): (Vec<_>, Vec<_>) = libraries.partition_map(|(name, path)| {
             path.clone()

@@ -12,6 +12,7 @@ mod folders;
 mod hostile_names;
 mod limits;
 mod packages;
+mod programs;
 mod samples;
 mod synthetic;
 

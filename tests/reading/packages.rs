@@ -86,7 +86,7 @@ fn a_member_too_large_for_memory_is_read_from_the_cache_and_leaves_nothing_there
     assert_eq!(names_in(folder.path()), ["large.tar.zst"]);
 }
 
-fn docker_image(layers: &[Vec<u8>]) -> Vec<u8> {
+pub fn docker_image(layers: &[Vec<u8>]) -> Vec<u8> {
     let names = (0..layers.len())
         .map(|index| format!("{index}/layer.tar"))
         .collect_vec();

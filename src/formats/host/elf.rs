@@ -1,15 +1,15 @@
 //! ELF programs, libraries and objects.
 
 use goblin::elf::{
-    dynamic::{DT_NEEDED, DT_RPATH, DT_RUNPATH},
-    header::ET_REL,
+    dynamic::{DF_1_PIE, DT_FLAGS_1, DT_NEEDED, DT_RPATH, DT_RUNPATH, DT_SONAME},
+    header::{ET_DYN, ET_EXEC, ET_REL},
     section_header::{SHF_ALLOC, SHT_DYNAMIC, SHT_NOBITS, SHT_NULL, SHT_RELA},
 };
 
 use super::Host;
 use crate::formats::{
     bytes::{Bytes, Result},
-    elf::{Elf, MAGIC},
+    elf::{Elf, MAGIC, Section},
 };
 
 pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
@@ -18,6 +18,7 @@ pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
         let mut host = Host {
             bytes,
             is_linked: elf.header.e_type != ET_REL,
+            is_executable: elf.header.e_type == ET_EXEC || is_pie(&elf),
             ..Host::default()
         };
         for section in elf
@@ -43,15 +44,39 @@ pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
     })
 }
 
-fn read_dynamic(elf: &Elf, host: &mut Host) -> Result<()> {
-    let Some(section) = elf
-        .section_of_type(SHT_DYNAMIC)
+/// A position-independent executable has a library's file type, and older linkers set no flag on
+/// it. A few libraries ask for an interpreter too, but those have a soname.
+fn is_pie(elf: &Elf) -> bool {
+    let value_of = |tag| {
+        let mut entries = dynamic_entries(elf, dynamic_section(elf)?).ok()?;
+        entries.find(|entry| entry.u64(0) == Ok(tag))?.u64(8).ok()
+    };
+    let is_flagged = || value_of(DT_FLAGS_1).is_some_and(|flags| flags & DF_1_PIE != 0);
+    let looks_like_one = || elf.section(".interp").is_some() && value_of(DT_SONAME).is_none();
+    elf.header.e_type == ET_DYN && (is_flagged() || looks_like_one())
+}
+
+/// Only that of a 64-bit file is read.
+fn dynamic_section<'e, 'a>(elf: &'e Elf<'a>) -> Option<&'e Section<'a>> {
+    elf.section_of_type(SHT_DYNAMIC)
         .filter(|_| elf.context.is_big())
-    else {
+}
+
+/// Each is a tag and a value.
+fn dynamic_entries<'a>(
+    elf: &Elf<'a>,
+    section: &Section,
+) -> Result<impl Iterator<Item = Bytes<'a>> + use<'a>> {
+    let data = elf.data(section)?;
+    data.table(0, data.len() / 16, 16, "the dynamic section")
+}
+
+fn read_dynamic(elf: &Elf, host: &mut Host) -> Result<()> {
+    let Some(section) = dynamic_section(elf) else {
         return Ok(());
     };
-    let (data, strings) = (elf.data(section)?, elf.linked_strings(section)?);
-    for entry in data.table(0, data.len() / 16, 16, "the dynamic section")? {
+    let strings = elf.linked_strings(section)?;
+    for entry in dynamic_entries(elf, section)? {
         let text = || strings.get(entry.u64(8)?).map(String::from_utf8_lossy);
         match entry.u64(0)? {
             DT_NEEDED => host.libraries.push(text()?.into_owned()),

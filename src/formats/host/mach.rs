@@ -1,7 +1,7 @@
 //! Mach-O programs, libraries and objects.
 
 use goblin::mach::{
-    header::{MH_MAGIC, MH_MAGIC_64, MH_OBJECT, SIZEOF_HEADER_32, SIZEOF_HEADER_64},
+    header::{MH_EXECUTE, MH_MAGIC, MH_MAGIC_64, MH_OBJECT, SIZEOF_HEADER_32, SIZEOF_HEADER_64},
     load_command::{
         LC_LAZY_LOAD_DYLIB, LC_LOAD_DYLIB, LC_LOAD_UPWARD_DYLIB, LC_LOAD_WEAK_DYLIB,
         LC_REEXPORT_DYLIB, LC_RPATH, LC_SEGMENT, LC_SEGMENT_64, LC_SYMTAB,
@@ -25,6 +25,7 @@ fn read_commands(bytes: Bytes, header_size: u64) -> Result<Host> {
     let mut host = Host {
         bytes,
         is_linked: bytes.u32(12)? != MH_OBJECT,
+        is_executable: bytes.u32(12)? == MH_EXECUTE,
         ..Host::default()
     };
     let mut rest = bytes.slice(

@@ -28,6 +28,8 @@ pub struct Host<'a> {
     stated_size: u64,
     /// False for an object file, whose pointers have no values yet.
     is_linked: bool,
+    /// A program that can be started, as opposed to a library or an object.
+    is_executable: bool,
     /// ELF's dynamic relocations, which may be the only place that holds a pointer's value.
     relocations: Vec<Bytes<'a>>,
     libraries: Vec<String>,
@@ -86,6 +88,7 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> &'static str {
     });
     match host {
         Some(host) => {
+            listing.file.is_executable = host.is_executable && listing.context.member.is_none();
             libraries::record(&host, &mut listing.file.links);
             sections::read(&host, listing);
         }

@@ -1,6 +1,7 @@
 //! Windows programs, DLLs and objects.
 
 use goblin::pe::{
+    characteristic::IMAGE_FILE_DLL,
     header::{COFF_MACHINE_ARM64, COFF_MACHINE_X86_64, CoffHeader, Header, SIZEOF_COFF_HEADER},
     section_table::SectionTable,
 };
@@ -40,6 +41,7 @@ pub fn parse_image(bytes: Bytes) -> Option<Result<Host>> {
             strings_at(&coff),
             Some(base),
         )?;
+        host.is_executable = coff.characteristics & IMAGE_FILE_DLL == 0;
         if let Some(directories) = header
             .optional_header
             .map(|optional| optional.data_directories)

@@ -58,10 +58,7 @@ pub fn flatten(unpacker: &Unpacker, members: &[Member]) -> Option<Contents> {
             .take_while(|_| !unpacker.has_stopped())
         {
             // A manifest may name one layer many times.
-            let paths = layer
-                .entries
-                .iter()
-                .chain(image.files.iter().map(|file| &file.path));
+            let paths = layer.entries.iter().chain(image.paths());
             if unpacker.remember(layer.weight() + paths.map(String::len).sum::<usize>()) {
                 apply(name, layer, &mut image);
             }
@@ -142,8 +139,7 @@ fn apply(name: &str, layer: &Contents, image: &mut Contents) {
             ));
         }
     }
-    image.files.retain(|file| {
-        let path = file.path.as_str();
+    image.retain(|path| {
         let mut folders = path
             .match_indices('/')
             .map(|(slash, _)| slash)
@@ -153,13 +149,13 @@ fn apply(name: &str, layer: &Contents, image: &mut Contents) {
     });
     let mut added = Contents {
         files: layer.files.clone(),
+        programs: layer.programs.clone(),
         without_gpu_code: layer.without_gpu_code,
         ..Contents::default()
     };
     added
-        .files
-        .iter_mut()
-        .filter(|file| file.path.is_empty())
-        .for_each(|damaged| damaged.path = name.to_owned());
+        .paths_mut()
+        .filter(|path| path.is_empty())
+        .for_each(|of_layer_itself| name.clone_into(of_layer_itself));
     image.absorb(added);
 }

@@ -22,7 +22,7 @@ use super::{
     storage::Spool,
 };
 use crate::{
-    inventory::{Blob, Container, File, Image, Links, Problem, Source, Unit},
+    inventory::{Blob, Container, File, Image, Links, Problem, Program, Source, Unit},
     progress::Progress,
 };
 
@@ -31,13 +31,40 @@ use crate::{
 pub struct Contents {
     pub files: Vec<File>,
     pub without_gpu_code: usize,
+    /// Those of the files without GPU code that link to a CUDA runtime.
+    pub programs: Vec<Program>,
     /// What it links to, if it is one file without GPU code.
     pub links: Links,
+    /// Whether that one file can be started.
+    pub is_executable: bool,
     /// Every path in it, if it is a tar archive and so may be a layer of a container image.
     entries: Vec<String>,
 }
 
 impl Contents {
+    fn of_file(file: File) -> Self {
+        if file.is_worth_listing() {
+            return Self {
+                files: vec![file],
+                ..Self::default()
+            };
+        }
+        let program = file.links.cuda_runtime.map(|version| Program {
+            path: String::new(),
+            cuda_runtime: Some(version),
+            libraries: Vec::new(),
+            is_named: false,
+            is_executable: file.is_executable,
+        });
+        Self {
+            without_gpu_code: 1,
+            programs: program.into_iter().collect(),
+            links: file.links,
+            is_executable: file.is_executable,
+            ..Self::default()
+        }
+    }
+
     fn damaged(problem: Problem) -> Self {
         let file = File {
             format: "package",
@@ -56,17 +83,38 @@ impl Contents {
 
     /// Puts `name` before each path.
     pub fn under(mut self, name: &str) -> Self {
-        for file in &mut self.files {
-            file.path = if file.path.is_empty() {
+        for path in self.paths_mut() {
+            *path = if path.is_empty() {
                 name.to_owned()
             } else {
-                format!("{name}/{}", file.path)
+                format!("{name}/{path}")
             };
         }
         self
     }
 
+    /// Of all that is remembered: files, then programs.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        let programs = self.programs.iter().map(|program| &program.path);
+        self.files.iter().map(|file| &file.path).chain(programs)
+    }
+
+    fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let programs = self.programs.iter_mut().map(|program| &mut program.path);
+        self.files
+            .iter_mut()
+            .map(|file| &mut file.path)
+            .chain(programs)
+    }
+
+    /// Forgets the files and programs whose path is not wanted.
+    pub fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.files.retain(|file| is_wanted(&file.path));
+        self.programs.retain(|program| is_wanted(&program.path));
+    }
+
     fn absorb(&mut self, other: Self) {
+        self.programs.extend(other.programs);
         self.files.extend(other.files);
         self.without_gpu_code += other.without_gpu_code;
     }
@@ -95,7 +143,9 @@ impl Contents {
                 + size_of_val(&file.containers[..])
                 + parts.sum::<usize>()
         };
-        self.files.iter().map(file).sum()
+        let program = |program: &Program| size_of::<Program>() + program.path.len();
+        let programs = self.programs.iter().map(program);
+        self.files.iter().map(file).chain(programs).sum()
     }
 
     /// Notes that the thing itself ended early.
@@ -164,7 +214,7 @@ impl<'a> Unpacker<'a> {
     /// Puts a member's name before its paths.
     fn named(&self, member: Contents, name: &str) -> Contents {
         // One file's path has been counted as the member's name; the copies for the others have not.
-        let copies = member.files.len().saturating_sub(1);
+        let copies = member.paths().count().saturating_sub(1);
         if copies == 0 || self.remember(name.len() * copies) {
             member.under(name)
         } else {
@@ -185,18 +235,7 @@ impl<'a> Unpacker<'a> {
             () if stream::is_compressed(data) => stream::read,
             () if is_deb() => read_deb,
             () => {
-                let file = scan::file(data, source);
-                if !file.is_worth_listing() {
-                    return Contents {
-                        without_gpu_code: 1,
-                        links: file.links,
-                        ..Contents::default()
-                    };
-                }
-                let contents = Contents {
-                    files: vec![file],
-                    ..Contents::default()
-                };
+                let contents = Contents::of_file(scan::file(data, source));
                 self.remember(if depth > 0 { contents.weight() } else { 0 });
                 return contents;
             }

@@ -119,7 +119,7 @@ fn read_member(
 fn named(unpacker: &Unpacker, member: Contents, name: &str) -> Contents {
     unpacker.remember(
         size_of::<Contents>()
-            + if member.files.is_empty() {
+            + if member.paths().next().is_none() {
                 0
             } else {
                 size_of::<File>() + name.len()

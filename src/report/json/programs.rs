@@ -26,7 +26,7 @@ struct NeededLibrary {
 }
 
 pub(super) fn programs(analysis: &Analysis) -> Vec<ListedProgram> {
-    let programs = analysis.inventory.programs.iter().map(|program| {
+    let programs = analysis.inventory.named_programs().map(|program| {
         let libraries = program.libraries.iter().map(|(name, found)| NeededLibrary {
             name: name.clone(),
             found: found

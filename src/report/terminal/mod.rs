@@ -93,7 +93,7 @@ impl Terminal<'_> {
 
     fn no_code(&mut self, analysis: &Analysis) -> io::Result<()> {
         self.line(&no_code(analysis))?;
-        for program in &analysis.inventory.programs {
+        for program in analysis.inventory.named_programs() {
             for (name, found) in &program.libraries {
                 let place = found
                     .as_ref()
