@@ -18,7 +18,7 @@ const CONTAINER_HEAD: u64 = 1 << 20;
 
 /// Text of any size, with the means to show any line of it at once.
 #[derive(Debug, Default)]
-pub struct Listing {
+pub struct CodeText {
     text: String,
     line_starts: Vec<usize>,
     /// Each kernel and the line on which it begins.
@@ -78,7 +78,7 @@ fn without_disassembler(kind: Kind) -> String {
     }
 }
 
-impl Listing {
+impl CodeText {
     fn new(text: String) -> Self {
         let breaks = memchr::memchr_iter(b'\n', text.as_bytes())
             .map(|at| at + 1)
@@ -140,10 +140,10 @@ impl Analysis {
     }
 
     /// PTX as it is, SPIR-V disassembled, and machine code through the vendor's tool.
-    pub fn listing(&self, at: ImageRef, progress: &Progress) -> Result<Listing, CodeError> {
+    pub fn code_text(&self, at: ImageRef, progress: &Progress) -> Result<CodeText, CodeError> {
         let (kind, content) = (self.image(at).target.kind, self.content(at)?);
         let by_tool = |tool| driver::disassemble(tool, &content, TOOL_TIME_LIMIT, progress);
-        let mut listing = Listing::new(match kind {
+        let mut text = CodeText::new(match kind {
             Kind::Ptx => String::from_utf8_lossy(&formats::ptx_text(&content)).into_owned(),
             Kind::Spirv => formats::disassemble_spirv(&content),
             Kind::Cubin => by_tool(Disassembler::Nvdisasm)?,
@@ -157,13 +157,13 @@ impl Analysis {
             found.extend(kernels.iter().map(|kernel| {
                 (
                     kernel.name.clone(),
-                    listing.line_at(kernel.code_offset as usize),
+                    text.line_at(kernel.code_offset as usize),
                 )
             }));
         } else {
-            for index in 0..listing.line_count() {
+            for index in 0..text.line_count() {
                 // `name:`, `0000 <name>:`, or an entry point with the name in quotes.
-                let line = listing.line(index);
+                let line = text.line(index);
                 let label = line.strip_suffix(':').map(|label| {
                     label
                         .rsplit('<')
@@ -181,8 +181,8 @@ impl Analysis {
             }
         }
         found.sort_by_key(|(_, line)| *line);
-        listing.kernels = found;
-        Ok(listing)
+        text.kernels = found;
+        Ok(text)
     }
 
     pub fn image_hex(&self, at: ImageRef) -> Result<HexView, CodeError> {

@@ -15,7 +15,7 @@ mod trial;
 use std::path::PathBuf;
 
 pub use assess::{Assessment, GpuResult};
-pub use code::{CodeError, HexView, Listing};
+pub use code::{CodeError, CodeText, HexView};
 pub use compare::{Comparison, GpuChange, KernelChange, compare};
 pub use extract::{ExtractError, Extracted, NotExtracted};
 use globset::{Glob, GlobSet};

@@ -21,12 +21,12 @@ const WORTH_THREADS: u64 = 1 << 20;
 
 #[derive(Debug)]
 pub struct Cache {
-    slots: Vec<Slot>,
+    slots: Vec<ImageSlot>,
     has_damage: AtomicBool,
 }
 
 #[derive(Debug, Default)]
-struct Slot {
+struct ImageSlot {
     payload: OnceLock<Box<Result<Payload, ImageError>>>,
     toolkit: OnceLock<Version>,
     sha256: OnceLock<[u8; 32]>,
@@ -35,7 +35,7 @@ struct Slot {
 impl Cache {
     pub fn for_file(file: &File) -> Self {
         Self {
-            slots: file.images.iter().map(|_| Slot::default()).collect(),
+            slots: file.images.iter().map(|_| ImageSlot::default()).collect(),
             has_damage: AtomicBool::new(false),
         }
     }
@@ -179,7 +179,7 @@ impl Analysis {
         })
     }
 
-    fn slot(&self, at: ImageRef) -> &Slot {
+    fn slot(&self, at: ImageRef) -> &ImageSlot {
         &self.caches[at.file].slots[at.image]
     }
 

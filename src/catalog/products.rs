@@ -72,7 +72,7 @@ impl Model {
 
     /// Whether `text` is this model's name and nothing more.
     pub fn is_called(&self, text: &str) -> bool {
-        let letters = Name::new(text).letters;
+        let letters = ProductName::new(text).letters;
         self.spellings()
             .any(|spelling| spelling.eq(letters.bytes()))
     }
@@ -104,7 +104,7 @@ pub enum Identity {
 
 /// Identifies a name as a tool prints it or a person types it. It may be cut short by [`CUT_MARK`].
 pub fn identify(text: &str) -> Identity {
-    let name = Name::new(text);
+    let name = ProductName::new(text);
     let vendor = name.vendor();
     let models =
         || Model::all().filter(|model| vendor.is_none_or(|vendor| vendor == model.product.vendor));
@@ -142,18 +142,20 @@ pub fn identify(text: &str) -> Identity {
 
 /// The vendor that a brand word in the name gives away.
 pub fn vendor_of(text: &str) -> Option<Vendor> {
-    Name::new(text).vendor()
+    ProductName::new(text).vendor()
 }
 
 /// Whether two tools could have printed these names for one GPU.
 pub fn could_be_same(a: &str, b: &str) -> bool {
-    let (a, b) = (Name::new(a), Name::new(b));
-    let covers = |short: &Name, long: &Name| short.cut && long.model().starts_with(short.model());
+    let (a, b) = (ProductName::new(a), ProductName::new(b));
+    let covers = |short: &ProductName, long: &ProductName| {
+        short.cut && long.model().starts_with(short.model())
+    };
     a.model() == b.model() || covers(&a, &b) || covers(&b, &a)
 }
 
 /// A name without its case, spacing, punctuation and trademark signs.
-struct Name {
+struct ProductName {
     letters: String,
     /// Where each word lies in `letters`.
     words: Vec<Range<usize>>,
@@ -175,7 +177,7 @@ impl Mention {
     }
 }
 
-impl Name {
+impl ProductName {
     /// Real names have fewer; the limit bounds the work on a line that is no name.
     const MAX_WORDS: usize = 16;
 
@@ -276,6 +278,9 @@ impl Name {
 
     fn is_part_of(&self, model: &Model) -> bool {
         let wanted = self.model();
-        !wanted.is_empty() && Name::new(&model.full_name()).letters.contains(wanted)
+        !wanted.is_empty()
+            && ProductName::new(&model.full_name())
+                .letters
+                .contains(wanted)
     }
 }

@@ -7,7 +7,7 @@ use clap::Args;
 use super::{Error, Exit, machine::MachineArguments};
 use crate::{
     machine::saved::Store,
-    ui::{self, Renderer},
+    ui::{self, WindowRenderer},
 };
 
 #[derive(Args)]
@@ -17,7 +17,7 @@ pub struct WindowArguments {
     paths: Vec<PathBuf>,
     /// Draw the window with this alone, in case a graphics driver misbehaves
     #[arg(long)]
-    renderer: Option<Renderer>,
+    renderer: Option<WindowRenderer>,
     #[command(flatten)]
     machine: MachineArguments,
 }

@@ -11,7 +11,7 @@ use std::{
 use super::{
     Api, CHILD_ARGUMENT, Host, Stage,
     process::{GRACE, Limits, POLL, Process},
-    protocol::{self, Event, Facts, Failure, Request},
+    protocol::{self, DriverFacts, Event, Failure, Request},
 };
 use crate::progress::{Cancelled, Progress};
 
@@ -38,9 +38,9 @@ pub struct Link {
 
 /// How far a request got, and how it ended.
 #[derive(Debug)]
-pub struct Answer {
+pub struct Reply {
     pub stage: Stage,
-    pub facts: Facts,
+    pub facts: DriverFacts,
     pub ending: Ending,
     pub elapsed: Duration,
 }
@@ -81,22 +81,22 @@ impl Link {
         image: &[u8],
         timeout: Duration,
         progress: &Progress,
-    ) -> Result<Answer, Cancelled> {
+    ) -> Result<Reply, Cancelled> {
         progress.check()?;
         let mut child = match self.send(request, image) {
             Ok(child) => child,
             Err(error) => {
                 let failure =
                     Failure::because(format!("{}: {error}", self.host.executable.display()));
-                return Ok(Answer::new(Ending::Failed(failure)));
+                return Ok(Reply::new(Ending::Failed(failure)));
             }
         };
-        let mut answer = child.follow(timeout, progress)?;
-        match answer.ending {
+        let mut reply = child.follow(timeout, progress)?;
+        match reply.ending {
             Ending::Succeeded | Ending::Failed(_) => self.child = Some(child),
-            Ending::Crashed(_) | Ending::TimedOut(_) => answer.facts.log += &child.last_words(),
+            Ending::Crashed(_) | Ending::TimedOut(_) => reply.facts.log += &child.last_words(),
         }
-        Ok(answer)
+        Ok(reply)
     }
 
     fn send(&mut self, request: &Request, image: &[u8]) -> io::Result<Child> {
@@ -115,11 +115,11 @@ impl Link {
     }
 }
 
-impl Answer {
+impl Reply {
     fn new(ending: Ending) -> Self {
         Self {
             stage: Stage::default(),
-            facts: Facts::default(),
+            facts: DriverFacts::default(),
             ending,
             elapsed: Duration::ZERO,
         }
@@ -169,22 +169,22 @@ impl Child {
         })
     }
 
-    fn follow(&mut self, timeout: Duration, progress: &Progress) -> Result<Answer, Cancelled> {
+    fn follow(&mut self, timeout: Duration, progress: &Progress) -> Result<Reply, Cancelled> {
         let limits = Limits::from_now(timeout, progress);
-        let mut answer = Answer::new(Ending::Succeeded);
+        let mut reply = Reply::new(Ending::Succeeded);
         let mut clock = Instant::now();
-        answer.ending = loop {
+        reply.ending = loop {
             if limits.time_is_up()? {
                 break Ending::TimedOut(timeout);
             }
             match self.events.recv_timeout(POLL) {
                 Ok(Event::Entering(stage)) => {
-                    answer.stage = stage;
+                    reply.stage = stage;
                     if stage == Stage::Load {
                         clock = Instant::now();
                     }
                 }
-                Ok(Event::Learned(facts)) => answer.facts = facts,
+                Ok(Event::Learned(facts)) => reply.facts = facts,
                 Ok(Event::Done(failure)) => {
                     break failure.map_or(Ending::Succeeded, Ending::Failed);
                 }
@@ -198,8 +198,8 @@ impl Child {
                 Err(RecvTimeoutError::Timeout) => {}
             }
         };
-        answer.elapsed = clock.elapsed();
-        Ok(answer)
+        reply.elapsed = clock.elapsed();
+        Ok(reply)
     }
 
     fn last_words(mut self) -> String {

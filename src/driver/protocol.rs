@@ -10,12 +10,12 @@ use crate::{inventory::Version, machine::Gpu};
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
     ListDevices,
-    Load(Job),
+    Load(LoadJob),
     SelfTest { ordinal: usize },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Job {
+pub struct LoadJob {
     pub ordinal: usize,
     /// How many bytes follow the request.
     pub size: usize,
@@ -29,13 +29,13 @@ pub struct Job {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
     Entering(Stage),
-    Learned(Facts),
+    Learned(DriverFacts),
     Done(Option<Failure>),
 }
 
 /// What the child has learned while serving one request.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Facts {
+pub struct DriverFacts {
     /// The path of the library that was loaded.
     pub library: Option<String>,
     /// The path of a link stub that came before it in the search.

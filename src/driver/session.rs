@@ -5,7 +5,7 @@ use std::{ops::RangeFrom, time::Duration};
 use super::{
     Api, Device, Host, Load, Stage, Status, Trial,
     link::Link,
-    protocol::{Job, Request},
+    protocol::{LoadJob, Request},
     wording,
 };
 use crate::progress::{Cancelled, Progress};
@@ -57,7 +57,7 @@ impl Host {
 impl Session {
     /// Loads the code eagerly, resolves its kernels, and launches one if asked to.
     pub fn load(&mut self, request: &Load, progress: &Progress) -> Result<Trial, Cancelled> {
-        let job = Job {
+        let job = LoadJob {
             ordinal: self.device.ordinal,
             size: request.bytes.len(),
             spirv: request.spirv,
@@ -96,8 +96,8 @@ impl Session {
         image: &[u8],
         progress: &Progress,
     ) -> Result<Trial, Cancelled> {
-        let answer = self.link.ask(request, image, self.timeout, progress)?;
-        let mut trial = wording::trial(self.device.api, answer);
+        let reply = self.link.ask(request, image, self.timeout, progress)?;
+        let mut trial = wording::trial(self.device.api, reply);
         if trial.status == Status::Loaded {
             trial.message = wording::shown(&trial, request, &self.device.gpu.name);
         }

@@ -5,19 +5,19 @@ use itertools::Itertools;
 use super::{
     Api, Stage, Status, Trial,
     exit::how_it_ended,
-    link::{Answer, Ending},
+    link::{Ending, Reply},
     protocol::{Failure, Request},
 };
 use crate::catalog::DriverError;
 
 /// The message of a success is left to [`shown`].
-pub fn trial(api: Api, answer: Answer) -> Trial {
-    let Answer {
+pub fn trial(api: Api, reply: Reply) -> Trial {
+    let Reply {
         stage,
         facts,
         ending,
         elapsed,
-    } = answer;
+    } = reply;
     let driver = format!(
         "The {api} {}",
         if api == Api::Hip { "runtime" } else { "driver" }

@@ -14,10 +14,10 @@ pub struct Elf<'a> {
     pub bytes: Bytes<'a>,
     pub header: Header,
     pub context: Ctx,
-    pub sections: Vec<Section<'a>>,
+    pub sections: Vec<ElfSection<'a>>,
 }
 
-pub struct Section<'a> {
+pub struct ElfSection<'a> {
     pub name: &'a [u8],
     pub header: SectionHeader,
 }
@@ -75,7 +75,7 @@ impl<'a> Elf<'a> {
             .map(|table| bytes.skip(table.sh_offset).take(table.sh_size));
         let names = Strings::new(table.unwrap_or_default());
         let sections = headers.into_iter().map(|header| {
-            Ok(Section {
+            Ok(ElfSection {
                 name: names.get(header.sh_name as u64)?,
                 header,
             })
@@ -88,19 +88,19 @@ impl<'a> Elf<'a> {
         })
     }
 
-    pub fn section(&self, name: &str) -> Option<&Section<'a>> {
+    pub fn section(&self, name: &str) -> Option<&ElfSection<'a>> {
         self.sections
             .iter()
             .find(|section| section.name == name.as_bytes())
     }
 
-    pub fn section_of_type(&self, kind: u32) -> Option<&Section<'a>> {
+    pub fn section_of_type(&self, kind: u32) -> Option<&ElfSection<'a>> {
         self.sections
             .iter()
             .find(|section| section.header.sh_type == kind)
     }
 
-    pub fn data(&self, section: &Section) -> Result<Bytes<'a>> {
+    pub fn data(&self, section: &ElfSection) -> Result<Bytes<'a>> {
         let size = if section.header.sh_type == section_header::SHT_NOBITS {
             0
         } else {
@@ -111,14 +111,14 @@ impl<'a> Elf<'a> {
     }
 
     /// The string table that a section refers to.
-    pub fn linked_strings(&self, section: &Section) -> Result<Strings<'a>> {
+    pub fn linked_strings(&self, section: &ElfSection) -> Result<Strings<'a>> {
         let table = self.sections.get(section.header.sh_link as usize);
         Ok(Strings::new(self.data(table.ok_or_else(|| {
             self.bytes.problem("an ELF string table is missing")
         })?)?))
     }
 
-    pub fn symbols(&self, table: &Section) -> Result<Symtab<'a>> {
+    pub fn symbols(&self, table: &ElfSection) -> Result<Symtab<'a>> {
         let data = self.data(table)?;
         let symbols = Symtab::parse(
             data.data,

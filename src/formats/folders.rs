@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::open_error::OpenError;
 use crate::progress::{Cancelled, Progress};
 
-pub struct Input {
+pub struct InputFile {
     pub path: PathBuf,
     /// Given by the user, not found in a folder.
     pub named: bool,
@@ -19,7 +19,7 @@ pub struct Input {
 }
 
 /// Every file once, however many links lead to it, in a stable order.
-pub fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Cancelled> {
+pub fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<InputFile>, Cancelled> {
     let (mut inputs, mut seen) = (Vec::new(), FxHashSet::default());
     let mut roots: VecDeque<_> = paths.iter().map(|path| (path.clone(), true)).collect();
     // Links are followed last, so that a file goes by its own name where that is in reach.
@@ -36,7 +36,7 @@ pub fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Canc
                 // A link that leads nowhere holds no code.
                 Err(error) if error.depth() == 0 && !named && !root.exists() => continue,
                 Err(error) => {
-                    inputs.push(Input {
+                    inputs.push(InputFile {
                         path: error.path().unwrap_or(&root).to_owned(),
                         named,
                         size: Err(error.into()),
@@ -58,7 +58,7 @@ pub fn gather(paths: &[PathBuf], progress: &Progress) -> Result<Vec<Input>, Canc
                     walk.skip_current_dir()
                 }
                 Ok(metadata) if metadata.is_dir() || !metadata.is_file() && !named => {}
-                size => inputs.push(Input {
+                size => inputs.push(InputFile {
                     path,
                     named,
                     size: size.map(|metadata| metadata.len()).map_err(OpenError::Io),

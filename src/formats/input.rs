@@ -8,7 +8,7 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    folders::{Input, gather},
+    folders::{InputFile, gather},
     host,
     open_error::OpenError,
     package::{Contents, Unpacker},
@@ -44,7 +44,7 @@ pub fn open(
             .sum(),
     );
     let spool = Spool::default();
-    let read = |Input { path, named, size }| {
+    let read = |InputFile { path, named, size }| {
         let result = size.and_then(|size| {
             progress.check()?;
             let unpacker = Unpacker::new(&spool, members, size, progress);

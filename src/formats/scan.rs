@@ -15,11 +15,11 @@ use crate::inventory::{File, Kind, Placement, Source};
 
 /// Reads what begins at the first byte, and returns its length. It fails only if it is not sure
 /// that the magic number is more than chance; after that it reports damage and goes on.
-type Reader = fn(Bytes, &mut Listing) -> Result<u64>;
+type FormatReader = fn(Bytes, &mut Listing) -> Result<u64>;
 
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
-const CONTAINERS: &[(&[u8], Reader)] = &[
+const CONTAINERS: &[(&[u8], FormatReader)] = &[
     (fatbin::MAGIC, fatbin::read),
     (llvm::bundle::MAGIC, llvm::bundle::read),
     (
@@ -28,7 +28,7 @@ const CONTAINERS: &[(&[u8], Reader)] = &[
     ),
     (llvm::offload_binary::MAGIC, llvm::offload_binary::read),
 ];
-const LOOSE_IMAGES: &[(&[u8], Reader)] = &[
+const LOOSE_IMAGES: &[(&[u8], FormatReader)] = &[
     (elf::MAGIC, loose::elf_image),
     (ZSTD_MAGIC, loose::zstd_frame),
 ];
@@ -77,7 +77,7 @@ pub fn file(data: &[u8], source: Source) -> File {
     listing.file
 }
 
-fn container_reader(bytes: Bytes) -> Option<Reader> {
+fn container_reader(bytes: Bytes) -> Option<FormatReader> {
     let known = CONTAINERS
         .iter()
         .find(|(magic, _)| bytes.starts_with(magic))

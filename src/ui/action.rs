@@ -9,7 +9,7 @@ use super::dialog::Purpose;
 use crate::machine::Machine;
 
 pub enum Action {
-    Run(Command),
+    Run(UiCommand),
     Open(Vec<PathBuf>),
     Paste(String),
     /// A machine, and what to call it.
@@ -31,7 +31,7 @@ pub enum Tab {
 
 /// One list gives the menus, the keys and the list of shortcuts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Command {
+pub enum UiCommand {
     OpenFiles,
     OpenFolder,
     OpenPath,
@@ -60,7 +60,7 @@ impl Tab {
 
 const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
-impl Command {
+impl UiCommand {
     /// Those with Shift come first: egui lets a shortcut without it match them too.
     pub const KEYS: [(Self, Modifiers, Key); 15] = [
         (Self::OpenFolder, SHIFTED, Key::O),
@@ -146,7 +146,7 @@ mod tests {
     #[test]
     fn no_two_commands_share_a_shortcut() {
         assert!(
-            super::Command::KEYS
+            super::UiCommand::KEYS
                 .iter()
                 .map(|(_, modifiers, key)| (modifiers.shift, modifiers.command, key))
                 .all_unique()

@@ -4,8 +4,8 @@ use eframe::egui::{Panel, RichText, ScrollArea, Ui};
 use itertools::Itertools;
 
 use super::{
-    action::{Action, Command, Tab},
-    document::Document,
+    action::{Action, Tab, UiCommand},
+    document::OpenDocument,
     machine::Machines,
     theme::Tone,
     widgets::{self, card, icon, remark, shown, value},
@@ -16,7 +16,7 @@ use crate::{
     verdict::Verdict,
 };
 
-pub fn show(ui: &mut Ui, document: &Document, machines: &Machines, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, document: &OpenDocument, machines: &Machines, actions: &mut Vec<Action>) {
     let most = ui.available_height() * 0.42;
     Panel::top("verdict").resizable(false).show(ui, |ui| {
         ui.set_max_height(most);
@@ -123,7 +123,7 @@ fn verdict(ui: &mut Ui, finding: &Finding, actions: &mut Vec<Action>) {
 }
 
 /// With no GPU to judge for, which is how support staff begin.
-fn coverage(ui: &mut Ui, document: &Document, machines: &Machines, actions: &mut Vec<Action>) {
+fn coverage(ui: &mut Ui, document: &OpenDocument, machines: &Machines, actions: &mut Vec<Action>) {
     let Some(grids) = document.matrix.latest() else {
         return;
     };
@@ -163,10 +163,10 @@ fn coverage(ui: &mut Ui, document: &Document, machines: &Machines, actions: &mut
                     "For a verdict, choose a GPU above or paste a machine."
                 });
                 for (label, command) in [
-                    ("Paste nvidia-smi…", Command::PasteMachine),
+                    ("Paste nvidia-smi…", UiCommand::PasteMachine),
                     (
                         "See every GPU and driver",
-                        Command::Show(Tab::Compatibility),
+                        UiCommand::Show(Tab::Compatibility),
                     ),
                 ] {
                     if ui.link(label).clicked() {
@@ -207,7 +207,7 @@ fn no_code(ui: &mut Ui, analysis: &Analysis, actions: &mut Vec<Action>) {
 }
 
 /// A result outranks a prediction, so a disagreement stands above the verdict.
-fn trial_results(ui: &mut Ui, document: &Document) {
+fn trial_results(ui: &mut Ui, document: &OpenDocument) {
     let records = document.trials.records();
     let disagreeing = records
         .iter()

@@ -11,7 +11,7 @@ use eframe::egui::{self, Button, Context, Grid, Id, Modal, ScrollArea, TextEdit,
 use rfd::{AsyncFileDialog, FileHandle};
 
 use super::{
-    action::{Action, Command},
+    action::{Action, UiCommand},
     intake::typed_path,
     job::{Derived, Job, Jobs},
     theme::Tone,
@@ -55,11 +55,11 @@ pub struct Dialogs {
     picker: Option<Job<(Purpose, Option<Vec<PathBuf>>)>>,
 }
 
-type Answer = Pin<Box<dyn Future<Output = Vec<FileHandle>> + Send>>;
+type PickedFiles = Pin<Box<dyn Future<Output = Vec<FileHandle>> + Send>>;
 
 fn answer<T: IntoIterator<Item = FileHandle>>(
     picked: impl Future<Output = T> + Send + 'static,
-) -> Answer {
+) -> PickedFiles {
     Box::pin(async { picked.await.into_iter().collect() })
 }
 
@@ -79,11 +79,11 @@ impl Dialogs {
         self.open.is_some()
     }
 
-    pub fn open(&mut self, command: Command) {
+    pub fn open(&mut self, command: UiCommand) {
         self.begin(match command {
-            Command::PasteMachine => Dialog::Paste(Box::default()),
-            Command::Shortcuts => Dialog::Shortcuts,
-            Command::About => Dialog::About,
+            UiCommand::PasteMachine => Dialog::Paste(Box::default()),
+            UiCommand::Shortcuts => Dialog::Shortcuts,
+            UiCommand::About => Dialog::About,
             _ => Dialog::Path(Purpose::OpenFiles),
         });
     }
@@ -255,9 +255,9 @@ fn paste(
 }
 
 fn shortcuts(ui: &mut Ui) -> Option<Action> {
-    ui.heading(Command::Shortcuts.label());
+    ui.heading(UiCommand::Shortcuts.label());
     let context = ui.ctx().clone();
-    let commands = Command::KEYS.iter().filter_map(|(command, ..)| {
+    let commands = UiCommand::KEYS.iter().filter_map(|(command, ..)| {
         Some((
             context.format_shortcut(&command.shortcut()?),
             command.name(),

@@ -28,7 +28,7 @@ use crate::{
     report,
 };
 
-pub struct Document {
+pub struct OpenDocument {
     /// Empty for the example.
     pub paths: Vec<PathBuf>,
     pub analysis: Arc<Analysis>,
@@ -71,7 +71,7 @@ pub fn title_of(paths: &[PathBuf]) -> String {
     }
 }
 
-impl Document {
+impl OpenDocument {
     pub fn new(
         Opened {
             paths,

@@ -19,7 +19,7 @@ use crate::{
 /// A larger dropped file is taken for a binary without a look at its text.
 const LARGEST_DROPPED_TEXT: u64 = 2 << 20;
 
-pub enum Input {
+pub enum UserInput {
     Paths(Vec<PathBuf>),
     Text(String),
     Example,
@@ -49,22 +49,22 @@ pub fn typed_path(text: &str) -> PathBuf {
         .map_or(text.into(), |(rest, home)| home.join(rest))
 }
 
-pub fn receive(input: Input, progress: &Progress) -> Result<Received, JobError> {
+pub fn receive(input: UserInput, progress: &Progress) -> Result<Received, JobError> {
     let start = Instant::now();
     let mut received = Received::default();
     let (paths, analysis, mut watched) = match input {
-        Input::Example => (Vec::new(), Analysis::example(progress)?, Vec::new()),
-        Input::Text(text) if typed_path(&text).is_absolute() && typed_path(&text).exists() => {
-            return receive(Input::Paths(vec![typed_path(&text)]), progress);
+        UserInput::Example => (Vec::new(), Analysis::example(progress)?, Vec::new()),
+        UserInput::Text(text) if typed_path(&text).is_absolute() && typed_path(&text).exists() => {
+            return receive(UserInput::Paths(vec![typed_path(&text)]), progress);
         }
-        Input::Text(text) => {
+        UserInput::Text(text) => {
             let machine = read_description(text.as_bytes());
             return Ok(Received {
                 machine: Some(("Pasted".to_owned(), machine)),
                 ..received
             });
         }
-        Input::Paths(mut paths) => {
+        UserInput::Paths(mut paths) => {
             // A slip of the finger should not cost what is open.
             for path in &paths {
                 path.metadata().map_err(|cause| JobError::Open {

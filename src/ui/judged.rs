@@ -18,19 +18,19 @@ pub struct Judged {
     /// The GPUs that get a column: one of each kind.
     pub columns: Vec<usize>,
     /// By column, file and image.
-    places: Vec<Vec<Vec<Place>>>,
+    places: Vec<Vec<Vec<PlaceInPart>>>,
 }
 
 /// The part that an image is in, and its position in its unit.
-type Place = Option<(u32, u32)>;
+type PlaceInPart = Option<(u32, u32)>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Status {
+pub struct Badge {
     pub tone: Tone,
     pub word: &'static str,
 }
 
-impl From<Verdict> for Status {
+impl From<Verdict> for Badge {
     fn from(verdict: Verdict) -> Self {
         Self {
             tone: verdict.into(),
@@ -39,7 +39,7 @@ impl From<Verdict> for Status {
     }
 }
 
-impl Status {
+impl Badge {
     pub const BLANK: Self = Self::neutral("");
 
     pub const fn neutral(word: &'static str) -> Self {
@@ -119,32 +119,32 @@ impl Judged {
         ))
     }
 
-    pub fn file_status(&self, column: usize, file: usize) -> Status {
+    pub fn file_status(&self, column: usize, file: usize) -> Badge {
         let result = &self.assessment.gpus[self.columns[column]];
         match result.files[file].verdict {
             verdict if result.counted[file] || verdict.works() || verdict == Verdict::None => {
                 verdict.into()
             }
-            _ => Status::neutral("not counted"),
+            _ => Badge::neutral("not counted"),
         }
     }
 
-    pub fn image_status(&self, column: usize, at: ImageRef) -> Status {
+    pub fn image_status(&self, column: usize, at: ImageRef) -> Badge {
         let Some((part, position)) = self.place(column, at) else {
-            return Status::BLANK;
+            return Badge::BLANK;
         };
         let reason = &part.choice.reasons[position];
         let is_winner = part.choice.winner == Some(position);
         match part.choice.outcome {
-            Outcome::Jit if is_winner && *reason == Reason::Chosen => Status {
+            Outcome::Jit if is_winner && *reason == Reason::Chosen => Badge {
                 tone: Tone::Slow,
                 word: "chosen, JIT",
             },
-            _ if is_winner => Status {
-                tone: Status::of_part(part).tone,
+            _ if is_winner => Badge {
+                tone: Badge::of_part(part).tone,
                 word: report::short_reason(reason),
             },
-            _ => Status::neutral(report::short_reason(reason)),
+            _ => Badge::neutral(report::short_reason(reason)),
         }
     }
 
@@ -155,7 +155,7 @@ impl Judged {
             counts(column)
                 && self
                     .place(column, at)
-                    .is_some_and(|(part, _)| Status::of_part(part).tone < Tone::Slow)
+                    .is_some_and(|(part, _)| Badge::of_part(part).tone < Tone::Slow)
         })
     }
 }

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use eframe::egui::{self, Align, Button, Layout, MenuBar, ThemePreference, Ui};
 
 use super::{
-    action::{Action, Command, Tab},
+    action::{Action, Tab, UiCommand},
     widgets::shown,
 };
 
 pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mut Vec<Action>) {
     let has_document = title.is_some();
-    let items = |ui: &mut Ui, commands: &[Command], actions: &mut Vec<Action>| {
+    let items = |ui: &mut Ui, commands: &[UiCommand], actions: &mut Vec<Action>| {
         for &command in commands {
             let keys = command
                 .shortcut()
@@ -32,7 +32,11 @@ pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mu
         ui.menu_button("File", |ui| {
             items(
                 ui,
-                &[Command::OpenFiles, Command::OpenFolder, Command::OpenPath],
+                &[
+                    UiCommand::OpenFiles,
+                    UiCommand::OpenFolder,
+                    UiCommand::OpenPath,
+                ],
                 actions,
             );
             ui.add_enabled_ui(!recent.is_empty(), |ui| {
@@ -43,24 +47,24 @@ pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mu
                     actions.extend(chosen.map(|path| Action::Open(vec![path.clone()])));
                 });
             });
-            items(ui, &[Command::Reload], actions);
+            items(ui, &[UiCommand::Reload], actions);
             ui.separator();
             items(
                 ui,
                 &[
-                    Command::PasteMachine,
-                    Command::CopySummary,
-                    Command::SaveReport,
-                    Command::ExtractAll,
+                    UiCommand::PasteMachine,
+                    UiCommand::CopySummary,
+                    UiCommand::SaveReport,
+                    UiCommand::ExtractAll,
                 ],
                 actions,
             );
             ui.separator();
-            items(ui, &[Command::Close, Command::Quit], actions);
+            items(ui, &[UiCommand::Close, UiCommand::Quit], actions);
         });
         ui.menu_button("View", |ui| {
-            items(ui, &Tab::ALL.map(|(tab, _)| Command::Show(tab)), actions);
-            items(ui, &[Command::Find], actions);
+            items(ui, &Tab::ALL.map(|(tab, _)| UiCommand::Show(tab)), actions);
+            items(ui, &[UiCommand::Find], actions);
             ui.separator();
             egui::gui_zoom::zoom_menu_buttons(ui);
             ui.separator();
@@ -78,12 +82,16 @@ pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mu
         ui.menu_button("Help", |ui| {
             items(
                 ui,
-                &[Command::OpenExample, Command::Shortcuts, Command::About],
+                &[
+                    UiCommand::OpenExample,
+                    UiCommand::Shortcuts,
+                    UiCommand::About,
+                ],
                 actions,
             )
         });
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let wanted = [Command::SaveReport, Command::CopySummary]
+            let wanted = [UiCommand::SaveReport, UiCommand::CopySummary]
                 .into_iter()
                 .filter(|command| has_document && ui.button(command.label()).clicked());
             actions.extend(wanted.map(Action::Run));

@@ -25,4 +25,4 @@ mod welcome;
 mod widgets;
 
 pub use app::App;
-pub use start::{Renderer, Start, StartError, run};
+pub use start::{Start, StartError, WindowRenderer, run};

@@ -11,7 +11,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Renderer {
+pub enum WindowRenderer {
     /// Vulkan, Metal or Direct3D
     Wgpu,
     /// OpenGL
@@ -27,7 +27,7 @@ pub struct Start {
     pub machine: Option<Machine>,
     /// Where machines are saved.
     pub store: Option<Store>,
-    pub renderer: Option<Renderer>,
+    pub renderer: Option<WindowRenderer>,
 }
 
 const WITHOUT_WINDOW: &str = "The command line needs none: try `fatscope check FILE --gpu NAME`, or `fatscope report FILE --out report.html`";
@@ -54,12 +54,10 @@ pub fn run(start: Start) -> Result<(), StartError> {
     }
     leave_own_console();
     let mut first_error = None;
-    for renderer in start
-        .renderer
-        .map_or(vec![Renderer::Wgpu, Renderer::Glow], |renderer| {
-            vec![renderer]
-        })
-    {
+    for renderer in start.renderer.map_or(
+        vec![WindowRenderer::Wgpu, WindowRenderer::Glow],
+        |renderer| vec![renderer],
+    ) {
         let start = start.clone();
         // winit panics where a desktop library is missing.
         let result = panic::catch_unwind(panic::AssertUnwindSafe(|| {
@@ -90,7 +88,7 @@ pub(super) fn takes_drops() -> bool {
         || is_set("DISPLAY") && !is_set("FATSCOPE_WAYLAND")
 }
 
-fn options(renderer: Renderer) -> NativeOptions {
+fn options(renderer: WindowRenderer) -> NativeOptions {
     let icon =
         eframe::icon_data::from_png_bytes(include_bytes!("../../assets/packaging/fatscope.png"))
             .unwrap_or_default();
@@ -102,7 +100,7 @@ fn options(renderer: Renderer) -> NativeOptions {
             .with_icon(icon)
             .with_app_id("fatscope")
             .with_drag_and_drop(true),
-        renderer: if renderer == Renderer::Glow {
+        renderer: if renderer == WindowRenderer::Glow {
             eframe::Renderer::Glow
         } else {
             eframe::Renderer::Wgpu
@@ -114,7 +112,7 @@ fn options(renderer: Renderer) -> NativeOptions {
     if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
         // The fastest GPU is the very one whose driver is in doubt.
         setup.power_preference = wgpu::PowerPreference::LowPower;
-        if renderer == Renderer::Software {
+        if renderer == WindowRenderer::Software {
             setup.native_adapter_selector = Some(std::sync::Arc::new(|adapters, _| {
                 let software = adapters
                     .iter()

@@ -8,7 +8,7 @@ use eframe::egui::{
 use lucide_icons::Icon;
 
 use super::{
-    action::{Action, Command},
+    action::{Action, UiCommand},
     intake::typed_path,
     start::takes_drops,
     theme::Tone,
@@ -30,7 +30,7 @@ pub fn show(ui: &mut Ui, path: &mut String, recent: &[PathBuf], actions: &mut Ve
             ui.add_space(12.0);
             ui.allocate_ui([WIDTH, 30.0].into(), |ui| {
                 ui.columns(3, |columns| {
-                    for (ui, command) in columns.iter_mut().zip([Command::OpenFiles, Command::OpenFolder, Command::OpenExample]) {
+                    for (ui, command) in columns.iter_mut().zip([UiCommand::OpenFiles, UiCommand::OpenFolder, UiCommand::OpenExample]) {
                         if ui.add_sized([ui.available_width(), 30.0], Button::new(command.label())).clicked() {
                             actions.push(Action::Run(command));
                         }

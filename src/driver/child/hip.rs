@@ -3,11 +3,11 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use super::{
-    Image, Journal, Result, Runtime,
+    Journal, PaddedImage, Result, VendorRuntime,
     library::{Code, Handle, Library, or_older, output, path_of, text_at, text_in},
 };
 use crate::{
-    driver::protocol::{Found, Job},
+    driver::protocol::{Found, LoadJob},
     inventory::{Arch, Vendor, Version},
     machine::Gpu,
 };
@@ -83,7 +83,7 @@ impl Hip {
     }
 }
 
-impl Runtime for Hip {
+impl VendorRuntime for Hip {
     fn initialize(&mut self, journal: &mut Journal) -> Result<()> {
         // SAFETY: `output` gives a valid place for the result.
         let version = output(|version| unsafe { self.calls.hipRuntimeGetVersion(version) });
@@ -106,7 +106,7 @@ impl Runtime for Hip {
         unsafe { self.calls.hipSetDevice(ordinal as c_int) }
     }
 
-    fn load(&self, job: &Job, image: &Image, journal: &mut Journal) -> Result<()> {
+    fn load(&self, job: &LoadJob, image: &PaddedImage, journal: &mut Journal) -> Result<()> {
         // SAFETY: the image is padded and outlives the module, which is not used once unloaded.
         unsafe {
             let module = output(|module| self.calls.hipModuleLoadData(module, image.as_ptr()))?;

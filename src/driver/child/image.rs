@@ -9,18 +9,18 @@ const PAGE: usize = 4096;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(4096))]
-struct Page([u8; PAGE]);
+struct AlignedPage([u8; PAGE]);
 
 /// Aligned, and followed by at least a page of zeros. CUDA and HIP take no length: PTX must end in
 /// a NUL, and HIP reads a page before it knows the format.
-pub struct Image {
-    pages: Vec<Page>,
+pub struct PaddedImage {
+    pages: Vec<AlignedPage>,
     pub size: usize,
 }
 
-impl Image {
+impl PaddedImage {
     pub fn read(mut source: impl Read, size: usize) -> io::Result<Self> {
-        let mut pages = vec![Page([0; PAGE]); size.div_ceil(PAGE) + 1];
+        let mut pages = vec![AlignedPage([0; PAGE]); size.div_ceil(PAGE) + 1];
         for (start, page) in (0..size).step_by(PAGE).zip(&mut pages) {
             source.read_exact(&mut page.0[..PAGE.min(size - start)])?;
         }

@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use super::{Journal, Result};
 use crate::{
     catalog::IntelArch,
-    driver::protocol::{Failure, Job},
+    driver::protocol::{Failure, LoadJob},
     inventory::{Arch, Feature, Vendor},
     machine::Gpu,
 };
@@ -61,7 +61,7 @@ pub fn check_build(built: Result<()>, log: &str, journal: &mut Journal) -> Resul
 
 /// Creates each kernel: a module can build and yet be empty, or have unresolved symbols.
 pub fn check_kernels(
-    job: &Job,
+    job: &LoadJob,
     built: &[String],
     journal: &mut Journal,
     create: impl FnMut(&CStr) -> Result<()>,

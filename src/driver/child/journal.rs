@@ -5,19 +5,19 @@ use std::{ffi::CStr, fs::File, io::Write};
 use super::{Result, library::c_string};
 use crate::driver::{
     Stage,
-    protocol::{self, Event, Facts, Failure},
+    protocol::{self, DriverFacts, Event, Failure},
 };
 
 pub struct Journal {
     output: File,
-    pub facts: Facts,
+    pub facts: DriverFacts,
 }
 
 impl Journal {
     pub fn new(output: File) -> Self {
         let mut journal = Self {
             output,
-            facts: Facts::default(),
+            facts: DriverFacts::default(),
         };
         // Ends any line that a preloaded library began before the channel was ours.
         journal.write(b"\n");
@@ -36,7 +36,7 @@ impl Journal {
     pub fn finish(&mut self, failure: Option<Failure>) {
         self.share_facts();
         self.send(&Event::Done(failure));
-        self.facts = Facts::default();
+        self.facts = DriverFacts::default();
     }
 
     pub fn log(&mut self, text: &str) {

@@ -21,24 +21,24 @@ use std::{
 };
 
 pub use cuda::SELF_TEST_PTX;
-use image::Image;
+use image::PaddedImage;
 use journal::Journal;
 
 use super::{
     Api, Stage,
-    protocol::{Failure, Found, Job, Request},
+    protocol::{Failure, Found, LoadJob, Request},
 };
 
 type Result<T, E = Failure> = std::result::Result<T, E>;
 
 /// One vendor library. A child serves one device, so a runtime has at most one context.
-trait Runtime {
+trait VendorRuntime {
     /// Starts the library. Nothing but `describe` is called before this has succeeded.
     fn initialize(&mut self, journal: &mut Journal) -> Result<()>;
     fn devices(&mut self) -> Result<Vec<Found>>;
     /// `ordinal` is an index into what `devices` returned.
     fn create_context(&mut self, ordinal: usize) -> Result<()>;
-    fn load(&self, job: &Job, image: &Image, journal: &mut Journal) -> Result<()>;
+    fn load(&self, job: &LoadJob, image: &PaddedImage, journal: &mut Journal) -> Result<()>;
     /// The name of an error code and its sentence, where they are known.
     fn describe(&self, code: i32) -> (Option<String>, Option<String>);
 
@@ -49,7 +49,7 @@ trait Runtime {
 
 struct Server {
     api: Api,
-    runtime: Option<Box<dyn Runtime>>,
+    runtime: Option<Box<dyn VendorRuntime>>,
     has_context: bool,
 }
 
@@ -93,7 +93,7 @@ fn run(api: Api) -> io::Result<()> {
     Ok(())
 }
 
-fn read_request(input: &mut BufReader<File>) -> io::Result<(Request, Image)> {
+fn read_request(input: &mut BufReader<File>) -> io::Result<(Request, PaddedImage)> {
     let mut line = String::new();
     input.read_line(&mut line)?;
     let request = serde_json::from_str(&line)?;
@@ -102,11 +102,16 @@ fn read_request(input: &mut BufReader<File>) -> io::Result<(Request, Image)> {
     } else {
         0
     };
-    Ok((request, Image::read(input, size)?))
+    Ok((request, PaddedImage::read(input, size)?))
 }
 
 impl Server {
-    fn handle(&mut self, request: &Request, image: &Image, journal: &mut Journal) -> Result<()> {
+    fn handle(
+        &mut self,
+        request: &Request,
+        image: &PaddedImage,
+        journal: &mut Journal,
+    ) -> Result<()> {
         match request {
             Request::ListDevices => {
                 journal.facts.devices = self.start(journal)?.1;
@@ -119,7 +124,7 @@ impl Server {
         }
     }
 
-    fn start(&mut self, journal: &mut Journal) -> Result<(&mut dyn Runtime, Vec<Found>)> {
+    fn start(&mut self, journal: &mut Journal) -> Result<(&mut dyn VendorRuntime, Vec<Found>)> {
         journal.enter(Stage::OpenLibrary);
         let runtime = self.runtime.insert(match self.api {
             Api::Cuda => Box::new(cuda::Cuda::open(journal)?),
@@ -137,7 +142,7 @@ impl Server {
         Ok((runtime.as_mut(), devices))
     }
 
-    fn on_device(&mut self, ordinal: usize, journal: &mut Journal) -> Result<&dyn Runtime> {
+    fn on_device(&mut self, ordinal: usize, journal: &mut Journal) -> Result<&dyn VendorRuntime> {
         if !self.has_context {
             let (runtime, devices) = self.start(journal)?;
             if ordinal >= devices.len() {

@@ -9,7 +9,7 @@ use std::{thread, time::Duration};
 use super::{
     Api, Device, Host, Status, Trial,
     link::Link,
-    protocol::{Facts, Found, Request},
+    protocol::{DriverFacts, Found, Request},
     wording,
 };
 use crate::{
@@ -31,7 +31,7 @@ pub struct Detection {
 /// What one runtime said.
 struct Survey {
     api: Api,
-    facts: Facts,
+    facts: DriverFacts,
     /// `None` if it listed devices.
     trouble: Option<Trial>,
 }
@@ -117,12 +117,12 @@ impl Host {
 
     fn survey(&self, api: Api, timeout: Duration) -> Option<Survey> {
         let never_cancelled = Progress::default();
-        let answer = Link::new(self.clone(), api)
+        let reply = Link::new(self.clone(), api)
             .ask(&Request::ListDevices, &[], timeout, &never_cancelled)
             .ok()?;
-        let facts = answer.facts.clone();
+        let facts = reply.facts.clone();
         let trouble =
-            Some(wording::trial(api, answer)).filter(|trial| trial.status != Status::Loaded);
+            Some(wording::trial(api, reply)).filter(|trial| trial.status != Status::Loaded);
         Some(Survey {
             api,
             facts,

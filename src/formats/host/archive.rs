@@ -8,14 +8,14 @@ use crate::formats::bytes::{Bytes, Result};
 
 pub const MAGIC: &[u8] = archive::MAGIC;
 
-pub struct Member<'a> {
+pub struct ArchiveMember<'a> {
     pub name: Cow<'a, str>,
     pub data: Bytes<'a>,
 }
 
 /// The members in order, without the index and the name table. They are read one at a time, so
 /// that a cut archive gives what it has, the last member in part, and then the problem.
-pub fn members(bytes: Bytes) -> impl Iterator<Item = Result<Member>> {
+pub fn members(bytes: Bytes) -> impl Iterator<Item = Result<ArchiveMember>> {
     let mut at = if bytes.starts_with(MAGIC) {
         MAGIC.len()
     } else {
@@ -54,7 +54,7 @@ pub fn members(bytes: Bytes) -> impl Iterator<Item = Result<Member>> {
                     None => Bytes::new(member.extended_name().as_bytes()).text(),
                 },
             };
-            return Some(Ok(Member { name, data }));
+            return Some(Ok(ArchiveMember { name, data }));
         }
         let last_member = index.take().and_then(last_indexed_member);
         cut.take()

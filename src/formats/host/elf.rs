@@ -6,20 +6,20 @@ use goblin::elf::{
     section_header::{SHF_ALLOC, SHT_DYNAMIC, SHT_NOBITS, SHT_NULL, SHT_RELA},
 };
 
-use super::Host;
+use super::HostFile;
 use crate::formats::{
     bytes::{Bytes, Result},
-    elf::{Elf, MAGIC, Section},
+    elf::{Elf, ElfSection, MAGIC},
 };
 
-pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
+pub fn parse(bytes: Bytes) -> Option<Result<HostFile>> {
     bytes.starts_with(MAGIC).then(|| {
         let elf = Elf::parse(bytes)?;
-        let mut host = Host {
+        let mut host = HostFile {
             bytes,
             is_linked: elf.header.e_type != ET_REL,
             is_executable: elf.header.e_type == ET_EXEC || is_pie(&elf),
-            ..Host::default()
+            ..HostFile::default()
         };
         for section in elf
             .sections
@@ -57,7 +57,7 @@ fn is_pie(elf: &Elf) -> bool {
 }
 
 /// Only that of a 64-bit file is read.
-fn dynamic_section<'e, 'a>(elf: &'e Elf<'a>) -> Option<&'e Section<'a>> {
+fn dynamic_section<'e, 'a>(elf: &'e Elf<'a>) -> Option<&'e ElfSection<'a>> {
     elf.section_of_type(SHT_DYNAMIC)
         .filter(|_| elf.context.is_big())
 }
@@ -65,13 +65,13 @@ fn dynamic_section<'e, 'a>(elf: &'e Elf<'a>) -> Option<&'e Section<'a>> {
 /// Each is a tag and a value.
 fn dynamic_entries<'a>(
     elf: &Elf<'a>,
-    section: &Section,
+    section: &ElfSection,
 ) -> Result<impl Iterator<Item = Bytes<'a>> + use<'a>> {
     let data = elf.data(section)?;
     data.table(0, data.len() / 16, 16, "the dynamic section")
 }
 
-fn read_dynamic(elf: &Elf, host: &mut Host) -> Result<()> {
+fn read_dynamic(elf: &Elf, host: &mut HostFile) -> Result<()> {
     let Some(section) = dynamic_section(elf) else {
         return Ok(());
     };

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Host;
+use super::HostFile;
 use crate::inventory::{Links, Version};
 
 /// How their names begin, after any `lib`.
@@ -45,7 +45,7 @@ const GPU_LIBRARIES: &[&str] = &[
 /// Each is tried for each library.
 const MAX_RUN_PATHS: usize = 64;
 
-pub fn record(host: &Host, links: &mut Links) {
+pub fn record(host: &HostFile, links: &mut Links) {
     for library in &host.libraries {
         let name = library.rsplit('/').next().unwrap_or(library);
         let lowercase = name.to_ascii_lowercase();

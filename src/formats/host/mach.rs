@@ -8,10 +8,10 @@ use goblin::mach::{
     },
 };
 
-use super::Host;
+use super::HostFile;
 use crate::formats::bytes::{Bytes, Result};
 
-pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
+pub fn parse(bytes: Bytes) -> Option<Result<HostFile>> {
     let header_size = match bytes.u32(0).ok()? {
         MH_MAGIC => SIZEOF_HEADER_32,
         MH_MAGIC_64 => SIZEOF_HEADER_64,
@@ -21,12 +21,12 @@ pub fn parse(bytes: Bytes) -> Option<Result<Host>> {
 }
 
 /// goblin lets a command's names and sections run on into the rest of the file, and its sums overflow.
-fn read_commands(bytes: Bytes, header_size: u64) -> Result<Host> {
-    let mut host = Host {
+fn read_commands(bytes: Bytes, header_size: u64) -> Result<HostFile> {
+    let mut host = HostFile {
         bytes,
         is_linked: bytes.u32(12)? != MH_OBJECT,
         is_executable: bytes.u32(12)? == MH_EXECUTE,
-        ..Host::default()
+        ..HostFile::default()
     };
     let mut rest = bytes.slice(
         header_size,
@@ -56,7 +56,7 @@ fn read_commands(bytes: Bytes, header_size: u64) -> Result<Host> {
 }
 
 /// Addresses and sizes take `word` bytes.
-fn add_sections(segment: Bytes, word: u64, host: &mut Host) -> Result<()> {
+fn add_sections(segment: Bytes, word: u64, host: &mut HostFile) -> Result<()> {
     let read_word = |record: Bytes, at| {
         if word == 8 {
             record.u64(at)

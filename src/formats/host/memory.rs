@@ -3,7 +3,7 @@
 use goblin::elf::reloc::{R_AARCH64_RELATIVE, R_X86_64_RELATIVE};
 use rustc_hash::FxHashMap;
 
-use super::Host;
+use super::HostFile;
 use crate::formats::bytes::{Bytes, Result};
 
 pub struct Memory<'h, 'a> {
@@ -14,7 +14,7 @@ pub struct Memory<'h, 'a> {
 }
 
 impl<'h, 'a> Memory<'h, 'a> {
-    pub fn new(host: &'h Host<'a>) -> Self {
+    pub fn new(host: &'h HostFile<'a>) -> Self {
         let loaded = host
             .sections
             .iter()

@@ -21,9 +21,9 @@ use super::{
 };
 
 #[derive(Default)]
-pub struct Host<'a> {
+pub struct HostFile<'a> {
     pub bytes: Bytes<'a>,
-    pub sections: Vec<Section<'a>>,
+    pub sections: Vec<HostSection<'a>>,
     /// Where its headers say that it ends, if that is past its sections.
     stated_size: u64,
     /// False for an object file, whose pointers have no values yet.
@@ -36,7 +36,7 @@ pub struct Host<'a> {
     run_paths: Vec<String>,
 }
 
-pub struct Section<'a> {
+pub struct HostSection<'a> {
     pub name: Cow<'a, str>,
     /// As much of the section as the file has.
     pub data: Bytes<'a>,
@@ -44,8 +44,8 @@ pub struct Section<'a> {
     address: Option<u64>,
 }
 
-impl<'a> Host<'a> {
-    pub fn section(&self, name: &str) -> Option<&Section<'a>> {
+impl<'a> HostFile<'a> {
+    pub fn section(&self, name: &str) -> Option<&HostSection<'a>> {
         self.sections.iter().find(|section| section.name == name)
     }
 
@@ -56,7 +56,7 @@ impl<'a> Host<'a> {
         stated_size: u64,
         address: Option<u64>,
     ) {
-        self.sections.push(Section {
+        self.sections.push(HostSection {
             name,
             data: self.bytes.skip(offset).take(stated_size),
             stated_size,
@@ -65,7 +65,7 @@ impl<'a> Host<'a> {
     }
 }
 
-type Parser = fn(Bytes) -> Option<Result<Host>>;
+type Parser = fn(Bytes) -> Option<Result<HostFile>>;
 
 const FORMATS: [(&str, Parser); 4] = [
     ("ELF", elf::parse),

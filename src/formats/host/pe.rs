@@ -6,7 +6,7 @@ use goblin::pe::{
     section_table::SectionTable,
 };
 
-use super::{Host, Memory};
+use super::{HostFile, Memory};
 use crate::formats::bytes::{Bytes, Result, Strings};
 
 const SECTION_HEADER_SIZE: u64 = 40;
@@ -15,7 +15,7 @@ const DELAYED_IMPORT_SIZE: u64 = 32;
 /// The class ID that marks an object built with `/bigobj`, as large CUDA sources often are.
 const BIG_OBJECT: &[u8] = b"\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8";
 
-pub fn parse_image(bytes: Bytes) -> Option<Result<Host>> {
+pub fn parse_image(bytes: Bytes) -> Option<Result<HostFile>> {
     let signature_at = bytes
         .size32(0x3c)
         .ok()
@@ -66,7 +66,7 @@ pub fn parse_image(bytes: Bytes) -> Option<Result<Host>> {
 }
 
 /// An object has no magic number, so a header that does not hold up means some other format.
-pub fn parse_object(bytes: Bytes) -> Option<Result<Host>> {
+pub fn parse_object(bytes: Bytes) -> Option<Result<HostFile>> {
     let (table_at, count, strings_at) = if bytes.skip(12).starts_with(BIG_OBJECT) {
         (
             56,
@@ -93,7 +93,7 @@ pub fn parse_object(bytes: Bytes) -> Option<Result<Host>> {
         } else {
             strings_at + bytes.size32(strings_at).unwrap_or(4)
         };
-        Ok(Host {
+        Ok(HostFile {
             stated_size,
             ..with_sections(bytes, table_at, count, strings_at, None)?
         })
@@ -110,11 +110,11 @@ fn with_sections(
     count: u64,
     strings_at: u64,
     base: Option<u64>,
-) -> Result<Host> {
-    let mut host = Host {
+) -> Result<HostFile> {
+    let mut host = HostFile {
         bytes,
         is_linked: base.is_some(),
-        ..Host::default()
+        ..HostFile::default()
     };
     let long_names = Strings::new(bytes.skip(strings_at));
     for record in bytes.table(table_at, count, SECTION_HEADER_SIZE, "the section table")? {
@@ -148,7 +148,7 @@ fn with_sections(
 }
 
 /// The DLL names alone; goblin would also read every imported symbol.
-fn imports(host: &Host, base: u64, table: u32, record_size: u64, name_at: u64) -> Vec<String> {
+fn imports(host: &HostFile, base: u64, table: u32, record_size: u64, name_at: u64) -> Vec<String> {
     let memory = Memory::new(host);
     let at = |relative: u64| {
         memory

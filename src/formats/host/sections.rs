@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Host, Memory, Section};
+use super::{HostFile, HostSection, Memory};
 use crate::{
     formats::{
         amd::kpack,
@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The sections that hold nothing but containers. PE cuts names to eight bytes.
-fn placement(section: &Section, host: &Host) -> Option<Placement> {
+fn placement(section: &HostSection, host: &HostFile) -> Option<Placement> {
     match &*section.name {
         ".nv_fatbin" | ".nv_fatb" | "__nv_fatbin" | ".hip_fatbin" | ".hip_fat" => {
             Some(Placement::Registered)
@@ -30,14 +30,14 @@ fn placement(section: &Section, host: &Host) -> Option<Placement> {
 }
 
 /// The entry ID of a section that holds one target's code in an object file.
-fn bundle_id<'s>(section: &'s Section) -> Option<&'s str> {
+fn bundle_id<'s>(section: &'s HostSection) -> Option<&'s str> {
     section
         .name
         .strip_prefix(std::str::from_utf8(bundle::MAGIC).ok()?)
         .filter(|id| !bundle::is_for_host(id))
 }
 
-pub fn read(host: &Host, listing: &mut Listing) {
+pub fn read(host: &HostFile, listing: &mut Listing) {
     let outer = listing.context.clone();
     let first_unit = listing.file.units.len();
     if let Some(cut) = host
@@ -114,7 +114,7 @@ fn search_around(mut rest: Bytes, taken: &[Range<u64>], listing: &mut Listing) {
 }
 
 /// An object built for a later device link has a section for each target, and no bundle header.
-fn read_per_target_sections(host: &Host, listing: &mut Listing) {
+fn read_per_target_sections(host: &HostFile, listing: &mut Listing) {
     let mark = listing.mark();
     let mut span: Option<Range<u64>> = None;
     let (mut runtime, mut room) = (Runtime::Hip, Room(host.bytes.len()));
@@ -162,7 +162,7 @@ fn read_per_target_sections(host: &Host, listing: &mut Listing) {
 }
 
 /// A fatbin wrapper of version 2 points at code that the driver can link again from its inputs.
-fn mark_device_linked(host: &Host, first_unit: usize, listing: &mut Listing) {
+fn mark_device_linked(host: &HostFile, first_unit: usize, listing: &mut Listing) {
     const WRAPPER: &[u8] = b"\xb1\x43\x62\x46\x02\0\0\0";
     let file = &mut listing.file;
     let units = &mut file.units[first_unit..];

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::sycl::{self, SyclImage};
 use crate::formats::{
     bytes::{Bytes, Result, Room, Strings},
-    host::{Host, Memory},
+    host::{HostFile, Memory},
     limits,
     listing::Listing,
 };
@@ -16,14 +16,18 @@ const DESCRIPTOR_SECTIONS: [&str; 4] = [".data.rel.ro", ".rodata", ".rdata", ".d
 const INTEGER_PROPERTY: u32 = 1;
 
 /// Reads every image, and returns the file ranges that they take.
-pub fn read(host: &Host, table: Bytes, listing: &mut Listing) -> Result<Vec<std::ops::Range<u64>>> {
+pub fn read(
+    host: &HostFile,
+    table: Bytes,
+    listing: &mut Listing,
+) -> Result<Vec<std::ops::Range<u64>>> {
     let memory = Memory::new(host);
     let mut wanted = FxHashMap::default();
     for record in table.table(0, table.len() / 16, 16, "the SYCL image table")? {
         limits::check_count(wanted.len(), "images", record)?;
         wanted.insert(memory.pointer(record, 0)?, record);
     }
-    let mut reader = Reader {
+    let mut reader = DescriptorReader {
         memory: &memory,
         names: Strings::new(host.bytes),
         room: Room(2 * host.bytes.len()),
@@ -74,7 +78,7 @@ pub fn read(host: &Host, table: Bytes, listing: &mut Listing) -> Result<Vec<std:
 }
 
 /// Intel's OpenMP programs have the same table, and no SYCL descriptors.
-fn images_are_described(host: &Host) -> bool {
+fn images_are_described(host: &HostFile) -> bool {
     !host
         .sections
         .iter()
@@ -94,13 +98,13 @@ fn descriptor_before(data: Bytes, image_pointer: u64) -> Option<Bytes> {
         })
 }
 
-struct Reader<'m, 'a> {
+struct DescriptorReader<'m, 'a> {
     memory: &'m Memory<'m, 'a>,
     names: Strings<'a>,
     room: Room,
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> DescriptorReader<'_, 'a> {
     fn text(&self, holder: Bytes, at: u64) -> Result<String> {
         let text = self.memory.follow(holder, at)?;
         let name = if text.len() == 0 {

@@ -16,14 +16,14 @@ const MAX_ENTRIES: u64 = 4096;
 /// Enough of an image to tell its kind.
 const IMAGE_HEAD: u64 = 64;
 
-pub struct Entry {
+pub struct BundleEntry {
     id: String,
     offset: u64,
     size: u64,
 }
 
 /// The entries that hold device code, and where the table ends.
-pub fn table(bytes: Bytes) -> Result<(Vec<Entry>, u64)> {
+pub fn table(bytes: Bytes) -> Result<(Vec<BundleEntry>, u64)> {
     let count = bytes.u64(MAGIC.len() as u64)?;
     if !bytes.starts_with(MAGIC) || !(1..=MAX_ENTRIES).contains(&count) {
         return Err(bytes.problem(format!(
@@ -38,7 +38,7 @@ pub fn table(bytes: Bytes) -> Result<(Vec<Entry>, u64)> {
             return Err(id.problem("a bundle entry ID is damaged"));
         }
         at += 24 + id.len();
-        entries.push(Entry {
+        entries.push(BundleEntry {
             id: id.text().into_owned(),
             offset: record.u64(0)?,
             size: record.u64(8)?,
@@ -84,7 +84,7 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     Ok(len)
 }
 
-pub fn runtime(entries: &[Entry]) -> Runtime {
+pub fn runtime(entries: &[BundleEntry]) -> Runtime {
     match entries.first().and_then(|entry| entry.id.split('-').next()) {
         Some("openmp") => Runtime::LlvmOffload,
         Some("cuda") => Runtime::Cuda,
@@ -93,7 +93,7 @@ pub fn runtime(entries: &[Entry]) -> Runtime {
 }
 
 /// One compiler run makes a bundle, so the first code object speaks for those not yet unpacked.
-pub fn head_suffices(entries: &[Entry], head: Bytes) -> bool {
+pub fn head_suffices(entries: &[BundleEntry], head: Bytes) -> bool {
     let first = entries.iter().find(|entry| !entry.id.contains(Gfx::SPIRV));
     first.is_some_and(|entry| {
         head.slice(entry.offset, IMAGE_HEAD, "")
@@ -102,7 +102,13 @@ pub fn head_suffices(entries: &[Entry], head: Bytes) -> bool {
 }
 
 /// Lists the entries of a bundle of `size` bytes, of which `head` may be only the beginning.
-pub fn list(entries: &[Entry], head: Bytes, size: u64, packing: Packing, listing: &mut Listing) {
+pub fn list(
+    entries: &[BundleEntry],
+    head: Bytes,
+    size: u64,
+    packing: Packing,
+    listing: &mut Listing,
+) {
     let mut model = Target::default();
     // The format lets several targets share one image.
     let mut room = Room(size.saturating_mul(16));

@@ -21,7 +21,7 @@ const METADATA_ONLY: u32 = 1;
 const LABEL_SIZE: u64 = 256;
 
 #[derive(Default)]
-struct Entry<'a> {
+struct OffloadEntry<'a> {
     producer: u16,
     triple: Cow<'a, str>,
     arch: Cow<'a, str>,
@@ -143,15 +143,15 @@ fn read_one(bytes: Bytes, runtime: &mut Runtime, listing: &mut Listing) -> Resul
     Ok(bytes.len())
 }
 
-fn entry<'a>(binary: Bytes<'a>, record: Bytes, version: u32) -> Result<Option<Entry<'a>>> {
+fn entry<'a>(binary: Bytes<'a>, record: Bytes, version: u32) -> Result<Option<OffloadEntry<'a>>> {
     if record.u32(4)? & METADATA_ONLY != 0 {
         return Ok(None);
     }
     let image = binary.slice(record.u64(24)?, record.u64(32)?, "an offload image")?;
-    let mut entry = Entry {
+    let mut entry = OffloadEntry {
         producer: record.u16(2)?,
         image,
-        ..Entry::default()
+        ..OffloadEntry::default()
     };
     let pair_size = if version == 1 { 16 } else { 24 };
     for pair in binary
@@ -177,7 +177,7 @@ fn entry<'a>(binary: Bytes<'a>, record: Bytes, version: u32) -> Result<Option<En
 }
 
 /// The bytes say what an image is; the stated kind is often wrong.
-fn list_image(entry: &Entry, listing: &mut Listing) -> Result<()> {
+fn list_image(entry: &OffloadEntry, listing: &mut Listing) -> Result<()> {
     let mut target = match image::identify(entry.image) {
         Some(target) => target?,
         None if entry.image.starts_with(crate::formats::elf::MAGIC) => {

@@ -1,6 +1,6 @@
 //! The fatbin container: a 16-byte header, then entries back to back.
 
-use super::fatbin_entry::Entry;
+use super::fatbin_entry::FatbinEntry;
 use crate::{
     formats::{
         bytes::{Bytes, Result},
@@ -16,7 +16,7 @@ const HEADER_SIZE: u64 = 16;
 
 /// Whether an entry follows a header that is not one.
 pub fn has_lost_its_magic(bytes: Bytes) -> bool {
-    !bytes.starts_with(MAGIC) && Entry::is_evident(bytes.skip(HEADER_SIZE))
+    !bytes.starts_with(MAGIC) && FatbinEntry::is_evident(bytes.skip(HEADER_SIZE))
 }
 
 /// Whether a magic number among other data is more than chance.
@@ -24,10 +24,10 @@ pub fn is_evident(bytes: Bytes) -> bool {
     let first = bytes.skip(HEADER_SIZE);
     let has_entries = |stated_end| {
         stated_end == HEADER_SIZE
-            || Entry::parse(first).is_ok()
+            || FatbinEntry::parse(first).is_ok()
             || is_followed_by_entries(bytes, stated_end)
     };
-    Entry::is_evident(first)
+    FatbinEntry::is_evident(first)
         || bytes.starts_with(SIGNATURE) && stated_end(bytes).is_ok_and(has_entries)
 }
 
@@ -52,7 +52,7 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     let mut at = HEADER_SIZE;
     while !listing.is_full() {
         let rest = bytes.skip(at);
-        if at == stated_end && !Entry::is_evident(rest) {
+        if at == stated_end && !FatbinEntry::is_evident(rest) {
             break;
         }
         if rest.len() == 0 || rest.starts_with(SIGNATURE) {
@@ -69,7 +69,7 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
                 at += entry.len();
             }
             None => match next_boundary(bytes, at, bytes.len()) {
-                Some(next) if Entry::is_evident(bytes.skip(next)) => at = next,
+                Some(next) if FatbinEntry::is_evident(bytes.skip(next)) => at = next,
                 next => {
                     at = at.max(stated_end.min(next.unwrap_or(bytes.len())));
                     break;
@@ -83,10 +83,11 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
 }
 
 /// An entry that leads to no other may have lied about its size, and then has its successor inside it.
-fn entry_at(bytes: Bytes, at: u64, stated_end: u64) -> Result<Entry> {
-    let entry = Entry::parse(bytes.skip(at))?;
+fn entry_at(bytes: Bytes, at: u64, stated_end: u64) -> Result<FatbinEntry> {
+    let entry = FatbinEntry::parse(bytes.skip(at))?;
     let end = at + entry.len();
-    let leads_on = end == stated_end || end < stated_end && Entry::is_evident(bytes.skip(end));
+    let leads_on =
+        end == stated_end || end < stated_end && FatbinEntry::is_evident(bytes.skip(end));
     if !leads_on && next_boundary(bytes, at, end).is_some() {
         return Err(bytes
             .skip(at)
@@ -99,11 +100,12 @@ fn entry_at(bytes: Bytes, at: u64, stated_end: u64) -> Result<Entry> {
 fn is_followed_by_entries(bytes: Bytes, stated_end: u64) -> bool {
     stated_end <= bytes.len()
         && next_boundary(bytes, HEADER_SIZE, stated_end)
-            .is_some_and(|at| Entry::is_evident(bytes.skip(at)))
+            .is_some_and(|at| FatbinEntry::is_evident(bytes.skip(at)))
 }
 
 /// The first place before `end` where another container begins, or an entry after the one at `entry`.
 fn next_boundary(bytes: Bytes, entry: u64, end: u64) -> Option<u64> {
-    (entry + Entry::search_start(bytes.skip(entry))..end)
-        .find(|&at| bytes.skip(at).starts_with(SIGNATURE) || Entry::is_evident(bytes.skip(at)))
+    (entry + FatbinEntry::search_start(bytes.skip(entry))..end).find(|&at| {
+        bytes.skip(at).starts_with(SIGNATURE) || FatbinEntry::is_evident(bytes.skip(at))
+    })
 }

@@ -27,12 +27,12 @@ const EXACT: u64 = 1 << 20;
 const FAMILY: u64 = 1 << 21;
 const DEMOTED: u64 = 1 << 24;
 
-pub struct Entry<'a> {
+pub struct FatbinEntry<'a> {
     header: Bytes<'a>,
     payload: Bytes<'a>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> FatbinEntry<'a> {
     /// Whether a header begins here beyond reasonable doubt. Its payload may be cut off.
     pub fn is_evident(bytes: Bytes) -> bool {
         let check = || -> Result<bool> {

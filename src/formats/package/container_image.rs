@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::{Contents, Unpacker, tar::Member};
+use super::{Contents, Unpacker, tar::TarMember};
 use crate::formats::limits;
 
 const WHITEOUT: &str = ".wh.";
@@ -18,7 +18,7 @@ pub fn may_be_manifest(name: &str, size: u64) -> bool {
 }
 
 /// The files that a container would see, or `None` if the archive is not an image.
-pub fn flatten(unpacker: &Unpacker, members: &[Member]) -> Option<Contents> {
+pub fn flatten(unpacker: &Unpacker, members: &[TarMember]) -> Option<Contents> {
     let by_name: FxHashMap<_, _> = members
         .iter()
         .map(|member| (member.name.as_str(), member))

@@ -18,7 +18,7 @@ use crate::{
 
 const BLOCK: u64 = 512;
 
-pub struct Member {
+pub struct TarMember {
     pub name: String,
     pub contents: Contents,
     /// The text of a member that may describe a container image.
@@ -78,7 +78,7 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         .map(|(name, stored)| {
             let is_manifest = container_image::may_be_manifest(&name, stored.len())
                 && unpacker.remember(stored.data.len());
-            Member {
+            TarMember {
                 contents: unpacker.read(
                     stored.data,
                     source.slice(stored.start, stored.len()),
@@ -123,7 +123,7 @@ fn read_member<R: Read>(
     name: String,
     entry: &mut tar::Entry<R>,
     depth: usize,
-) -> Member {
+) -> TarMember {
     let size = entry.size();
     // The holes of a sparse file come out of no decoder, so nothing has counted them yet.
     let mut entry: Box<dyn Read> = match entry.header().entry_type().is_gnu_sparse() {
@@ -135,7 +135,7 @@ fn read_member<R: Read>(
         && unpacker.remember(size as usize)
         && entry.read_to_end(&mut text).is_ok();
     let contents = unpacker.read_stream(&mut text.as_slice().chain(entry), size, depth);
-    Member {
+    TarMember {
         name,
         contents,
         manifest: is_manifest.then_some(text),
@@ -179,7 +179,8 @@ impl Walk<'_> {
                     .trim_start_matches("./")
                     .trim_matches('/')
                     .to_owned();
-                self.unpacker.remember(size_of::<Member>() + 2 * name.len());
+                self.unpacker
+                    .remember(size_of::<TarMember>() + 2 * name.len());
                 self.paths.push(if kind.is_dir() {
                     format!("{name}/")
                 } else {
@@ -242,7 +243,7 @@ impl<R: Seek> Seek for Fenced<'_, R> {
     }
 }
 
-fn assemble(unpacker: &Unpacker, mut index: Contents, members: Vec<Member>) -> Contents {
+fn assemble(unpacker: &Unpacker, mut index: Contents, members: Vec<TarMember>) -> Contents {
     match container_image::flatten(unpacker, &members) {
         Some(image) => index.absorb(image),
         None => members

@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-struct Slot {
+struct GuardSlot {
     taken: AtomicBool,
     start: AtomicUsize,
     len: AtomicUsize,
@@ -17,8 +17,8 @@ struct Slot {
 }
 
 /// A fixed table, because a signal handler may neither lock nor allocate.
-static SLOTS: [Slot; 4096] = [const {
-    Slot {
+static SLOTS: [GuardSlot; 4096] = [const {
+    GuardSlot {
         taken: AtomicBool::new(false),
         start: AtomicUsize::new(0),
         len: AtomicUsize::new(0),
@@ -28,7 +28,7 @@ static SLOTS: [Slot; 4096] = [const {
 static PREVIOUS_HANDLER: OnceLock<libc::sigaction> = OnceLock::new();
 static PAGE_SIZE: AtomicUsize = AtomicUsize::new(0);
 
-pub struct Guard(&'static Slot);
+pub struct Guard(&'static GuardSlot);
 
 impl Guard {
     pub fn new(map: &[u8]) -> io::Result<Self> {

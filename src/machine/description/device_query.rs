@@ -1,12 +1,12 @@
 //! `deviceQuery`, from NVIDIA's CUDA samples.
 
 use super::{
-    listing::{Listing, Sighting, View, compute_capability, index_and_colon},
+    gpu_list::{GpuList, Sighting, View, compute_capability, index_and_colon},
     text::{Cursor, Text, with_details},
 };
 use crate::inventory::Vendor;
 
-pub fn read(text: &Text) -> Vec<Listing> {
+pub fn read(text: &Text) -> Vec<GpuList> {
     let headings = text
         .after_word("device ")
         .filter(|place| heading(*place).is_some());
@@ -21,7 +21,7 @@ pub fn read(text: &Text) -> Vec<Listing> {
             Some((index, sighting))
         },
     );
-    Listing::by_index(View::Visible, devices)
+    GpuList::by_index(View::Visible, devices)
 }
 
 /// Reads the `0: "Orin"` after `Device`.

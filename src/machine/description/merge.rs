@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     DescriptionError,
-    listing::{Listing, Sighting, View},
+    gpu_list::{GpuList, Sighting, View},
 };
 use crate::{
     catalog::products::{self, CUT_MARK},
@@ -33,19 +33,19 @@ struct Seen {
     stated: bool,
 }
 
-pub fn add_gpus(listings: &[Listing], machine: &mut Machine) -> Result<(), DescriptionError> {
+pub fn add_gpus(gpu_lists: &[GpuList], machine: &mut Machine) -> Result<(), DescriptionError> {
     // A log of `nvidia-smi --loop` repeats one listing.
-    let listings: Vec<_> = listings.iter().unique().collect();
-    if listings.is_empty() {
+    let gpu_lists: Vec<_> = gpu_lists.iter().unique().collect();
+    if gpu_lists.is_empty() {
         return Ok(());
     }
-    if machine.gpus.len() + listings.iter().map(|l| l.sightings.len()).sum::<usize>()
+    if machine.gpus.len() + gpu_lists.iter().map(|l| l.sightings.len()).sum::<usize>()
         > MAX_SIGHTINGS
     {
         return Err(DescriptionError::TooManyGpus);
     }
     machine.visibility_applied = (machine.visibility_applied || machine.gpus.is_empty())
-        && listings.iter().all(|listing| listing.view == View::Visible)
+        && gpu_lists.iter().all(|gpu_list| gpu_list.view == View::Visible)
         // rocminfo sits below HIP, so HIP's own variable has not acted on it.
         && !machine.env.contains_key("HIP_VISIBLE_DEVICES");
 
@@ -60,8 +60,8 @@ pub fn add_gpus(listings: &[Listing], machine: &mut Machine) -> Result<(), Descr
     machine
         .problems
         .retain(|fault| fault.kind != FaultKind::AmbiguousGpu);
-    for listing in listings {
-        machine.problems.extend(absorb(&mut known, listing));
+    for gpu_list in gpu_lists {
+        machine.problems.extend(absorb(&mut known, gpu_list));
     }
     machine.gpus = known.into_iter().map(Seen::into_gpu).collect();
     let unclear = machine
@@ -78,8 +78,8 @@ pub fn names<'a>(gpus: impl IntoIterator<Item = &'a Gpu>) -> String {
 }
 
 /// A listing may show only some of the GPUs. It is at fault where each side has one that the other lacks.
-fn absorb(known: &mut Vec<Seen>, listing: &Listing) -> Option<Fault> {
-    let mut new: Vec<_> = listing.sightings.iter().map(Seen::new).collect();
+fn absorb(known: &mut Vec<Seen>, gpu_list: &GpuList) -> Option<Fault> {
+    let mut new: Vec<_> = gpu_list.sightings.iter().map(Seen::new).collect();
     let mut unpaired: Vec<_> = (0..known.len()).collect();
     for pairs in PAIRINGS {
         new.retain(|seen| {

@@ -4,7 +4,7 @@
 
 mod device_query;
 mod errors;
-mod listing;
+mod gpu_list;
 mod merge;
 mod rocminfo;
 mod smi;
@@ -19,7 +19,7 @@ use serde_json::{Deserializer, Value};
 
 use super::Machine;
 use crate::inventory::Arch;
-use listing::Listing;
+use gpu_list::GpuList;
 use text::Text;
 
 /// Longer input is refused unread.
@@ -28,7 +28,7 @@ pub const MAX_DESCRIPTION_BYTES: usize = 16 << 20;
 const WHAT_TO_PASTE: &str = "Paste the output of nvidia-smi, deviceQuery, rocminfo, sycl-ls, PyTorch's collect_env or `fatscope machine --json`";
 
 /// The GPUs of a machine come in the order of the first reader that finds them.
-const READERS: &[fn(&Text) -> Vec<Listing>] = &[
+const READERS: &[fn(&Text) -> Vec<GpuList>] = &[
     smi::tables,
     smi::queries,
     smi::lists,
@@ -121,10 +121,10 @@ pub fn read_description(bytes: &[u8]) -> Result<Machine, DescriptionError> {
 
 /// Adds what the tools in the text say to what is known of the machine.
 fn read_text(text: &Text, mut machine: Machine) -> Result<Machine, DescriptionError> {
-    let listings: Vec<_> = READERS.iter().flat_map(|read| read(text)).collect();
+    let gpu_lists: Vec<_> = READERS.iter().flat_map(|read| read(text)).collect();
     variables::read(text, &mut machine);
-    merge::add_gpus(&listings, &mut machine)?;
-    versions::read(text, &listings, &mut machine)?;
+    merge::add_gpus(&gpu_lists, &mut machine)?;
+    versions::read(text, &gpu_lists, &mut machine)?;
     errors::read(text, &mut machine);
     Ok(machine)
 }

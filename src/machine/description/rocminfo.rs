@@ -1,12 +1,12 @@
 //! AMD's `rocminfo`.
 
 use super::{
-    listing::{Listing, Sighting, View, amd_target},
+    gpu_list::{GpuList, Sighting, View, amd_target},
     text::{Text, with_details},
 };
 use crate::inventory::{Arch, Vendor};
 
-pub fn read(text: &Text) -> Vec<Listing> {
+pub fn read(text: &Text) -> Vec<GpuList> {
     // A GPU agent is named after its processor; CPU and NPU agents are not.
     let agents = text
         .after_word("name:")
@@ -31,5 +31,5 @@ pub fn read(text: &Text) -> Vec<Listing> {
                 Sighting::new(Vendor::Amd, &name.unwrap_or_default(), Some(arch)),
             ))
         });
-    Listing::by_heading(View::Visible, text, "hsa agents", sightings)
+    GpuList::by_heading(View::Visible, text, "hsa agents", sightings)
 }

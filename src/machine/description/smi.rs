@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    listing::{Listing, Sighting, View, index_and_colon},
+    gpu_list::{GpuList, Sighting, View, index_and_colon},
     text::{Cursor, Text, with_details},
 };
 use crate::{
@@ -14,13 +14,13 @@ use crate::{
 /// What may follow the name in its cell: the persistence mode, or on Windows the driver model.
 const MODES: &[&str] = &["On", "Off", "N/A", "ERR!", "WDDM", "TCC", "MCDM"];
 
-pub fn tables(text: &Text) -> Vec<Listing> {
+pub fn tables(text: &Text) -> Vec<GpuList> {
     let rows = text
         .as_str()
         .split('|')
         .tuple_windows()
         .filter_map(|(first, second)| table_row(first, second));
-    Listing::by_index(View::Installed, rows)
+    GpuList::by_index(View::Installed, rows)
 }
 
 /// Only a GPU's row has a number and a name, and then a bus ID. MIG and process rows do not.
@@ -44,7 +44,7 @@ fn table_row(first_cell: &str, second_cell: &str) -> Option<(u32, Sighting)> {
     is_gpu.then(|| (index, Sighting::new(Vendor::Nvidia, &name, None)))
 }
 
-pub fn queries(text: &Text) -> Vec<Listing> {
+pub fn queries(text: &Text) -> Vec<GpuList> {
     // A vGPU's licence and dmidecode's computer have product names too.
     let is_gpu = |name: &Cursor| {
         !["licensed product", "manufacturer:"]
@@ -64,7 +64,7 @@ pub fn queries(text: &Text) -> Vec<Listing> {
             Some((place, sighting))
         },
     );
-    Listing::by_heading(View::Installed, text, "nvsmi log", sightings)
+    GpuList::by_heading(View::Installed, text, "nvsmi log", sightings)
 }
 
 /// "Hopper" is one architecture, while "Blackwell" is several, and the newest generation may gain more.
@@ -81,7 +81,7 @@ fn only_arch_of_generation(place: Cursor) -> Option<Arch> {
 }
 
 /// Lines of `GPU 0: name`, as `-L` prints them and PyTorch's report repeats them.
-pub fn lists(text: &Text) -> Vec<Listing> {
+pub fn lists(text: &Text) -> Vec<GpuList> {
     let lines = text
         .after_word("gpu ")
         .filter_map(index_and_colon)
@@ -100,5 +100,5 @@ pub fn lists(text: &Text) -> Vec<Listing> {
                     .or_else(|| has_uuid.then(|| Sighting::new(Vendor::Nvidia, &name, None)))?,
             ))
         });
-    Listing::by_index(View::Installed, lines)
+    GpuList::by_index(View::Installed, lines)
 }

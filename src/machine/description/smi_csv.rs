@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 
 use super::{
-    listing::{Listing, Sighting, View, compute_capability},
+    gpu_list::{GpuList, Sighting, View, compute_capability},
     text::Text,
     versions::is_driver_number,
 };
@@ -13,9 +13,9 @@ use crate::{catalog::products, inventory::Vendor};
 const MAX_WRAPS: usize = 3;
 const MAX_NAME_BYTES: usize = 96;
 
-pub fn read(text: &Text) -> Vec<Listing> {
+pub fn read(text: &Text) -> Vec<GpuList> {
     let mut lines = text.as_str().lines().peekable();
-    let mut listings = Vec::new();
+    let mut gpu_lists = Vec::new();
     while let Some(&line) = lines.peek() {
         let sightings: Vec<_> = if row_by_shape(line).is_some() {
             std::iter::from_fn(|| take_row(&mut lines, 1, row_by_shape)).collect()
@@ -26,13 +26,13 @@ pub fn read(text: &Text) -> Vec<Listing> {
             continue;
         };
         if !sightings.is_empty() {
-            listings.push(Listing {
+            gpu_lists.push(GpuList {
                 view: View::Installed,
                 sightings,
             });
         }
     }
-    listings
+    gpu_lists
 }
 
 /// Names hold no separator, and a spreadsheet may have quoted them or changed the commas.
@@ -144,7 +144,7 @@ fn row_by_shape(row: &str) -> Option<Sighting> {
 }
 
 /// A text of nothing but names, as `--query-gpu=name --format=csv,noheader` prints them.
-pub fn bare_names(text: &Text) -> Vec<Listing> {
+pub fn bare_names(text: &Text) -> Vec<GpuList> {
     let is_name = |line: &str| line.starts_with(char::is_uppercase) && is_nvidia_name(line);
     let names = text
         .as_str()
@@ -154,7 +154,7 @@ pub fn bare_names(text: &Text) -> Vec<Listing> {
         .collect::<Option<Vec<_>>>()
         .filter(|sightings| !sightings.is_empty());
     sightings
-        .map(|sightings| Listing {
+        .map(|sightings| GpuList {
             view: View::Installed,
             sightings,
         })

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    listing::{Listing, Sighting, View, compute_capability},
+    gpu_list::{GpuList, Sighting, View, compute_capability},
     text::{Cursor, Text},
 };
 use crate::{
@@ -12,10 +12,10 @@ use crate::{
     machine::typed::dotted_parts,
 };
 
-pub fn read(text: &Text) -> Vec<Listing> {
+pub fn read(text: &Text) -> Vec<GpuList> {
     let devices: Vec<_> = text.after(":gpu").filter_map(device).collect();
     let runs = devices.chunk_by(|a, b| a.0 == b.0);
-    runs.flat_map(|run| Listing::by_index(View::Visible, run.iter().map(|device| device.1.clone())))
+    runs.flat_map(|run| GpuList::by_index(View::Visible, run.iter().map(|device| device.1.clone())))
         .collect()
 }
 

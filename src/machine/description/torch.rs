@@ -1,16 +1,16 @@
 //! The GPUs in PyTorch's and vLLM's `collect_env`, other than the lines that it copies from `nvidia-smi -L`.
 
 use super::{
-    listing::{Listing, Sighting, View, amd_target},
+    gpu_list::{GpuList, Sighting, View, amd_target},
     text::{Cursor, Text},
 };
 use crate::inventory::Vendor;
 
-pub fn read(text: &Text) -> Vec<Listing> {
+pub fn read(text: &Text) -> Vec<GpuList> {
     let current = text
         .after("gpu models and configuration:")
         .filter_map(current_device);
-    let current = current.map(|sighting| Listing {
+    let current = current.map(|sighting| GpuList {
         view: View::Visible,
         sightings: vec![sighting],
     });
@@ -22,7 +22,7 @@ pub fn read(text: &Text) -> Vec<Listing> {
             Some((index.split(']').next()?.parse().ok()?, sighting))
         });
     current
-        .chain(Listing::by_index(View::Visible, intel))
+        .chain(GpuList::by_index(View::Visible, intel))
         .collect()
 }
 

@@ -2,7 +2,7 @@
 
 use super::{
     DescriptionError,
-    listing::Listing,
+    gpu_list::GpuList,
     text::{Cursor, Text},
 };
 use crate::{
@@ -34,13 +34,13 @@ const BRANCH_WIDTH: u16 = 4;
 
 pub fn read(
     text: &Text,
-    listings: &[Listing],
+    gpu_lists: &[GpuList],
     machine: &mut Machine,
 ) -> Result<(), DescriptionError> {
     let (saved_driver, saved_cuda) = (machine.driver.take(), machine.driver_cuda);
-    let listed = listings
+    let listed = gpu_lists
         .iter()
-        .flat_map(|listing| &listing.sightings)
+        .flat_map(|gpu_list| &gpu_list.sightings)
         .filter_map(|gpu| gpu.driver.as_deref());
     let driver = only_driver(
         saved_driver

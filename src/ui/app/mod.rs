@@ -15,11 +15,11 @@ use crate::{
     report::{self},
     ui::{
         Start,
-        action::{Action, Command, Tab},
+        action::{Action, Tab, UiCommand},
         banner,
         dialog::{Dialogs, Purpose},
-        document::{Document, title_of},
-        intake::{self, Input, Received},
+        document::{OpenDocument, title_of},
+        intake::{self, Received, UserInput},
         job::{Job, Jobs},
         job_error::JobError,
         machine::Machines,
@@ -38,7 +38,7 @@ pub struct App {
     settings: Settings,
     machines: Machines,
     dialogs: Dialogs,
-    document: Option<Document>,
+    document: Option<OpenDocument>,
     opening: Option<Job<Received>>,
     /// What is being opened in place of the document, and since when.
     incoming: Option<(String, Instant)>,
@@ -69,7 +69,7 @@ impl App {
             jobs,
         };
         if !start.paths.is_empty() {
-            app.open(Input::Paths(start.paths));
+            app.open(UserInput::Paths(start.paths));
         }
         app
     }
@@ -79,8 +79,8 @@ impl App {
         self.jobs.are_running()
     }
 
-    fn open(&mut self, input: Input) {
-        if let Input::Paths(paths) = &input {
+    fn open(&mut self, input: UserInput) {
+        if let UserInput::Paths(paths) = &input {
             let is_reload = self
                 .document
                 .as_ref()
@@ -88,7 +88,7 @@ impl App {
             self.incoming = (!is_reload).then(|| (title_of(paths), Instant::now()));
         }
         // A machine may be pasted while a large package is still being read.
-        let slot = if matches!(input, Input::Text(_)) {
+        let slot = if matches!(input, UserInput::Text(_)) {
             &mut self.pasting
         } else {
             &mut self.opening
@@ -100,7 +100,7 @@ impl App {
         self.notice = None;
     }
 
-    fn set_document(&mut self, document: Option<Document>) {
+    fn set_document(&mut self, document: Option<OpenDocument>) {
         let title = document.as_ref().map_or("fatscope".to_owned(), |document| {
             format!("{} - fatscope", report::printable(&document.title()))
         });
@@ -120,7 +120,7 @@ impl App {
         }
         if let Some(opened) = opened {
             self.settings.remember(&opened.paths);
-            let mut document = Document::new(opened, &self.jobs);
+            let mut document = OpenDocument::new(opened, &self.jobs);
             if let Some(old) = self
                 .document
                 .as_mut()
@@ -157,7 +157,7 @@ impl App {
                 .as_ref()
                 .is_some_and(|document| document.watcher.take_change())
         {
-            self.run(Command::Reload);
+            self.run(UiCommand::Reload);
         }
         if let Some(document) = &mut self.document {
             document.update(&self.jobs, self.machines.current());
@@ -189,7 +189,7 @@ impl App {
                 Event::Paste(text) if !is_typing => Some(Action::Paste(text.clone())),
                 _ => None,
             }));
-            let pressed = Command::KEYS.into_iter().filter(|&(_, modifiers, key)| {
+            let pressed = UiCommand::KEYS.into_iter().filter(|&(_, modifiers, key)| {
                 input.consume_shortcut(&KeyboardShortcut::new(modifiers, key))
             });
             actions.extend(pressed.map(|(command, ..)| Action::Run(command)));
@@ -202,9 +202,9 @@ impl App {
             Action::Run(command) => self.run(command),
             Action::Open(paths)
             | Action::UsePath(Purpose::OpenFiles | Purpose::OpenFolder, paths) => {
-                self.open(Input::Paths(paths))
+                self.open(UserInput::Paths(paths))
             }
-            Action::Paste(text) => self.open(Input::Text(text)),
+            Action::Paste(text) => self.open(UserInput::Text(text)),
             Action::UseMachine(name, machine) => self.machines.use_machine(name, machine),
             Action::SaveMachine(name) => {
                 self.notice = self
@@ -230,41 +230,46 @@ impl App {
         }
     }
 
-    fn run(&mut self, command: Command) {
+    fn run(&mut self, command: UiCommand) {
         let context = self.jobs.context().clone();
         match (command, &mut self.document) {
-            (Command::OpenFiles, _) => self.dialogs.ask_for_path(Purpose::OpenFiles, &self.jobs),
-            (Command::OpenFolder, _) => self.dialogs.ask_for_path(Purpose::OpenFolder, &self.jobs),
+            (UiCommand::OpenFiles, _) => self.dialogs.ask_for_path(Purpose::OpenFiles, &self.jobs),
+            (UiCommand::OpenFolder, _) => {
+                self.dialogs.ask_for_path(Purpose::OpenFolder, &self.jobs)
+            }
             (
-                Command::OpenPath | Command::PasteMachine | Command::Shortcuts | Command::About,
+                UiCommand::OpenPath
+                | UiCommand::PasteMachine
+                | UiCommand::Shortcuts
+                | UiCommand::About,
                 _,
             ) => self.dialogs.open(command),
-            (Command::OpenExample, _) => {
+            (UiCommand::OpenExample, _) => {
                 self.machines.offer_example();
-                self.open(Input::Example);
+                self.open(UserInput::Example);
             }
-            (Command::Quit, _) => context.send_viewport_cmd(ViewportCommand::Close),
+            (UiCommand::Quit, _) => context.send_viewport_cmd(ViewportCommand::Close),
             (_, None) => {}
-            (Command::Reload, Some(document)) => {
+            (UiCommand::Reload, Some(document)) => {
                 let input = if document.paths.is_empty() {
-                    Input::Example
+                    UserInput::Example
                 } else {
-                    Input::Paths(document.paths.clone())
+                    UserInput::Paths(document.paths.clone())
                 };
                 self.open(input);
             }
-            (Command::Close, _) => self.set_document(None),
-            (Command::Show(tab), Some(document)) => document.tab = tab,
-            (Command::Find, Some(document)) => {
+            (UiCommand::Close, _) => self.set_document(None),
+            (UiCommand::Show(tab), Some(document)) => document.tab = tab,
+            (UiCommand::Find, Some(document)) => {
                 document.tab = Tab::Images;
                 document.tree.focus_filter();
             }
-            (Command::SaveReport, _) => self.dialogs.ask_for_path(Purpose::Report, &self.jobs),
-            (Command::ExtractAll, Some(document)) => self.dialogs.ask_for_path(
+            (UiCommand::SaveReport, _) => self.dialogs.ask_for_path(Purpose::Report, &self.jobs),
+            (UiCommand::ExtractAll, Some(document)) => self.dialogs.ask_for_path(
                 Purpose::Extract(document.analysis.images().collect()),
                 &self.jobs,
             ),
-            (Command::CopySummary, _) => {
+            (UiCommand::CopySummary, _) => {
                 self.with_report(report::document::markdown, move |text| {
                     context.copy_text(text);
                     Ok("Copied the summary as Markdown".to_owned())
@@ -297,7 +302,7 @@ impl eframe::App for App {
         Panel::top("menu").show(ui, |ui| {
             menu::show(
                 ui,
-                self.document.as_ref().map(Document::title),
+                self.document.as_ref().map(OpenDocument::title),
                 &self.settings.recent,
                 &mut actions,
             )

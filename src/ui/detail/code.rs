@@ -6,7 +6,7 @@ use eframe::egui::{
 use itertools::Itertools;
 
 use crate::{
-    analysis::{ImageRef, Listing},
+    analysis::{CodeText, ImageRef},
     ui::{
         document::Scene,
         job::Derived,
@@ -19,7 +19,7 @@ const LONGEST_LINE: usize = 400;
 
 #[derive(Default)]
 pub struct CodeTab {
-    listing: Derived<ImageRef, Listing>,
+    listing: Derived<ImageRef, CodeText>,
     search: String,
     /// The lines that match.
     hits: Derived<(ImageRef, String), Vec<usize>>,
@@ -37,7 +37,7 @@ impl CodeTab {
         self.listing.update(scene.jobs, at, |_| {
             self.marked_line = None;
             let analysis = scene.analysis.clone();
-            move |progress| Ok(analysis.listing(at, progress)?)
+            move |progress| Ok(analysis.code_text(at, progress)?)
         });
         let Some(listing) = widgets::ready(ui, &self.listing, "Disassembling…") else {
             return;
@@ -78,7 +78,7 @@ impl CodeTab {
     }
 
     /// Returns a line to go to.
-    fn toolbar(&mut self, ui: &mut Ui, listing: &Listing) -> Option<usize> {
+    fn toolbar(&mut self, ui: &mut Ui, listing: &CodeText) -> Option<usize> {
         let mut jump = None;
         let response = ui.add(field(&mut self.search, "Find in code", 110.0));
         if let Some(hits) = self.hits.latest().filter(|_| !self.search.is_empty()) {

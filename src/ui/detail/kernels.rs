@@ -37,12 +37,12 @@ pub struct KernelsTab {
     pub missing_only: bool,
     filter: String,
     sort: Sort,
-    selected: Option<Row>,
-    rows: Derived<Query, Vec<Row>>,
+    selected: Option<KernelRow>,
+    rows: Derived<KernelQuery, Vec<KernelRow>>,
 }
 
 #[derive(Clone, PartialEq)]
-struct Query {
+struct KernelQuery {
     key: Option<Key>,
     missing_only: bool,
     filter: String,
@@ -53,9 +53,9 @@ struct Query {
 }
 
 /// A kernel, as the copy whose numbers are shown.
-type Row = (ImageRef, usize);
+type KernelRow = (ImageRef, usize);
 
-fn kernel(analysis: &Analysis, (at, index): Row) -> &Kernel {
+fn kernel(analysis: &Analysis, (at, index): KernelRow) -> &Kernel {
     &analysis.kernels(at)[index]
 }
 
@@ -70,7 +70,7 @@ impl KernelsTab {
             &self.filter
         }
         .to_owned();
-        let query = Query {
+        let query = KernelQuery {
             key,
             missing_only: self.missing_only,
             filter,
@@ -134,7 +134,7 @@ impl KernelsTab {
                 ),
             };
         let menu = |ui: &mut Ui, row: usize| {
-            let name = |row: &Row| &kernel(analysis, *row).name;
+            let name = |row: &KernelRow| &kernel(analysis, *row).name;
             copy_item(ui, "Copy name", || name(&rows[row]).demangled().to_owned());
             copy_item(ui, "Copy mangled name", || {
                 name(&rows[row]).mangled().to_owned()
@@ -157,9 +157,9 @@ impl KernelsTab {
 fn rows(
     analysis: &Analysis,
     judged: &Judged,
-    query: &Query,
+    query: &KernelQuery,
     progress: &Progress,
-) -> Result<Vec<Row>, JobError> {
+) -> Result<Vec<KernelRow>, JobError> {
     let mut images = query
         .key
         .map_or_else(|| analysis.images().collect(), |key| key.images(analysis));
@@ -205,7 +205,7 @@ fn rows(
     match query.sort.column {
         Some(1) => rows.sort_by(|a, b| query.sort.directed(a.0.file.cmp(&b.0.file))),
         Some(column @ 2..) => {
-            let number = |row: &Row| NUMBERS[column - 2].2(kernel(analysis, *row));
+            let number = |row: &KernelRow| NUMBERS[column - 2].2(kernel(analysis, *row));
             rows.sort_by(|a, b| query.sort.directed(number(a).cmp(&number(b))));
         }
         _ if query.sort.descending => rows.reverse(),
@@ -214,7 +214,7 @@ fn rows(
     Ok(rows)
 }
 
-fn details(ui: &mut Ui, scene: Scene, row: Row) {
+fn details(ui: &mut Ui, scene: Scene, row: KernelRow) {
     let (analysis, kernel) = (scene.analysis, kernel(scene.analysis, row));
     ui.add_space(3.0);
     match scene

@@ -10,7 +10,7 @@ use crate::{
         action::Action,
         dialog::Purpose,
         document::Scene,
-        judged::{Judged, Status},
+        judged::{Badge, Judged},
         theme::Tone,
         tree::Key,
         widgets::{self, card, remark, shown, value},
@@ -95,7 +95,7 @@ fn standing(ui: &mut Ui, analysis: &Analysis, judged: &Judged, column: usize, ke
         &judged.findings[judged.columns[column]],
         &judged.assessment.gpus[judged.columns[column]],
     );
-    let block = |ui: &mut Ui, status: Status, body: &mut dyn FnMut(&mut Ui)| {
+    let block = |ui: &mut Ui, status: Badge, body: &mut dyn FnMut(&mut Ui)| {
         card(ui, status.tone, |ui| {
             ui.horizontal(|ui| {
                 widgets::status(ui, status.tone, status.word);
@@ -158,7 +158,7 @@ fn standing(ui: &mut Ui, analysis: &Analysis, judged: &Judged, column: usize, ke
                 if is_image {
                     judged.image_status(column, at)
                 } else {
-                    Status::of_part(part)
+                    Badge::of_part(part)
                 },
                 &mut |ui| {
                     if is_image {

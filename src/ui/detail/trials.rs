@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::{
     analysis::{self, Analysis, Subject, TrialRecord, TrialRequest, TrialScope},
-    driver::{Launch, Options, Stage, Status as TrialStatus, Trial},
+    driver::{Launch, Options, Stage, Status, Trial},
     progress::Progress,
-    ui::{document::Scene, job::Job, judged::Status, theme::Tone, tree::Key},
+    ui::{document::Scene, job::Job, judged::Badge, theme::Tone, tree::Key},
 };
 
 #[derive(Default)]
@@ -18,18 +18,18 @@ pub struct Trials {
     records: Vec<TrialRecord>,
 }
 
-pub fn status(record: &TrialRecord) -> Status {
+pub fn status(record: &TrialRecord) -> Badge {
     let (tone, word) = match (record.trial.status, record.agrees()) {
-        (TrialStatus::Loaded, Some(false)) => (Tone::Warning, "loaded after all"),
-        (TrialStatus::Loaded, _) if record.trial.launched => (Tone::Good, "launched"),
-        (TrialStatus::Loaded, _) => (Tone::Good, "loaded"),
-        (TrialStatus::Refused, Some(true)) if !record.is_needed => (Tone::Neutral, "refused"),
-        (TrialStatus::Refused, _) => (Tone::Bad, "refused"),
-        (TrialStatus::Crashed, _) => (Tone::Bad, "crashed"),
-        (TrialStatus::TimedOut, _) => (Tone::Bad, "timed out"),
-        (TrialStatus::Unavailable, _) => (Tone::Doubt, "not tried"),
+        (Status::Loaded, Some(false)) => (Tone::Warning, "loaded after all"),
+        (Status::Loaded, _) if record.trial.launched => (Tone::Good, "launched"),
+        (Status::Loaded, _) => (Tone::Good, "loaded"),
+        (Status::Refused, Some(true)) if !record.is_needed => (Tone::Neutral, "refused"),
+        (Status::Refused, _) => (Tone::Bad, "refused"),
+        (Status::Crashed, _) => (Tone::Bad, "crashed"),
+        (Status::TimedOut, _) => (Tone::Bad, "timed out"),
+        (Status::Unavailable, _) => (Tone::Doubt, "not tried"),
     };
-    Status { tone, word }
+    Badge { tone, word }
 }
 
 impl Trials {
@@ -53,7 +53,7 @@ impl Trials {
     }
 
     /// A forced JIT says nothing of how the code loads by itself, so the tree leaves it out.
-    pub fn worst(&self, is_wanted: impl Fn(Subject) -> bool) -> Option<Status> {
+    pub fn worst(&self, is_wanted: impl Fn(Subject) -> bool) -> Option<Badge> {
         self.records
             .iter()
             .filter(|record| !record.forced_jit && record.subject.is_some_and(&is_wanted))
@@ -69,7 +69,7 @@ impl Trials {
             arrived.push(TrialRecord::without_subject(
                 None,
                 Trial::new(
-                    TrialStatus::Unavailable,
+                    Status::Unavailable,
                     Stage::StartProcess,
                     crate::report::sentence(&error.to_string()),
                 ),

@@ -15,7 +15,7 @@ use crate::{
     machine::{FaultKind, VARIABLES},
     report::{column_name, driver_line, gpu_name, sentence},
     ui::{
-        action::{Action, Command},
+        action::{Action, UiCommand},
         job::Jobs,
         theme::Tone,
         widgets::{field, icon, remark, shown, was_entered},
@@ -69,7 +69,7 @@ impl Machines {
                 .on_hover_text("Read a machine from nvidia-smi, rocminfo or sycl-ls")
                 .clicked()
             {
-                actions.push(Action::Run(Command::PasteMachine));
+                actions.push(Action::Run(UiCommand::PasteMachine));
             }
             // No driver is the normal case on a support engineer's laptop, so it gets no alarm.
             if let Some(fault) = self

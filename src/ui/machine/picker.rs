@@ -11,10 +11,10 @@ use crate::{
 };
 
 /// A name to show, what to parse, and its architecture.
-type Entry = (String, String, String);
+type PickerLine = (String, String, String);
 
 /// Before anything is typed: one line for each architecture that people own, newest first.
-static ARCHITECTURES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+static ARCHITECTURES: LazyLock<Vec<PickerLine>> = LazyLock::new(|| {
     let nvidia = NvidiaArch::ALL
         .iter()
         .rev()
@@ -40,7 +40,7 @@ static ARCHITECTURES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     owned.collect()
 });
 
-static PRODUCTS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+static PRODUCTS: LazyLock<Vec<PickerLine>> = LazyLock::new(|| {
     Model::all()
         .filter_map(|model| {
             Some((
@@ -64,7 +64,7 @@ pub fn show(ui: &mut Ui, search: &mut String) -> Option<Gpu> {
     if ui.memory(|memory| memory.focused().is_none()) {
         response.request_focus();
     }
-    let entries: Vec<&Entry> = match wanted.is_empty() {
+    let entries: Vec<&PickerLine> = match wanted.is_empty() {
         true => ARCHITECTURES.iter().collect(),
         false => PRODUCTS
             .iter()

@@ -8,7 +8,7 @@ use super::{KernelSearch, Key};
 use crate::{
     analysis::{Analysis, ImageRef},
     ui::{
-        judged::{Judged, Status},
+        judged::{Badge, Judged},
         table::Sort,
         theme::Tone,
     },
@@ -30,7 +30,7 @@ pub enum Grouping {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Query {
+pub struct TreeQuery {
     pub filter: String,
     pub problems_only: bool,
     pub grouping: Grouping,
@@ -51,7 +51,7 @@ pub struct Node {
     /// Stored bytes, of what passed the filter.
     pub size: u64,
     /// For each GPU column.
-    pub statuses: Vec<Status>,
+    pub statuses: Vec<Badge>,
 }
 
 struct Branch {
@@ -62,7 +62,7 @@ struct Branch {
 struct Builder<'a> {
     analysis: &'a Analysis,
     judged: &'a Judged,
-    query: &'a Query,
+    query: &'a TreeQuery,
     /// By file and image, whether it passes the filter.
     wanted: Vec<Vec<bool>>,
 }
@@ -72,7 +72,7 @@ impl Nodes {
         analysis: &Analysis,
         judged: Arc<Judged>,
         kernels: Option<&KernelSearch>,
-        query: &Query,
+        query: &TreeQuery,
     ) -> Self {
         let builder = Builder {
             analysis,
@@ -96,7 +96,7 @@ fn wanted_images(
     analysis: &Analysis,
     judged: &Judged,
     kernels: Option<&KernelSearch>,
-    query: &Query,
+    query: &TreeQuery,
 ) -> Vec<Vec<bool>> {
     let for_all = |value| {
         analysis
@@ -158,7 +158,7 @@ fn wanted_images(
 }
 
 impl Builder<'_> {
-    fn leaf(&self, key: Key, size: u64, status: impl FnMut(usize) -> Status) -> Branch {
+    fn leaf(&self, key: Key, size: u64, status: impl FnMut(usize) -> Badge) -> Branch {
         let statuses = (0..self.judged.columns.len()).map(status).collect();
         Branch {
             node: Node {
@@ -177,7 +177,7 @@ impl Builder<'_> {
         &self,
         key: Key,
         children: Vec<Branch>,
-        status: impl Fn(usize, &[Branch]) -> Status,
+        status: impl Fn(usize, &[Branch]) -> Badge,
     ) -> Option<Branch> {
         let size = children.iter().map(|child| child.node.size).sum();
         (!children.is_empty()).then(|| Branch {
@@ -205,7 +205,7 @@ impl Builder<'_> {
     }
 
     /// A container that is a whole unit shows how the unit fares; any other row, its best image.
-    fn status_over(&self, key: Key, column: usize, children: &[Branch]) -> Status {
+    fn status_over(&self, key: Key, column: usize, children: &[Branch]) -> Badge {
         let part = key
             .sample(self.analysis)
             .and_then(|at| self.judged.place(column, at))
@@ -220,7 +220,7 @@ impl Builder<'_> {
             _ => false,
         };
         match part {
-            Some(part) if is_unit(part.choice.reasons.len()) => Status::of_part(part),
+            Some(part) if is_unit(part.choice.reasons.len()) => Badge::of_part(part),
             _ => worst(column, children),
         }
     }
@@ -267,7 +267,7 @@ impl Builder<'_> {
         });
         if is_named || !children.is_empty() {
             let problems = (0..self.analysis.problems(index).len())
-                .map(|number| self.leaf(Key::Problem(index, number), 0, |_| Status::BLANK));
+                .map(|number| self.leaf(Key::Problem(index, number), 0, |_| Badge::BLANK));
             children.splice(0..0, problems);
         }
         let node = self
@@ -281,12 +281,12 @@ impl Builder<'_> {
 
     fn groups(&self, file: usize) -> Vec<Branch> {
         let units = &self.analysis.files()[file].units;
-        let mut unit_statuses = vec![vec![Status::BLANK; units.len()]; self.judged.columns.len()];
+        let mut unit_statuses = vec![vec![Badge::BLANK; units.len()]; self.judged.columns.len()];
         for (column, statuses) in unit_statuses.iter_mut().enumerate() {
             self.judged.parts(column, file).iter().for_each(|part| {
                 part.units
                     .iter()
-                    .for_each(|&unit| statuses[unit] = Status::of_part(part))
+                    .for_each(|&unit| statuses[unit] = Badge::of_part(part))
             });
         }
         let unit = |&unit: &usize| {
@@ -368,10 +368,10 @@ impl Builder<'_> {
 }
 
 /// Anything that matters comes before what is neutral.
-fn worst(column: usize, children: &[Branch]) -> Status {
+fn worst(column: usize, children: &[Branch]) -> Badge {
     children
         .iter()
         .map(|child| child.node.statuses[column])
         .min()
-        .unwrap_or(Status::BLANK)
+        .unwrap_or(Badge::BLANK)
 }

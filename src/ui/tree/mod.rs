@@ -11,7 +11,7 @@ pub use node::Key;
 use rustc_hash::FxHashMap;
 pub use search::KernelSearch;
 
-use self::build::{Grouping, Nodes, Query};
+use self::build::{Grouping, Nodes, TreeQuery};
 use super::{document::Scene, job::Derived};
 use crate::analysis::Analysis;
 
@@ -21,8 +21,8 @@ const MANY_CONTAINERS: usize = 40;
 const FEW_ROWS: usize = 60;
 
 pub struct Tree {
-    query: Query,
-    nodes: Derived<(Query, u64), Nodes>,
+    query: TreeQuery,
+    nodes: Derived<(TreeQuery, u64), Nodes>,
     /// The rows that the user opened or closed.
     toggled: FxHashMap<Key, bool>,
     /// Indices of the nodes on show, and the revision that they are for.
@@ -41,13 +41,13 @@ impl Tree {
             .iter()
             .any(|file| file.containers.len() > MANY_CONTAINERS);
         Self {
-            query: Query {
+            query: TreeQuery {
                 grouping: if is_large {
                     Grouping::TargetSet
                 } else {
                     Grouping::Container
                 },
-                ..Query::default()
+                ..TreeQuery::default()
             },
             nodes: Derived::default(),
             toggled: FxHashMap::default(),

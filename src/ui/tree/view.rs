@@ -16,7 +16,7 @@ use crate::{
         detail::{DetailTab, Trials},
         dialog::Purpose,
         document::Scene,
-        judged::Status,
+        judged::Badge,
         table::{Click, Heading, Table, cell},
         theme::Tone,
         widgets::{self, copy_item, icon},
@@ -131,7 +131,7 @@ impl Tree {
                     .copied()
                     .or_else(|| trial_status(node.key, analysis, trials))
                 {
-                    Some(status) if status != Status::BLANK => {
+                    Some(status) if status != Badge::BLANK => {
                         widgets::status(ui, status.tone, status.word)
                     }
                     _ => {}
@@ -326,7 +326,7 @@ fn name_cell(ui: &mut Ui, analysis: &Analysis, node: &Node, is_open: bool) -> bo
     is_clicked
 }
 
-fn trial_status(key: Key, analysis: &Analysis, trials: &Trials) -> Option<Status> {
+fn trial_status(key: Key, analysis: &Analysis, trials: &Trials) -> Option<Badge> {
     match key {
         Key::File(file) => trials
             .worst(|subject| matches!(subject, Subject::Unit { file: tried, .. } if tried == file)),

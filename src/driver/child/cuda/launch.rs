@@ -13,7 +13,7 @@ use super::{Cuda, Module};
 use crate::driver::{
     Argument, Launch, Stage,
     child::{
-        Image, Journal, Result,
+        Journal, PaddedImage, Result,
         library::{Code, c_string, output},
     },
     protocol::Failure,
@@ -40,7 +40,7 @@ pub fn self_test(cuda: &Cuda, journal: &mut Journal) -> Result<()> {
         ],
     };
 
-    let image = Image::read(SELF_TEST_PTX.as_bytes(), SELF_TEST_PTX.len());
+    let image = PaddedImage::read(SELF_TEST_PTX.as_bytes(), SELF_TEST_PTX.len());
     let module = cuda.load_module(
         &image.map_err(|error| Failure::unsupported(error.to_string()))?,
         journal,

@@ -15,11 +15,11 @@ use cudarc::driver::sys::{
 pub use launch::SELF_TEST_PTX;
 
 use super::{
-    Image, Journal, Result, Runtime,
+    Journal, PaddedImage, Result, VendorRuntime,
     library::{or_older, output, text_at, text_in},
 };
 use crate::{
-    driver::protocol::{Found, Job},
+    driver::protocol::{Found, LoadJob},
     inventory::{Arch, Sm, Version},
     machine::Gpu,
 };
@@ -66,7 +66,7 @@ impl Cuda {
         ))
     }
 
-    fn load_module(&self, image: &Image, journal: &mut Journal) -> Result<Module> {
+    fn load_module(&self, image: &PaddedImage, journal: &mut Journal) -> Result<Module> {
         let (mut info, mut errors) = (vec![0u8; LOG_BYTES], vec![0u8; LOG_BYTES]);
         // A number is passed in place of a pointer.
         let (mut options, mut values): (Vec<_>, Vec<*mut c_void>) = [
@@ -130,7 +130,7 @@ impl Cuda {
     }
 }
 
-impl Runtime for Cuda {
+impl VendorRuntime for Cuda {
     fn initialize(&mut self, journal: &mut Journal) -> Result<()> {
         // SAFETY: `output` gives a valid place, and this call is allowed before `cuInit`.
         let version = output(|version| unsafe { self.calls.cuDriverGetVersion(version) });
@@ -167,7 +167,7 @@ impl Runtime for Cuda {
         }
     }
 
-    fn load(&self, job: &Job, image: &Image, journal: &mut Journal) -> Result<()> {
+    fn load(&self, job: &LoadJob, image: &PaddedImage, journal: &mut Journal) -> Result<()> {
         self.explained(journal, |journal| {
             let module = self.load_module(image, journal)?;
             module.resolve(&job.kernels, journal)?;

@@ -7,11 +7,11 @@ use std::ptr::{null, null_mut};
 use calls::*;
 
 use super::{
-    Image, Journal, Result, Runtime, intel,
+    Journal, PaddedImage, Result, VendorRuntime, intel,
     library::{Handle, Library, c_string, list, name_in, output, path_of, text_at, text_in},
 };
 use crate::{
-    driver::protocol::{Found, Job},
+    driver::protocol::{Found, LoadJob},
     inventory::Feature,
     machine::Gpu,
 };
@@ -99,7 +99,7 @@ impl LevelZero {
         }
     }
 
-    fn check_kernels(&self, module: Handle, job: &Job, journal: &mut Journal) -> Result<()> {
+    fn check_kernels(&self, module: Handle, job: &LoadJob, journal: &mut Journal) -> Result<()> {
         // SAFETY: the module is alive, and with it the C strings that name its kernels.
         let built: Vec<_> = unsafe {
             let names =
@@ -124,7 +124,7 @@ impl LevelZero {
     }
 }
 
-impl Runtime for LevelZero {
+impl VendorRuntime for LevelZero {
     fn initialize(&mut self, _journal: &mut Journal) -> Result<()> {
         // SAFETY: the call takes no pointers.
         unsafe { self.calls.zeInit(INIT_GPU_ONLY) }
@@ -163,7 +163,7 @@ impl Runtime for LevelZero {
         }
     }
 
-    fn load(&self, job: &Job, image: &Image, journal: &mut Journal) -> Result<()> {
+    fn load(&self, job: &LoadJob, image: &PaddedImage, journal: &mut Journal) -> Result<()> {
         let options = c_string(&job.options)?;
         let description = ModuleDescription {
             native: (!job.spirv).into(),

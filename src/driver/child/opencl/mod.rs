@@ -7,11 +7,11 @@ use std::ptr::{null, null_mut};
 use calls::*;
 
 use super::{
-    Image, Journal, Result, Runtime, intel,
+    Journal, PaddedImage, Result, VendorRuntime, intel,
     library::{Code, Handle, Library, Returned, c_string, list, name_in, output, path_of, text_in},
 };
 use crate::{
-    driver::protocol::{Failure, Found, Job},
+    driver::protocol::{Failure, Found, LoadJob},
     inventory::{Arch, Feature},
     machine::Gpu,
 };
@@ -87,7 +87,7 @@ impl OpenCl {
             .then(|| intel::gpu(name, number(DEVICE_IP_VERSION_INTEL), lacks))
     }
 
-    fn build(&self, program: Handle, job: &Job, journal: &mut Journal) -> Result<()> {
+    fn build(&self, program: Handle, job: &LoadJob, journal: &mut Journal) -> Result<()> {
         let (calls, device, options) = (self.calls, self.device, c_string(&job.options)?);
         // SAFETY: the program is alive, the options and names are C strings, `info` gives the room
         // that it says, and no kernel is used once released.
@@ -115,7 +115,7 @@ impl OpenCl {
     }
 }
 
-impl Runtime for OpenCl {
+impl VendorRuntime for OpenCl {
     fn initialize(&mut self, _journal: &mut Journal) -> Result<()> {
         // SAFETY: `list` gives room for as many handles as it says.
         self.platforms = list(|count, platforms| unsafe {
@@ -160,7 +160,7 @@ impl Runtime for OpenCl {
         Ok(())
     }
 
-    fn load(&self, job: &Job, image: &Image, journal: &mut Journal) -> Result<()> {
+    fn load(&self, job: &LoadJob, image: &PaddedImage, journal: &mut Journal) -> Result<()> {
         if job.spirv
             && !text_in(&self.device_info(self.device, DEVICE_IL_VERSION)).contains("SPIR-V")
         {

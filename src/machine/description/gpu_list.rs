@@ -15,7 +15,7 @@ pub enum View {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Listing {
+pub struct GpuList {
     pub view: View,
     pub sightings: Vec<Sighting>,
 }
@@ -65,15 +65,15 @@ impl Sighting {
     }
 }
 
-impl Listing {
+impl GpuList {
     /// A new run of the tool begins wherever the GPU's number fails to rise.
     pub fn by_index(view: View, numbered: impl Iterator<Item = (u32, Sighting)>) -> Vec<Self> {
         let numbered: Vec<_> = numbered.collect();
-        let listing = |run: &[(u32, Sighting)]| Self {
+        let gpu_list = |run: &[(u32, Sighting)]| Self {
             view,
             sightings: run.iter().map(|n| n.1.clone()).collect(),
         };
-        numbered.chunk_by(|a, b| a.0 < b.0).map(listing).collect()
+        numbered.chunk_by(|a, b| a.0 < b.0).map(gpu_list).collect()
     }
 
     /// A new run of the tool begins at each heading.
