@@ -5,6 +5,8 @@
 //! process. [`analysis`] joins these into use cases, [`report`] words the results, and [`cli`] and
 //! [`ui`] show them.
 
+#![warn(missing_docs)]
+
 pub mod analysis;
 pub mod catalog;
 pub mod cli;
@@ -13,7 +15,9 @@ pub mod formats;
 pub mod inventory;
 pub mod machine;
 pub mod progress;
+#[allow(missing_docs)]
 pub mod report;
 #[cfg(feature = "gui")]
 pub mod ui;
+#[allow(missing_docs)]
 pub mod verdict;

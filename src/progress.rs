@@ -21,6 +21,7 @@ impl Progress {
         self.total.fetch_add(amount, Relaxed);
     }
 
+    /// Counts work as done, in the unit of [`Self::expect`].
     pub fn advance(&self, amount: u64) {
         self.done.fetch_add(amount, Relaxed);
     }
@@ -30,14 +31,17 @@ impl Progress {
         (self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32).min(1.0)
     }
 
+    /// Asks the job to stop at its next check. This cannot be undone.
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
     }
 
+    /// Whether the job has been asked to stop; it may still be running.
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Relaxed)
     }
 
+    /// Fails once the job has been asked to stop, so that `?` ends it.
     pub fn check(&self) -> Result<(), Cancelled> {
         if self.is_cancelled() {
             Err(Cancelled)

@@ -25,11 +25,14 @@ pub struct CodeText {
     pub kernels: Vec<(Name, usize)>,
 }
 
+/// Bytes for a hex dump, with names for those of their header.
 #[derive(Debug)]
 pub struct HexView {
+    /// A whole image, or the beginning of a container or file.
     pub bytes: Vec<u8>,
     /// What the offsets shown count from.
     pub first_offset: u64,
+    /// Empty unless the bytes begin with a header that we know.
     pub fields: Vec<Field>,
 }
 
@@ -90,14 +93,17 @@ impl CodeText {
         }
     }
 
+    /// All of it, with its line breaks.
     pub fn text(&self) -> &str {
         &self.text
     }
 
+    /// At least 1, even for an empty text.
     pub fn line_count(&self) -> usize {
         self.line_starts.len()
     }
 
+    /// Counted from 0, and without its trailing space. Panics past the last line.
     pub fn line(&self, index: usize) -> &str {
         self.text[self.line_range(index)].trim_end()
     }
@@ -135,6 +141,7 @@ impl CodeText {
 }
 
 impl Analysis {
+    /// The image's bytes as `extract` writes them: unpacked, and without a fatbin's padding.
     pub fn content(&self, at: ImageRef) -> Result<Vec<u8>, ImageError> {
         self.with_content(at, &mut SourceReader::default(), <[u8]>::to_vec)
     }
@@ -185,6 +192,7 @@ impl Analysis {
         Ok(text)
     }
 
+    /// The whole unpacked image, with offsets from its own start.
     pub fn image_hex(&self, at: ImageRef) -> Result<HexView, CodeError> {
         let bytes = self.content(at)?;
         Ok(HexView {

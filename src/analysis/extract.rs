@@ -16,8 +16,10 @@ use crate::{
     progress::{Cancelled, Progress},
 };
 
+/// What became of each image that was asked for.
 #[derive(Debug, Default)]
 pub struct Extracted {
+    /// The new files, in the order of their images.
     pub written: Vec<PathBuf>,
     /// Images that are obfuscated, and so have no bytes worth writing.
     pub obfuscated: usize,

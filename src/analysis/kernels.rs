@@ -6,8 +6,10 @@ use rustc_hash::FxHashMap;
 use super::{Analysis, ImageRef};
 use crate::inventory::{Kernel, Name};
 
+/// One kernel, across all the targets that it was built for.
 #[derive(Debug, Clone)]
 pub struct KernelEntry {
+    /// No other entry of the index has this mangled name.
     pub name: Name,
     /// Each image, and the kernel's place among that image's kernels.
     pub places: Vec<(ImageRef, usize)>,

@@ -1,15 +1,20 @@
 //! The use cases, with progress and cancel. Both front ends work only through this module.
 
+#[allow(missing_docs)]
 mod assess;
 mod code;
+#[allow(missing_docs)]
 mod compare;
 mod extract;
+#[allow(missing_docs)]
 mod fixes;
 mod kernels;
+#[allow(missing_docs)]
 mod matrix;
 mod output;
 mod payloads;
 mod size;
+#[allow(missing_docs)]
 mod trial;
 
 use std::path::PathBuf;
@@ -36,6 +41,7 @@ use crate::{
 /// An inventory, and all that its payloads have told us so far.
 #[derive(Debug)]
 pub struct Analysis {
+    /// What the headers told. It does not change after opening.
     pub inventory: Inventory,
     /// For each file.
     pub groups: Vec<Groups>,
@@ -43,9 +49,12 @@ pub struct Analysis {
     names: Names,
 }
 
+/// An image of one [`Analysis`]. Its methods panic on one that is out of their range.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ImageRef {
+    /// Index into [`Analysis::files`].
     pub file: usize,
+    /// Index into that file's images.
     pub image: usize,
 }
 
@@ -104,6 +113,7 @@ impl Analysis {
         )
     }
 
+    /// Groups the units, and reads every payload at once if there is very little GPU code.
     pub fn new(inventory: Inventory, progress: &Progress) -> Result<Self, Cancelled> {
         let groups = inventory.files.iter().map(Groups::of).collect();
         let caches = inventory
@@ -136,20 +146,24 @@ impl Analysis {
         Ok(analysis)
     }
 
+    /// Those with GPU code or a problem. Every `file` index counts among these.
     pub fn files(&self) -> &[File] {
         &self.inventory.files
     }
 
+    /// What its headers say; nothing is unpacked for this.
     pub fn image(&self, at: ImageRef) -> &Image {
         &self.files()[at.file].images[at.image]
     }
 
+    /// Every image, file by file and in file order.
     pub fn images(&self) -> impl Iterator<Item = ImageRef> {
         self.files().iter().enumerate().flat_map(|(file, entry)| {
             (0..entry.images.len()).map(move |image| ImageRef { file, image })
         })
     }
 
+    /// The ID that `list` shows and [`Self::find_image`] takes, such as `libfoo.so:3.2`.
     pub fn image_id(&self, at: ImageRef) -> String {
         self.files()[at.file].image_id(at.image)
     }

@@ -69,14 +69,18 @@ impl Analysis {
         self.caches[at.file].payload(at.image)
     }
 
+    /// `None` until it has been read, and if it is damaged.
     pub fn sound_payload(&self, at: ImageRef) -> Option<&Payload> {
         self.payload(at)?.as_ref().ok()
     }
 
+    /// The toolkit that built the image. `None` until its payload has been read, and if that does not say.
     pub fn toolkit(&self, at: ImageRef) -> Option<Version> {
         self.sound_payload(at)?.toolkit
     }
 
+    /// In lower-case hexadecimal. `None` until the payloads have been read with hashes, and where the
+    /// bytes could not be had.
     pub fn sha256(&self, at: ImageRef) -> Option<String> {
         Some(
             self.slot(at)
@@ -108,6 +112,7 @@ impl Analysis {
             .collect()
     }
 
+    /// Whether any file has one. This can turn true later, as payloads are read.
     pub fn has_problems(&self) -> bool {
         self.files()
             .iter()
@@ -126,6 +131,7 @@ impl Analysis {
         })
     }
 
+    /// Reads those of these payloads that have not been read yet. Damage is kept, not returned.
     pub fn read_payloads_of(
         &self,
         images: &[ImageRef],

@@ -7,20 +7,29 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Analysis, Assessment, ImageRef};
 use crate::inventory::{File, Name};
 
+/// What a breakdown of size tells apart.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Dimension {
+    /// Targets, with `sm_90` and `compute_90` apart.
     Architecture,
+    /// Formats of code, such as cubin and PTX.
     Kind,
+    /// Kernels by demangled name, as far as payloads have been read.
     Kernel,
     /// Kernels without their template arguments and parameters.
     Template,
+    /// Files and package members.
     File,
 }
 
+/// One part of a breakdown.
 #[derive(Debug, Clone)]
 pub struct Slice {
+    /// The target, kind, kernel or file, or what a remainder is made of.
     pub label: String,
+    /// Bytes in the file.
     pub stored: u64,
+    /// Bytes after decompression. Never 0.
     pub unpacked: u64,
     /// False for the remainders.
     pub is_gpu_code: bool,

@@ -8,7 +8,7 @@ use super::NvidiaArch;
 use crate::inventory::{Arch, Vendor};
 
 /// How tools end a name that does not fit its column.
-pub const CUT_MARK: &str = "...";
+pub(crate) const CUT_MARK: &str = "...";
 
 const BRANDS: &[(Vendor, &[&str])] = &[
     (
@@ -37,18 +37,19 @@ const EDITIONS: &[&str] = &[
 
 /// The products of one series that share an architecture.
 #[derive(Debug)]
-pub struct Product {
-    pub vendor: Vendor,
-    pub arch: &'static str,
+struct Product {
+    vendor: Vendor,
+    arch: &'static str,
     /// Comes before each name, where the writer does not leave it out.
-    pub series: Option<&'static str>,
-    pub names: &'static [&'static str],
+    series: Option<&'static str>,
+    names: &'static [&'static str],
 }
 
 impl Product {
-    pub const ALL: &[Self] = asset!("products");
+    const ALL: &[Self] = asset!("products");
 }
 
+/// One GPU product, such as the GeForce RTX 4090.
 #[derive(Debug, Clone, Copy)]
 pub struct Model {
     product: &'static Product,
@@ -56,22 +57,25 @@ pub struct Model {
 }
 
 impl Model {
+    /// Every product in the catalog, of every vendor.
     pub fn all() -> impl Iterator<Item = Self> {
         Product::ALL
             .iter()
             .flat_map(|product| product.names.iter().map(move |name| Self { product, name }))
     }
 
+    /// With its series, if it has one: `GeForce RTX 4090`.
     pub fn full_name(&self) -> String {
         self.product.series.into_iter().chain([self.name]).join(" ")
     }
 
+    /// `None` only if the catalog misspells it.
     pub fn arch(&self) -> Option<Arch> {
         self.product.arch.parse().ok()
     }
 
     /// Whether `text` is this model's name and nothing more.
-    pub fn is_called(&self, text: &str) -> bool {
+    pub(crate) fn is_called(&self, text: &str) -> bool {
         let letters = ProductName::new(text).letters;
         self.spellings()
             .any(|spelling| spelling.eq(letters.bytes()))
@@ -94,7 +98,7 @@ impl Model {
 
 /// What a name tells about a GPU.
 #[derive(Debug)]
-pub enum Identity {
+pub(crate) enum Identity {
     /// Every product that it could be has the architecture of this one.
     Known(Model),
     Ambiguous(Vec<Model>),
@@ -103,7 +107,7 @@ pub enum Identity {
 }
 
 /// Identifies a name as a tool prints it or a person types it. It may be cut short by [`CUT_MARK`].
-pub fn identify(text: &str) -> Identity {
+pub(crate) fn identify(text: &str) -> Identity {
     let name = ProductName::new(text);
     let vendor = name.vendor();
     let models =
@@ -141,12 +145,12 @@ pub fn identify(text: &str) -> Identity {
 }
 
 /// The vendor that a brand word in the name gives away.
-pub fn vendor_of(text: &str) -> Option<Vendor> {
+pub(crate) fn vendor_of(text: &str) -> Option<Vendor> {
     ProductName::new(text).vendor()
 }
 
 /// Whether two tools could have printed these names for one GPU.
-pub fn could_be_same(a: &str, b: &str) -> bool {
+pub(crate) fn could_be_same(a: &str, b: &str) -> bool {
     let (a, b) = (ProductName::new(a), ProductName::new(b));
     let covers = |short: &ProductName, long: &ProductName| {
         short.cut && long.model().starts_with(short.model())

@@ -2,13 +2,18 @@
 
 use crate::inventory::{Sm, Version};
 
+/// A CUDA release, and the driver branch that came with it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Release {
+    /// What its toolkit is called, and what its driver reports.
     pub cuda: Version,
     /// The newest PTX that this release's driver reads.
     pub ptx_isa: Version,
+    /// The first part of its drivers' numbers, such as 570.
     pub branch: u16,
+    /// Its first Linux driver, such as `570.26`. `None` where no number was published.
     pub linux: Option<&'static str>,
+    /// The same for Windows.
     pub windows: Option<&'static str>,
     /// The targets that this release added.
     pub targets: &'static [&'static str],
@@ -18,6 +23,7 @@ impl Release {
     /// Oldest first.
     pub const ALL: &[Release] = asset!("cuda-releases");
 
+    /// The last that the catalog knows; NVIDIA may have a later one.
     pub fn newest() -> &'static Self {
         &Self::ALL[Self::ALL.len() - 1]
     }
@@ -34,7 +40,7 @@ impl Release {
     }
 
     /// JetPack 6 numbers its driver 540, which is no desktop branch, for every CUDA in this range.
-    pub fn jetpack_range(driver: &str) -> Option<(Version, Version)> {
+    pub(crate) fn jetpack_range(driver: &str) -> Option<(Version, Version)> {
         (Self::branch_number(driver)? == 540).then_some((Version::new(12, 2), Version::new(12, 6)))
     }
 
@@ -49,6 +55,7 @@ impl Release {
             .ok()
     }
 
+    /// The first release that could build for this target. `None` if the catalog has none.
     pub fn introducing(target: Sm) -> Option<&'static Self> {
         let name = target.to_string();
         Self::ALL

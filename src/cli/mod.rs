@@ -36,6 +36,7 @@ impl From<Verdict> for Exit {
     }
 }
 
+/// Runs the command in this process's arguments, or the window if there is none, and reports any error.
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     let result = match arguments.command {

@@ -7,12 +7,17 @@ use serde::Serialize;
 
 use crate::{inventory::Vendor, machine::Gpu};
 
+/// An interface through which a driver can be asked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Api {
+    /// NVIDIA's driver API.
     Cuda,
+    /// AMD's runtime.
     Hip,
+    /// Intel's GPU interface.
     LevelZero,
+    /// For Intel GPUs, and for processors.
     #[serde(rename = "opencl")]
     OpenCl,
 }
@@ -20,13 +25,16 @@ pub enum Api {
 /// Something that code can be loaded on.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Device {
+    /// What it was found through. A GPU that two APIs see is two devices.
     pub api: Api,
     /// Its place among the devices of this API.
     pub ordinal: usize,
+    /// As that API describes it. For OpenCL it may be a processor.
     pub gpu: Gpu,
 }
 
 impl Api {
+    /// In the order in which their devices are listed.
     pub const ALL: &[Self] = &[Self::Cuda, Self::Hip, Self::LevelZero, Self::OpenCl];
 
     /// The vendor whose GPUs we reach through it.

@@ -18,6 +18,7 @@ pub struct Host {
 }
 
 impl Host {
+    /// This computer, asked through the program at this path.
     pub fn new(executable: &Path) -> Self {
         Self {
             executable: executable.to_owned(),
@@ -34,6 +35,7 @@ impl Host {
         Self::new(path.as_deref().unwrap_or(own))
     }
 
+    /// Sets a variable for the child, leaving this process's own alone.
     #[must_use]
     pub fn with(mut self, name: &str, value: impl Into<String>) -> Self {
         self.env.insert(name.to_owned(), value.into());

@@ -24,7 +24,8 @@ pub use detect::Detection;
 pub use host::Host;
 pub use request::{Argument, Launch, LaunchError, Load, parse_shape};
 pub use session::{Options, Session};
-pub use tools::{CompileCheck, Disassembler, ToolError, Toolbox, compile_check, disassemble};
+pub use tools::{CompileCheck, Disassembler, ToolError, Toolbox};
+pub(crate) use tools::{compile_check, disassemble};
 pub use trial::{Stage, Status, Trial};
 
 /// When this is the first argument, `main` must pass the second to [`serve`] and do nothing else.

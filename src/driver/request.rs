@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+/// Code to hand to a driver, and what to do with it then.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Load<'a> {
     /// One image, or one whole container for the driver to choose from.
@@ -18,15 +19,22 @@ pub struct Load<'a> {
     pub launch: Option<&'a Launch>,
 }
 
+/// One run of a CUDA kernel.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
+    /// Its mangled name.
     pub kernel: String,
+    /// Blocks along x, y and z.
     pub grid: [u32; 3],
+    /// Threads in a block along x, y and z.
     pub block: [u32; 3],
+    /// Dynamic shared memory for each block.
     pub shared_bytes: u32,
+    /// One for each of the kernel's parameters, in order.
     pub arguments: Vec<Argument>,
 }
 
+/// What a kernel gets for one parameter. Typed as `i32:5` or `buf:4096`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Argument {
     /// A number or a structure, as the little-endian bytes that the kernel receives.

@@ -13,6 +13,7 @@ use crate::progress::{Cancelled, Progress};
 /// CUDA's and HIP's faults of the device or the system, after which a context may be unusable.
 const STICKY_ERRORS: RangeFrom<i32> = 700..;
 
+/// What holds for every trial of a session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Options {
     /// For each trial, including any start of the driver.
@@ -39,6 +40,7 @@ impl Default for Options {
 }
 
 impl Host {
+    /// Starts nothing yet. The device should come from this host's own detection.
     pub fn session(&self, device: &Device, options: Options) -> Session {
         let mut host = self.clone();
         if options.force_jit {

@@ -22,9 +22,11 @@ use crate::{
 /// The folders in which tools are looked for, in order.
 #[derive(Debug, Clone, Default)]
 pub struct Toolbox {
+    /// The first that has a tool's file wins.
     pub folders: Vec<PathBuf>,
 }
 
+/// The tool that turns machine code into text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Disassembler {
     /// For a cubin.
@@ -36,31 +38,52 @@ pub enum Disassembler {
 /// Whether the installed `ptxas` compiles some PTX. A driver has its own compiler, which may differ.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct CompileCheck {
+    /// It ended with success.
     pub passed: bool,
+    /// All that it printed, on success too.
     pub log: String,
+    /// The one that was found and run.
     pub ptxas: PathBuf,
 }
 
+/// Why a vendor's tool gave no result.
 #[derive(Debug, thiserror::Error)]
 pub enum ToolError {
+    /// It is in none of the toolbox's folders.
     #[error("{tool} was not found: {install}")]
     Missing {
+        /// The program's name, such as `nvdisasm`.
         tool: &'static str,
+        /// How to get it, as a clause.
         install: &'static str,
     },
+    /// A disassembler ran, and ended in failure.
     #[error("{tool} failed ({status}): {log}")]
     Failed {
+        /// The program's name.
         tool: &'static str,
+        /// Its exit code, or the signal that ended it.
         status: ExitStatus,
+        /// The first three lines of its standard error.
         log: String,
     },
+    /// It took too long, and was killed.
     #[error("{tool} was stopped after {} s", .limit.as_secs_f64())]
-    TimedOut { tool: &'static str, limit: Duration },
+    TimedOut {
+        /// The program's name.
+        tool: &'static str,
+        /// How long it was given.
+        limit: Duration,
+    },
+    /// It could not be started, or its temporary files could not be used.
     #[error("{tool} could not be run: {source}")]
     Io {
+        /// The program's name.
         tool: &'static str,
+        /// What the system said.
         source: io::Error,
     },
+    /// The job was asked to stop, and the tool was killed.
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }
@@ -95,7 +118,7 @@ struct Output {
     stderr: String,
 }
 
-pub fn compile_check(
+pub(crate) fn compile_check(
     ptx: &[u8],
     gpu: Sm,
     timeout: Duration,
@@ -104,7 +127,7 @@ pub fn compile_check(
     Toolbox::installed().compile_check(ptx, gpu, timeout, progress)
 }
 
-pub fn disassemble(
+pub(crate) fn disassemble(
     kind: Disassembler,
     bytes: &[u8],
     timeout: Duration,
@@ -134,6 +157,7 @@ impl Toolbox {
         Self { folders }
     }
 
+    /// PTX that `ptxas` refuses is a check that has not passed, and no error.
     pub fn compile_check(
         &self,
         ptx: &[u8],
@@ -159,6 +183,7 @@ impl Toolbox {
         })
     }
 
+    /// The tool's whole output for one unpacked image.
     pub fn disassemble(
         &self,
         kind: Disassembler,

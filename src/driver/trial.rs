@@ -5,13 +5,17 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// How a trial ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
+    /// Every step that was asked for succeeded.
     Loaded,
     /// The driver turned down the code or its launch. The stage tells which.
     Refused,
+    /// The process that held the driver died.
     Crashed,
+    /// The driver did not answer within the limit, and its process was killed.
     TimedOut,
     /// There was no driver, device or entry point to ask. This says nothing about the code.
     Unavailable,
@@ -34,24 +38,37 @@ pub enum Status {
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Stage {
+    /// Starting the child process that holds the driver.
     #[default]
     StartProcess,
+    /// Finding and opening the vendor's library.
     OpenLibrary,
+    /// The driver's own start, such as `cuInit`.
     Initialize,
+    /// Asking which devices there are.
     ListDevices,
+    /// Setting up the chosen device.
     CreateContext,
+    /// Handing over the code, with any JIT compilation.
     Load,
+    /// Looking up each kernel by name.
     Resolve,
+    /// Running a kernel to its end.
     Launch,
+    /// Comparing what the self-test kernel wrote with what it should have.
     CheckResult,
 }
 
+/// One attempt to get code into a driver.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Trial {
+    /// How it ended.
     pub status: Status,
     /// The last stage that was entered.
     pub stage: Stage,
+    /// The driver's own code, such as 209, if it returned one.
     pub error: Option<i32>,
+    /// That code's name, such as `CUDA_ERROR_NO_BINARY_FOR_GPU`, if it is known.
     pub error_name: Option<String>,
     /// What was shown, or what happened at which stage.
     pub message: String,
@@ -59,6 +76,7 @@ pub struct Trial {
     pub log: String,
     /// From the start of loading, so it includes any JIT compilation but not the driver's start.
     pub seconds: f64,
+    /// How many kernels the driver found by name in the loaded code.
     pub kernels_resolved: usize,
     /// The architecture of the machine code in use. After JIT compilation it is the GPU's own.
     pub arch_taken: Option<String>,

@@ -2,10 +2,14 @@
 
 use super::{elf, llvm, nvidia::fatbin};
 
+/// A named range of a header.
 #[derive(Debug, Clone, Copy)]
 pub struct Field {
+    /// In bytes from the header's start.
     pub offset: usize,
+    /// In bytes.
     pub len: usize,
+    /// In plain words, such as `header size`.
     pub name: &'static str,
 }
 

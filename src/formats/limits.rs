@@ -26,12 +26,12 @@ pub const SMALL_INPUT_BYTES: u64 = 1 << 20;
 const RATIO: u64 = 200;
 
 /// How much the images of a file may unpack to, all together.
-pub fn image_allowance(file_size: u64) -> u64 {
+pub(crate) fn image_allowance(file_size: u64) -> u64 {
     file_size.saturating_mul(RATIO).max(1 << 30)
 }
 
 /// How much a package may unpack to, with everything nested in it.
-pub fn package_allowance(package_size: u64) -> u64 {
+pub(crate) fn package_allowance(package_size: u64) -> u64 {
     package_size.saturating_mul(RATIO).max(8 << 30)
 }
 

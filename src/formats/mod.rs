@@ -1,7 +1,7 @@
 //! From bytes to an inventory.
 //!
 //! [`open`] lists images from their headers alone. [`SourceReader`] fetches an image's bytes later,
-//! and [`read_payload`] tells what is in them.
+//! and `read_payload` tells what is in them.
 
 mod amd;
 mod budget;
@@ -23,9 +23,10 @@ mod package;
 mod scan;
 mod storage;
 
-pub use fields::{Field, HeaderKind, header_fields};
-pub use image::{content, read_payload, toolkit_from_head};
+pub use fields::Field;
+pub(crate) use fields::{HeaderKind, header_fields};
+pub(crate) use image::{content, read_payload, toolkit_from_head};
 pub use input::{Members, open, open_embedded};
 pub use intel::spirv::disassemble as disassemble_spirv;
-pub use nvidia::ptx::text as ptx_text;
+pub(crate) use nvidia::ptx::text as ptx_text;
 pub use storage::SourceReader;

@@ -9,22 +9,30 @@ use serde::{Deserialize, Serialize};
 
 use super::ParseError;
 
+/// A maker of GPUs.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Vendor {
+    /// Its GPUs run CUDA.
     Nvidia,
+    /// Its GPUs run HIP, on ROCm.
     Amd,
+    /// Its GPUs run Level Zero and OpenCL.
     Intel,
 }
 
+/// What code was built for, or what a device is: `sm_89`, `gfx90a:xnack-`, `dg2-g10`, or `x86_64` for
+/// a processor.
 #[derive(
     Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(into = "String", try_from = "String")]
 pub enum Arch {
+    /// The same for machine code and PTX; an image's kind tells them apart.
     Nvidia(Sm),
+    /// A processor or a generic target, with any features.
     Amd(Gfx),
     /// A device (`dg2-g10`), a family (`dg2`), a core (`gen9`) or a bare IP version (`12.55.4`).
     Intel(String),
@@ -36,13 +44,16 @@ pub enum Arch {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Sm {
+    /// The compute capability without its dot, from 10 to 999.
     pub number: u16,
+    /// Always plain for a GPU; only code has the others.
     pub suffix: Suffix,
 }
 
 /// In the order in which a loader prefers them, lowest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Suffix {
+    /// No letter: also later minor versions, and for PTX any later GPU.
     Plain,
     /// `f`: one family of GPUs.
     Family,
@@ -53,8 +64,11 @@ pub enum Suffix {
 /// An AMD target ID. A feature that is `None` is not named.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Gfx {
+    /// Such as `gfx90a` or `gfx11-generic`.
     pub processor: String,
+    /// Error correction for on-chip memory: `sramecc+` or `sramecc-`.
     pub sramecc: Option<bool>,
+    /// Retrying after a page fault: `xnack+` or `xnack-`.
     pub xnack: Option<bool>,
 }
 
@@ -62,6 +76,7 @@ impl Arch {
     /// For a message that asks for one.
     pub(crate) const EXAMPLES: &str = "such as 8.9, sm_89, gfx90a or dg2-g10";
 
+    /// `None` for a processor.
     pub fn vendor(&self) -> Option<Vendor> {
         match self {
             Self::Nvidia(_) => Some(Vendor::Nvidia),
@@ -71,6 +86,7 @@ impl Arch {
         }
     }
 
+    /// `None` unless it is NVIDIA's.
     pub fn sm(&self) -> Option<Sm> {
         if let Self::Nvidia(sm) = self {
             Some(*sm)
@@ -84,6 +100,7 @@ impl Arch {
         Some(&self.gfx()?.processor)
     }
 
+    /// `None` unless it is AMD's.
     pub fn gfx(&self) -> Option<&Gfx> {
         if let Self::Amd(gfx) = self {
             Some(gfx)
@@ -94,6 +111,7 @@ impl Arch {
 }
 
 impl Sm {
+    /// A target without a suffix: 89 gives `sm_89`.
     pub const fn plain(number: u16) -> Self {
         Self {
             number,
@@ -101,10 +119,12 @@ impl Sm {
         }
     }
 
+    /// 12 for `sm_121`.
     pub fn major(self) -> u16 {
         self.number / 10
     }
 
+    /// 1 for `sm_121`.
     pub fn minor(self) -> u16 {
         self.number % 10
     }
@@ -124,6 +144,7 @@ impl Gfx {
     /// The name that HIP gives to SPIR-V in a bundle.
     pub const SPIRV: &str = "amdgcnspirv";
 
+    /// A target that names no feature. The name is not checked.
     pub fn plain(processor: &str) -> Self {
         Self {
             processor: processor.to_owned(),

@@ -5,19 +5,25 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// Something that an image may need and a device may lack.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Feature {
+    /// Half-precision arithmetic.
     Fp16,
+    /// Double-precision arithmetic.
     Fp64,
+    /// Atomic operations on 64-bit values.
     Atomic64,
+    /// Inline assembly, which only Intel's GPU compiler takes.
     IntelInlineAsm,
     /// Intel's explicit SIMD extension.
     IntelEsimd,
     /// A Vulkan or OpenGL driver: the module is a shader, not a compute kernel.
     Graphics,
+    /// Sub-groups of exactly this many work-items.
     SubGroupSize(u32),
     /// A SYCL aspect that we know by number only.
     Aspect(u32),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Image, Source, Stamp, Version};
 
+/// All that was found in the inputs, from headers alone.
 #[derive(Debug, Default)]
 pub struct Inventory {
     /// The files and package members that have GPU code or a problem.
@@ -20,44 +21,62 @@ pub struct Inventory {
     pub stamps: Vec<(PathBuf, Stamp)>,
 }
 
+/// A file on disk, or a member of a package.
 #[derive(Debug, Clone, Default)]
 pub struct File {
     /// For a member, the package's path and then its own.
     pub path: String,
     /// Tells it from the other files of its input; empty if it is the only input.
     pub short_path: String,
+    /// For people to read, such as `ELF`, `static archive` or `bare container`.
     pub format: &'static str,
     /// `None` if the file could not be read at all.
     pub source: Option<Source>,
+    /// In the order in which they were found. Their names count from 1.
     pub containers: Vec<Container>,
     /// In file order.
     pub images: Vec<Image>,
+    /// What the rules judge. A SYCL image can be in several.
     pub units: Vec<Unit>,
+    /// What the listing met. Damage within a payload shows only when that is read.
     pub problems: Vec<Problem>,
+    /// Empty unless it is linked dynamically.
     pub links: Links,
     /// It can be started, as opposed to a library, an object or an archive.
     pub is_executable: bool,
 }
 
+/// A run of bytes in a file that wraps images, such as one fatbin.
 #[derive(Debug, Clone)]
 pub struct Container {
+    /// Decides what it is called, and whether a driver takes it whole.
     pub format: ContainerFormat,
+    /// Where it begins in the file, or where the compressed stream that holds it does.
     pub offset: u64,
+    /// Its bytes in the file, or its share of that stream.
     pub stored_size: u64,
     /// The container whole, as a driver takes it.
     pub source: Source,
+    /// Such as `.nv_fatbin`. `None` outside any section.
     pub section: Option<Arc<str>>,
     /// The member of a static archive that holds it.
     pub member: Option<Arc<str>>,
+    /// Indices into the file's images.
     pub images: Range<usize>,
 }
 
+/// The ways in which toolchains wrap images.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ContainerFormat {
+    /// NVIDIA's, with cubins, PTX and other IR.
     Fatbin,
+    /// Clang's offload bundle, plain or compressed, as HIP uses it.
     Bundle,
+    /// LLVM's newer wrapper, as OpenMP offloading uses it.
     OffloadBinary,
+    /// Intel's `ar` archive with a binary for each device.
     OclocArchive,
+    /// An image that a SYCL program describes to its runtime.
     SyclImage,
 }
 
@@ -65,8 +84,11 @@ pub enum ContainerFormat {
 /// that hold one set of SYCL kernels.
 #[derive(Debug, Clone)]
 pub struct Unit {
+    /// Whose rules make the choice.
     pub runtime: Runtime,
+    /// Whether a program is sure to load it.
     pub placement: Placement,
+    /// Indices into the file's images. Never empty.
     pub images: Vec<usize>,
     /// Made by the device linker, so that the driver can link it again from its inputs.
     pub device_linked: bool,
@@ -76,15 +98,21 @@ pub struct Unit {
     pub kernels: Vec<String>,
 }
 
+/// The software that chooses an image and loads it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Runtime {
+    /// NVIDIA's driver, with or without the CUDA runtime.
     Cuda,
+    /// AMD's runtime.
     Hip,
+    /// LLVM's offloading library, as OpenMP uses it.
     LlvmOffload,
+    /// The SYCL runtime, or for a lone Intel image the driver itself.
     Sycl,
 }
 
+/// Where GPU code is in its file, which tells whether it gets loaded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Placement {
@@ -100,16 +128,21 @@ pub enum Placement {
     Bare,
 }
 
+/// Damage in a file, or a reason why some of it was not read.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
+    /// In bytes from the start of the file, if the problem has a place.
     pub offset: Option<u64>,
+    /// A clause for people to read. Its words may change.
     pub message: String,
 }
 
 /// What a file needs from other files.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Links {
+    /// Their file names, such as `libcublas.so.12`, in the order in which it names them.
     pub gpu_libraries: Vec<String>,
+    /// The folders that it has the loader search, as written, such as `$ORIGIN/../lib`.
     pub run_paths: Vec<String>,
     /// The oldest driver, as a CUDA version, that the CUDA runtime it links to accepts.
     pub cuda_runtime: Option<Version>,
@@ -157,7 +190,7 @@ impl File {
     /// The format of an input that could not be opened.
     pub const UNREADABLE: &str = "unreadable";
 
-    pub fn unreadable(path: String, message: String) -> Self {
+    pub(crate) fn unreadable(path: String, message: String) -> Self {
         Self {
             path,
             format: Self::UNREADABLE,
@@ -169,10 +202,11 @@ impl File {
         }
     }
 
-    pub fn is_worth_listing(&self) -> bool {
+    pub(crate) fn is_worth_listing(&self) -> bool {
         !self.images.is_empty() || !self.problems.is_empty() || self.links.kpack_archives.is_some()
     }
 
+    /// In bytes, and for a member as unpacked. 0 if it could not be read.
     pub fn size(&self) -> u64 {
         self.source.as_ref().map_or(0, |source| source.len)
     }
@@ -220,12 +254,14 @@ impl File {
         }
     }
 
+    /// Such as `fatbin 3`, for the index 2.
     pub fn container_name(&self, index: usize) -> String {
         format!("{} {}", self.containers[index].format, index + 1)
     }
 }
 
 impl Unit {
+    /// A sound unit that no device linker made, and that names no kernels itself.
     pub fn new(
         runtime: Runtime,
         placement: Placement,
@@ -256,6 +292,7 @@ impl Runtime {
 }
 
 impl Problem {
+    /// A problem that has a place.
     pub fn at(offset: u64, message: impl Into<String>) -> Self {
         Self {
             offset: Some(offset),

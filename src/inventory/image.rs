@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Arch, Feature, Sm, Source, Version};
 
+/// One cubin, PTX text, code object or the like. It holds no bytes, only the way to them.
 #[derive(Debug, Clone)]
 pub struct Image {
     /// Index into the file's containers.
     pub container: Option<usize>,
+    /// What it is, and what for.
     pub target: Target,
     /// Where the stored bytes begin in the file.
     pub offset: u64,
@@ -20,19 +22,24 @@ pub struct Image {
     pub source: Source,
     /// Where the image's fatbin entry header is. Such an image may end in padding.
     pub entry_header: Option<u64>,
+    /// Facts that play no part in a runtime's choice.
     pub build: Build,
 }
 
 /// All that a runtime looks at when it chooses an image.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Target {
+    /// The format of its code.
     pub kind: Kind,
+    /// `None` for portable code such as plain SPIR-V, and where the headers name none that we can read.
     pub arch: Option<Arch>,
     /// The version of PTX or SPIR-V.
     pub isa: Option<Version>,
     /// A cubin's ELF ABI, or an AMD code object version.
     pub abi: Option<u8>,
+    /// Its own, or that of the stream that it is in. Old drivers cannot unpack every codec.
     pub compression: Compression,
+    /// How it shares its container with others.
     pub packing: Packing,
     /// PTX that is meant for the device linker.
     pub relocatable: bool,
@@ -42,9 +49,11 @@ pub struct Target {
     pub embeds_spirv: bool,
     /// Sorted.
     pub needs: Vec<Feature>,
+    /// `None` unless a SYCL program describes it.
     pub sycl: Option<SyclLabel>,
 }
 
+/// The format of an image's code.
 #[derive(
     Debug,
     Clone,
@@ -61,21 +70,34 @@ pub struct Target {
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    /// NVIDIA machine code, in an ELF file.
     Cubin,
+    /// NVIDIA's virtual assembly, which the driver compiles.
     Ptx,
+    /// NVIDIA's IR for link-time optimisation.
     Ltoir,
+    /// NVIDIA's IR for the OptiX ray tracer.
     Optixir,
+    /// NVIDIA's Tile IR bytecode, which the driver compiles.
     Tileir,
+    /// An AMD code object.
     Amdgpu,
+    /// Portable SPIR-V, which the driver compiles.
     Spirv,
+    /// Intel GPU machine code, in the current ELF format.
     Zebin,
+    /// Intel GPU machine code, in the older patch-token format.
     IntelGen,
+    /// LLVM bitcode.
     Bitcode,
+    /// Code that was compiled ahead of time for a processor.
     NativeCpu,
+    /// An entry of a kind that we do not know.
     #[default]
     Unknown,
 }
 
+/// The codec that an image is stored with.
 #[derive(
     Debug,
     Clone,
@@ -92,16 +114,23 @@ pub enum Kind {
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Compression {
+    /// Stored as it is.
     #[default]
     None,
+    /// An LZ4 block, as in older fatbins.
     Lz4,
+    /// A Zstandard frame.
     Zstd,
+    /// A zlib stream.
     Zlib,
+    /// Marked as compressed in a way that we cannot unpack.
     Unknown,
 }
 
+/// How an image is stored with its neighbours, which decides the runtimes that can get at it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Packing {
+    /// An entry of its own.
     #[default]
     Single,
     /// A member of a fatbin's concatenated group.
@@ -115,6 +144,7 @@ pub enum Packing {
 /// What a SYCL program tells its runtime about an image.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct SyclLabel {
+    /// The kind of device that it was built for.
     pub backend: SyclBackend,
     /// The one device that the runtime may give this image to.
     pub compile_target: Option<Arch>,
@@ -122,29 +152,42 @@ pub struct SyclLabel {
     pub continues: bool,
 }
 
+/// What `-fsycl-targets` chose.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum SyclBackend {
+    /// SPIR-V, for whichever device can compile it.
     Portable,
+    /// Compiled ahead of time for Intel GPUs.
     IntelGpu,
+    /// Compiled ahead of time for x86-64 processors.
     Cpu,
+    /// For NVIDIA GPUs.
     Cuda,
+    /// For AMD GPUs.
     Hip,
+    /// A triple that we do not know.
     Other,
 }
 
 /// How an image was built, as far as the headers tell.
 #[derive(Debug, Clone, Default)]
 pub struct Build {
+    /// Its container marks it as a debug build.
     pub debug: bool,
+    /// Its bytes are scrambled, so that only its header can be read.
     pub obfuscated: bool,
+    /// `Linux`, `macOS` or `Windows`, where a fatbin entry says.
     pub host: Option<&'static str>,
+    /// What its container calls it: a source file, a bundle ID, a triple or a member's name.
     pub identifier: Option<String>,
+    /// The compiler options that its container records, as one line.
     pub options: Option<String>,
     /// Kernel names that the container lists for the image.
     pub kernels: Vec<String>,
 }
 
 impl Image {
+    /// In bytes, when unpacked.
     pub fn size(&self) -> u64 {
         self.source.len
     }
@@ -156,6 +199,7 @@ impl Image {
 }
 
 impl Target {
+    /// An uncompressed target with no versions and no needs.
     pub fn new(kind: Kind, arch: Option<Arch>) -> Self {
         Self {
             kind,
@@ -164,6 +208,7 @@ impl Target {
         }
     }
 
+    /// `None` unless its architecture is NVIDIA's.
     pub fn sm(&self) -> Option<Sm> {
         self.arch.as_ref()?.sm()
     }
@@ -190,10 +235,12 @@ impl Target {
         }
     }
 
+    /// The version of the PTX language. `None` for other kinds.
     pub fn ptx_isa(&self) -> Option<Version> {
         self.isa.filter(|_| self.kind == Kind::Ptx)
     }
 
+    /// Adds these, and keeps the list sorted and free of repeats.
     pub fn add_needs(&mut self, needs: &[Feature]) {
         self.needs.extend(needs);
         self.needs.sort();
@@ -220,10 +267,12 @@ impl Kind {
         }
     }
 
+    /// For use within a sentence, such as `code object`.
     pub fn title(self) -> &'static str {
         self.names().0
     }
 
+    /// Of an extracted file, without the dot, such as `hsaco`.
     pub fn extension(self) -> &'static str {
         self.names().1
     }

@@ -12,13 +12,16 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Sm, Version};
 
+/// What only the unpacked image tells. It keeps none of the image's bytes.
 #[derive(Debug, Clone, Default)]
 pub struct Payload {
     /// Sorted by name. `None` where the format hides them.
     pub kernels: Option<Vec<Kernel>>,
+    /// The CUDA toolkit that built a cubin or PTX, if it says.
     pub toolkit: Option<Version>,
     /// The PTX target that a cubin was compiled from.
     pub virtual_arch: Option<Sm>,
+    /// Machine code that has not been through the device linker.
     pub relocatable: bool,
     /// What a device link must supply.
     pub undefined: Vec<Name>,
@@ -26,20 +29,31 @@ pub struct Payload {
     pub details: Vec<(&'static str, String)>,
 }
 
-/// Sizes are in bytes. A value is `None` where the image does not record it.
+/// An entry point and its resources. Sizes are in bytes, and a value is null or absent where
+/// the image does not record it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Kernel {
+    /// Stands in JSON as the two fields `name` and `demangled`.
     #[serde(flatten)]
     pub name: Name,
+    /// For each thread; on AMD, the vector registers.
     pub registers: Option<u32>,
+    /// AMD's registers that a whole wavefront shares.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scalar_registers: Option<u32>,
+    /// Static shared memory for each block; AMD's LDS, or Intel's SLM.
     pub shared: Option<u32>,
+    /// Private memory for each thread.
     pub local: Option<u32>,
+    /// A cubin kernel's constant bank 0, which holds its parameters.
     pub constant: Option<u32>,
+    /// For each thread. Not recorded where recursion leaves it open.
     pub stack: Option<u32>,
+    /// All its parameters together.
     pub parameter_bytes: Option<u32>,
+    /// The largest block that it may be launched with, along x, y and z.
     pub max_threads: Option<[u32; 3]>,
+    /// The one block shape that it must be launched with, along x, y and z.
     pub required_threads: Option<[u32; 3]>,
     /// Lanes that run in step: AMD's wavefront or Intel's SIMD width.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,6 +61,7 @@ pub struct Kernel {
     /// Where the kernel's code or text is within the image.
     #[serde(skip)]
     pub code_offset: u64,
+    /// Of its own part of the image: machine code, PTX text or a SPIR-V function.
     pub code_size: Option<u64>,
 }
 
@@ -72,10 +87,10 @@ struct Symbol {
 
 /// Hands out one [`Name`] per spelling, to many threads at once.
 #[derive(Debug, Default)]
-pub struct Names([Mutex<FxHashMap<Arc<str>, Name>>; 32]);
+pub(crate) struct Names([Mutex<FxHashMap<Arc<str>, Name>>; 32]);
 
 impl Kernel {
-    pub fn named(name: Name) -> Self {
+    pub(crate) fn named(name: Name) -> Self {
         Self {
             name,
             ..Self::default()
@@ -84,6 +99,7 @@ impl Kernel {
 }
 
 impl Name {
+    /// The symbol as the image has it, and as a driver takes it.
     pub fn mangled(&self) -> &str {
         &self.0.mangled
     }
@@ -107,7 +123,7 @@ impl Name {
     }
 
     /// Equal for equal names from one [`Names`], and far cheaper to hash than the text.
-    pub fn identity(&self) -> usize {
+    pub(crate) fn identity(&self) -> usize {
         Arc::as_ptr(&self.0) as usize
     }
 }
@@ -148,7 +164,7 @@ impl From<&str> for Name {
 }
 
 impl Names {
-    pub fn get(&self, bytes: &[u8]) -> Name {
+    pub(crate) fn get(&self, bytes: &[u8]) -> Name {
         let text =
             std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
         let shard = &self.0[FxBuildHasher.hash_one(bytes.len()) as usize % self.0.len()];
@@ -161,7 +177,7 @@ impl Names {
         name
     }
 
-    pub fn all(&self) -> Vec<Name> {
+    pub(crate) fn all(&self) -> Vec<Name> {
         let shards = self
             .0
             .iter()

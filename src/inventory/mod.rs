@@ -36,7 +36,8 @@ pub use file::{
 };
 pub use image::{Build, Compression, Image, Kind, Packing, SyclBackend, SyclLabel, Target};
 pub use image_error::{ImageError, StreamDamage};
-pub use kernel::{Kernel, Name, Names, Payload};
+pub(crate) use kernel::Names;
+pub use kernel::{Kernel, Name, Payload};
 pub use parse_error::ParseError;
 pub use source::{Base, Blob, Decoded, Place, Source, Stamp};
 pub use version::Version;

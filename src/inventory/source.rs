@@ -12,39 +12,57 @@ use super::Compression;
 /// A range of a stored or a decoded whole.
 #[derive(Debug, Clone)]
 pub struct Source {
+    /// The whole that it is part of.
     pub base: Base,
+    /// In bytes from the start of that whole.
     pub offset: u64,
+    /// In bytes. Reading fails if the whole is too short for it.
     pub len: u64,
 }
 
+/// What the offset of a [`Source`] counts from.
 #[derive(Debug, Clone)]
 pub enum Base {
+    /// Bytes that can be mapped as they are.
     Stored(Arc<Blob>),
+    /// Bytes that must be unpacked first.
     Decoded(Arc<Decoded>),
 }
 
 /// A package member gets its place only once it is known to be worth keeping.
 pub type Blob = OnceLock<Place>;
 
+/// Where a stored whole can be found again.
 #[derive(Debug)]
 pub enum Place {
+    /// A file of the user's.
     Disk {
+        /// Absolute, so that a change of working folder does no harm.
         path: PathBuf,
+        /// As it was when the file was listed.
         stamp: Stamp,
     },
     /// Part of an unlinked file that holds unpacked members.
     Spool {
+        /// Kept open, since it has no name to be opened by.
         file: Arc<fs::File>,
+        /// Where the member begins in it, in bytes.
         offset: u64,
+        /// The member's size in bytes.
         len: u64,
     },
+    /// Part of our own executable, as the example is.
     Embedded(&'static [u8]),
 }
 
+/// A compressed stream, which several images may share.
 #[derive(Debug)]
 pub struct Decoded {
+    /// The compressed bytes, which may themselves be within a stream.
     pub packed: Source,
+    /// How to unpack them.
     pub codec: Compression,
+    /// The unpacked size in bytes that the header states.
     pub size: u64,
 }
 
@@ -70,13 +88,14 @@ impl From<&fs::Metadata> for Stamp {
 }
 
 impl Stamp {
+    /// False if the file has been changed, replaced or deleted since.
     pub fn is_current(self, path: &Path) -> bool {
         fs::metadata(path).is_ok_and(|now| Self::from(&now) == self)
     }
 }
 
 impl Source {
-    pub fn stored(blob: Arc<Blob>, len: u64) -> Self {
+    pub(crate) fn stored(blob: Arc<Blob>, len: u64) -> Self {
         Self {
             base: Base::Stored(blob),
             offset: 0,
@@ -84,6 +103,7 @@ impl Source {
         }
     }
 
+    /// The offset counts from this range's start. Nothing is checked until the bytes are read.
     pub fn slice(&self, offset: u64, len: u64) -> Self {
         Self {
             base: self.base.clone(),
@@ -93,7 +113,7 @@ impl Source {
     }
 
     /// What this range unpacks to.
-    pub fn decoded(self, codec: Compression, size: u64) -> Self {
+    pub(crate) fn decoded(self, codec: Compression, size: u64) -> Self {
         Self {
             base: Base::Decoded(Arc::new(Decoded {
                 packed: self,
@@ -106,7 +126,7 @@ impl Source {
     }
 
     /// False for a package member that was dropped after listing.
-    pub fn is_at_hand(&self) -> bool {
+    pub(crate) fn is_at_hand(&self) -> bool {
         match &self.base {
             Base::Stored(blob) => blob.get().is_some(),
             Base::Decoded(stream) => stream.packed.is_at_hand(),
@@ -114,7 +134,7 @@ impl Source {
     }
 
     /// Whether reading one of the two leaves the other unpacked as well.
-    pub fn shares_stream_with(&self, other: &Self) -> bool {
+    pub(crate) fn shares_stream_with(&self, other: &Self) -> bool {
         matches!((&self.base, &other.base), (Base::Decoded(a), Base::Decoded(b)) if Arc::ptr_eq(a, b))
     }
 }

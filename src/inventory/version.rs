@@ -7,17 +7,20 @@ use serde::{Deserialize, Serialize};
 
 use super::ParseError;
 
-/// Compared as numbers, so 7.13 comes after 7.2.
+/// A major and a minor version, written as `12.8`. Compared as numbers, so 7.13 comes after 7.2.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(into = "String", try_from = "String")]
 pub struct Version {
+    /// The 12 of 12.8.
     pub major: u16,
+    /// The 8 of 12.8, and 0 where only a major version was given.
     pub minor: u16,
 }
 
 impl Version {
+    /// `new(12, 8)` is 12.8.
     pub const fn new(major: u16, minor: u16) -> Self {
         Self { major, minor }
     }

@@ -32,17 +32,22 @@ pub const VARIABLES: &[&str] = &[
     "ROCR_VISIBLE_DEVICES",
 ];
 
-/// This is also the stored form: a later release must still read every field.
+/// A computer, as far as it decides whether GPU code runs. This is also the stored form: a later
+/// release must still read every field.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Machine {
+    /// In the order in which they were listed. Each of several equal GPUs has an entry.
     pub gpus: Vec<Gpu>,
     /// The kernel driver's own number, such as `570.86.15`.
     pub driver: Option<String>,
     /// The CUDA version of the driver library. Rules use this one, never `driver`.
     pub driver_cuda: Option<Version>,
+    /// The ROCm release. Where it is unknown, the rules assume the newest.
     pub rocm: Option<Version>,
+    /// The variables that change which image a runtime picks, or which GPUs it sees.
     #[serde(default)]
     pub env: BTreeMap<String, String>,
+    /// What is wrong with the machine, or unclear in its description.
     #[serde(default)]
     pub problems: Vec<Fault>,
     /// The paths of the vendor libraries that detection loaded.
@@ -56,10 +61,12 @@ pub struct Machine {
     pub visibility_applied: bool,
 }
 
+/// One GPU, or a processor that runs OpenCL.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Gpu {
+    /// As a tool printed it or a person typed it, such as `NVIDIA H100 80GB HBM3`.
     pub name: String,
-    /// `None` where the name is cut short or ambiguous. For AMD, before any override.
+    /// Unknown where the name is cut short or ambiguous. For AMD, before any override.
     pub arch: Option<Arch>,
     /// Stands in for `arch` where that is unknown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -72,30 +79,47 @@ pub struct Gpu {
 /// Something wrong with the machine or its description, as opposed to the binary.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Fault {
+    /// For scripts to go by, since the words may change.
     pub kind: FaultKind,
+    /// Whose software it concerns, if it is one vendor's.
     pub vendor: Option<Vendor>,
+    /// A sentence without its full stop.
     pub message: String,
+    /// What to do about it, in the same form, if we know.
     pub fix: Option<String>,
 }
 
+/// The kinds of trouble that a machine can have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FaultKind {
+    /// A vendor's driver or runtime is not installed, or not running.
     NoDriver,
+    /// A toolkit's link stub is found in place of NVIDIA's driver library.
     StubLibrary,
+    /// The driver is there, but finds no GPU or may not use it.
     NoDevice,
+    /// A variable such as `CUDA_VISIBLE_DEVICES` hides GPUs.
     HiddenDevices,
+    /// NVIDIA's libraries and the loaded kernel module are of different versions.
     DriverMismatch,
+    /// NVIDIA's forward-compatibility library stands in for the installed driver's own.
     CompatLibrary,
+    /// The driver lacks a library with which it compiles PTX.
     MissingJitCompiler,
+    /// The driver crashed when it was asked for its devices.
     DriverCrashed,
+    /// The driver did not list its devices in time.
     DriverHung,
+    /// A GPU's name does not tell its architecture.
     AmbiguousGpu,
+    /// Anything else. A kind from a later release is read as this.
     #[serde(other)]
     Other,
 }
 
 impl Fault {
+    /// A fault that has a fix.
     pub fn new(
         kind: FaultKind,
         vendor: Option<Vendor>,
@@ -120,6 +144,7 @@ impl std::fmt::Display for Fault {
 }
 
 impl Gpu {
+    /// A GPU whose architecture is known, and that lacks no feature.
     pub fn new(name: impl Into<String>, arch: Arch) -> Self {
         Self {
             name: name.into(),
@@ -128,6 +153,7 @@ impl Gpu {
         }
     }
 
+    /// By its architecture if that is known. `None` for a processor, and where nothing tells.
     pub fn vendor(&self) -> Option<Vendor> {
         self.arch.as_ref().map_or(self.vendor, Arch::vendor)
     }

@@ -15,26 +15,40 @@ const PREFIX: &str = "machine-";
 const EXTENSION: &str = ".json";
 const MAX_FILE_NAME_BYTES: usize = 255;
 
+/// Why a machine could not be saved, loaded or removed.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     /// For a caller to whom [`Store::in_config_dir`] gave nothing.
     #[error("there is no folder for settings; set FATSCOPE_CONFIG_DIR")]
     NoFolder,
+    /// The name has no characters at all.
     #[error("A saved machine needs a name")]
     EmptyName,
+    /// Its file name, with capitals and signs escaped, would pass 255 bytes.
     #[error("The name is too long to save a machine under it")]
     LongName,
+    /// Holds the name that was asked for.
     #[error("No machine is saved as {0:?}")]
     NotFound(String),
+    /// The file is there, and holds no machine that this release can read.
     #[error("The saved machine in {} cannot be read. {cause}", path.display())]
     Unreadable {
+        /// The file, so that the user can mend or delete it.
         path: PathBuf,
+        /// What is wrong with its text.
         cause: DescriptionError,
     },
+    /// The system refused to read, write or delete the file.
     #[error("Cannot use {}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    Io {
+        /// The machine's file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
 }
 
+/// A folder of saved machines, which the window and the command line share.
 #[derive(Debug, Clone)]
 pub struct Store {
     folder: PathBuf,
@@ -50,6 +64,7 @@ impl Store {
         Some(Self::at(config.join("machines")))
     }
 
+    /// The folder need not exist until a machine is saved.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
         Self {
             folder: folder.into(),
@@ -66,6 +81,7 @@ impl Store {
         names
     }
 
+    /// The name must match exactly, in letter case too.
     pub fn load(&self, name: &str) -> Result<Machine, StoreError> {
         let path = self.path(name)?;
         let bytes = fs::read(&path).map_err(|cause| access_error(name, path.clone(), cause))?;
@@ -89,6 +105,7 @@ impl Store {
         write().map_err(|cause| StoreError::Io { path, cause })
     }
 
+    /// Deletes the machine's file without reading it. Fails if there is none.
     pub fn remove(&self, name: &str) -> Result<(), StoreError> {
         let path = self.path(name)?;
         fs::remove_file(&path).map_err(|cause| access_error(name, path, cause))

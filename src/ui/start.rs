@@ -10,6 +10,7 @@ use crate::{
     machine::{Machine, saved::Store},
 };
 
+/// What draws the window. The comments on the variants are the help text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum WindowRenderer {
     /// Vulkan, Metal or Direct3D
@@ -20,13 +21,16 @@ pub enum WindowRenderer {
     Software,
 }
 
+/// What the window opens with.
 #[derive(Debug, Clone, Default)]
 pub struct Start {
+    /// Files, packages or folders. With none, it shows the welcome screen.
     pub paths: Vec<PathBuf>,
     /// In place of this computer.
     pub machine: Option<Machine>,
     /// Where machines are saved.
     pub store: Option<Store>,
+    /// `None` tries wgpu and then glow.
     pub renderer: Option<WindowRenderer>,
 }
 

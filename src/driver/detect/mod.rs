@@ -18,8 +18,10 @@ use crate::{
     progress::Progress,
 };
 
+/// All that asking this computer's drivers has shown.
 #[derive(Debug, Clone, Default)]
 pub struct Detection {
+    /// The computer as the rules see it, and as it would be saved.
     pub machine: Machine,
     /// What code can be loaded on. Unlike the machine's GPUs, this has an entry for each API that
     /// sees a GPU, has OpenCL CPUs, and lacks GPUs that have no runtime.

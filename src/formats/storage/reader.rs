@@ -17,6 +17,7 @@ pub struct SourceReader {
 }
 
 impl SourceReader {
+    /// The source's bytes, unpacked if need be. Call [`Self::verify`] once they have been used.
     pub fn read(&mut self, source: &Source) -> Result<&[u8], ImageError> {
         let whole = match &source.base {
             Base::Stored(blob) => self.stored(blob)?,
@@ -27,7 +28,11 @@ impl SourceReader {
     }
 
     /// About the first `len` bytes, without unpacking the rest where that can be avoided.
-    pub fn head(&mut self, source: &Source, len: usize) -> Result<Cow<'_, [u8]>, ImageError> {
+    pub(crate) fn head(
+        &mut self,
+        source: &Source,
+        len: usize,
+    ) -> Result<Cow<'_, [u8]>, ImageError> {
         match &source.base {
             Base::Decoded(stream) if source.offset == 0 => {
                 let packed = self.outer.get_or_insert_default().read(&stream.packed)?;

@@ -40,32 +40,43 @@ const READERS: &[fn(&Text) -> Vec<GpuList>] = &[
     torch::read,
 ];
 
+/// Why no machine came of a text. The messages are sentences that say what to do.
 #[derive(Debug, thiserror::Error)]
 pub enum DescriptionError {
+    /// More than [`MAX_DESCRIPTION_BYTES`].
     #[error("The text is longer than {} MiB. {WHAT_TO_PASTE}", MAX_DESCRIPTION_BYTES >> 20)]
     TooLong,
+    /// Nothing but white space.
     #[error("The text is empty. {WHAT_TO_PASTE}")]
     Empty,
+    /// No reader found anything but variables, so it is probably no description at all.
     #[error(
         "The text names no GPU, driver or driver error in a form that fatscope knows. {WHAT_TO_PASTE}"
     )]
     Unrecognised,
+    /// More than any one machine has.
     #[error(
         "The text lists more than {} GPUs. Paste the description of one machine",
         merge::MAX_SIGHTINGS
     )]
     TooManyGpus,
+    /// Two parts of the text rule each other out.
     #[error(
         "The text gives two {what}, {first} and {second}, so it describes more than one machine or moment. \
          Paste one at a time"
     )]
     Conflict {
+        /// In the plural, such as `saved machines`.
         what: &'static str,
+        /// One of the two values, as the message shows it.
         first: String,
+        /// The other.
         second: String,
     },
+    /// It has JSON that is cut off, or lacks the fields of a machine.
     #[error("The JSON is damaged or is not a machine: {0}. {WHAT_TO_PASTE}")]
     Json(#[from] serde_json::Error),
+    /// Holds the `schema` of the JSON, which is above ours.
     #[error(
         "The machine was written by a newer fatscope (schema {0}). Upgrade fatscope to read it"
     )]

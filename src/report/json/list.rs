@@ -123,7 +123,7 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     T::deserialize(value).map(Some)
 }
 
-/// The payloads must have been read for `kernels`, and hashed for `hashes`.
+/// The document of `list`. The payloads must have been read for `kernels`, and hashed for `hashes`.
 pub fn list(analysis: &Analysis, kernels: bool, hashes: bool) -> impl Serialize {
     let listed_file = move |(index, file)| listed_file(analysis, index, file, kernels, hashes);
     ListDocument {

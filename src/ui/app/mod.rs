@@ -33,6 +33,7 @@ use crate::{
 /// A read that is quicker than this gets no screen of its own.
 const BLINK: Duration = Duration::from_millis(250);
 
+/// The whole window, for eframe or a test harness to run.
 pub struct App {
     jobs: Jobs,
     settings: Settings,
@@ -49,6 +50,7 @@ pub struct App {
 }
 
 impl App {
+    /// Begins to detect the host's GPUs and to open the paths of `start`, both in the background.
     pub fn new(creation: &eframe::CreationContext, host: Host, start: Start) -> Self {
         theme::install(&creation.egui_ctx);
         let jobs = Jobs::new(&creation.egui_ctx);
