@@ -172,8 +172,8 @@ pub fn text_in(buffer: &[u8]) -> String {
 /// # Safety
 /// The pointer must be null or point to a C string.
 pub unsafe fn text_at(pointer: *const c_char) -> Option<String> {
-    // SAFETY: it is not null, so the caller vouches for it.
     (!pointer.is_null()).then(|| {
+        // SAFETY: it is not null, so the caller vouches for it.
         unsafe { CStr::from_ptr(pointer) }
             .to_string_lossy()
             .into_owned()

@@ -54,8 +54,8 @@ impl Cuda {
             self.calls
                 .cuDeviceGetName(name.as_mut_ptr(), name.len() as c_int, device)
         }?;
-        // SAFETY: `output` gives a valid place for the result.
         let attribute = |which| {
+            // SAFETY: `output` gives a valid place for the result.
             output(|value| unsafe { self.calls.cuDeviceGetAttribute(value, which, device) })
         };
         let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;

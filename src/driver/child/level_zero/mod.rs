@@ -135,9 +135,9 @@ impl VendorRuntime for LevelZero {
         // SAFETY: `list` gives room for as many handles as it says.
         for driver in list(|count, drivers| unsafe { calls.zeDriverGet(count, drivers) })? {
             // SAFETY: as above.
-            for device in
-                list(|count, devices| unsafe { calls.zeDeviceGet(driver, count, devices) })?
-            {
+            let devices =
+                list(|count, devices| unsafe { calls.zeDeviceGet(driver, count, devices) })?;
+            for device in devices {
                 if let Some(gpu) = self.gpu(device)? {
                     self.devices.push((driver, device));
                     found.push(Found {
