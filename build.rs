@@ -9,13 +9,14 @@ use toml::{Table, Value};
 enum Column {
     Literal,
     Version,
-    Vendor,
+    /// A variant of the enum with this name.
+    Variant(&'static str),
     Flag,
     List,
     Optional(&'static Column),
 }
 
-use Column::{Flag, List, Literal, Optional, Vendor, Version};
+use Column::{Flag, List, Literal, Optional, Variant, Version};
 
 /// The file's name, the row type and its columns.
 type Asset = (
@@ -43,9 +44,10 @@ const ASSETS: &[Asset] = &[
         ("core", Literal), ("fp64", Optional(&Literal)), ("sub_group_sizes", List), ("accepts", List), ("examples", List),
     ]),
     ("errors", "DriverError", &[
-        ("vendor", Vendor), ("code", Literal), ("name", Literal), ("texts", List), ("cause", Literal), ("fix", Literal),
+        ("vendor", Variant("Vendor")), ("code", Literal), ("name", Literal), ("texts", List),
+        ("blame", Variant("Blame")), ("cause", Literal), ("fix", Literal),
     ]),
-    ("products", "Product", &[("vendor", Vendor), ("arch", Literal), ("series", Optional(&Literal)), ("names", List)]),
+    ("products", "Product", &[("vendor", Variant("Vendor")), ("arch", Literal), ("series", Optional(&Literal)), ("names", List)]),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -107,7 +109,7 @@ fn expression(column: &Column, value: Option<&Value>) -> Option<String> {
         (Version, Some(Value::String(text))) => {
             format!("Version::new({})", text.replace('.', ", "))
         }
-        (Vendor, Some(Value::String(text))) => format!("Vendor::{text}"),
+        (Variant(name), Some(Value::String(text))) => format!("{name}::{text}"),
         (Literal, Some(Value::String(text))) => format!("{text:?}"),
         (Literal | Flag, Some(other)) => other.to_string(),
         _ => return None,

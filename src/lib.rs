@@ -15,9 +15,7 @@ pub mod formats;
 pub mod inventory;
 pub mod machine;
 pub mod progress;
-#[allow(missing_docs)]
 pub mod report;
 #[cfg(feature = "gui")]
 pub mod ui;
-#[allow(missing_docs)]
 pub mod verdict;

@@ -9,6 +9,7 @@ use fatscope::{
     formats::disassemble_spirv,
     machine::{Gpu, Machine},
     progress::Progress,
+    verdict::{Observations, Policy},
 };
 
 static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
@@ -23,10 +24,20 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let file = tempfile::NamedTempFile::new().expect("a temporary file");
     fs::write(&file, data).expect("room for the input");
     let progress = Progress::default();
-    let analysis =
-        Analysis::open(&[file.path().into()], Members::Keep, &[], &progress).expect("no cancel");
+    let analysis = Analysis::open(
+        &[file.path().into()],
+        Members::Keep,
+        &Policy::default(),
+        &progress,
+    )
+    .expect("no cancel");
     analysis
-        .assess(&MACHINE, false, &progress)
+        .assess(
+            &MACHINE,
+            &Policy::default(),
+            &Observations::default(),
+            &progress,
+        )
         .expect("no cancel");
     analysis.read_payloads(false, &progress).expect("no cancel");
     disassemble_spirv(data);

@@ -1,207 +1,159 @@
-//! Judges an inventory for a machine: asks the rules, reads what they lack, and asks again.
+//! Judges an inventory for a whole machine.
+
+use std::sync::Arc;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
-use super::{Analysis, ImageRef};
+use super::{Analysis, Grid, OfferedFix, fixes, judging::Judge};
 use crate::{
-    machine::{Gpu, Machine},
+    inventory::{ImageRef, Target},
+    machine::Machine,
     progress::{Cancelled, Progress},
     verdict::{
-        self, Basis, Depth, Facts, FileVerdict, Fix, Outcome, Part, Role, Setting, Verdict,
-        Visibility,
+        self, Depth, Finding, Judgement, Observations, Outcome, Part, Policy, ReportedError,
+        Setting, Subject, TrialResult, Verdict,
     },
 };
 
+/// The answer for one input on one machine. Text, JSON, reports and the window all show this.
 #[derive(Debug, Clone)]
 pub struct Assessment {
-    pub machine: Machine,
+    /// What it was judged for.
+    pub machine: Arc<Machine>,
+    /// What was asked of it.
+    pub policy: Policy,
+    /// Those that were given, with the damage that judging itself met.
+    pub observations: Observations,
+    /// For the machine as a whole.
     pub verdict: Verdict,
-    pub gpus: Vec<GpuResult>,
+    /// One for each set of the same GPUs. A machine that lists none has one that stands for any GPU.
+    pub results: Vec<GpuResult>,
+    /// The errors that the machine's description mentions.
+    pub reported_errors: Vec<ReportedError>,
 }
 
+/// The answer for the same GPUs of a machine.
 #[derive(Debug, Clone)]
 pub struct GpuResult {
-    pub gpu: Gpu,
+    /// Their indices in the machine. Empty if it lists no GPU.
+    pub gpus: Vec<usize>,
+    /// Any one of them, with its driver.
     pub setting: Setting,
-    pub visibility: Visibility,
-    pub verdict: Verdict,
-    /// For each file of the inventory.
-    pub files: Vec<FileVerdict>,
-    /// For each file, whether it counts towards `verdict`.
-    pub counted: Vec<bool>,
-    /// Cheapest first.
-    pub fixes: Vec<Fix>,
-    /// Those of `fixes` that are needed, but not enough without a rebuild.
-    pub half_fixes: Vec<Fix>,
+    /// The findings and the verdict.
+    pub judgement: Judgement,
+    /// Those of the machine's fixes that help these GPUs, cheapest first.
+    pub fixes: Vec<OfferedFix>,
 }
 
-pub(super) struct Judgement {
-    pub verdict: Verdict,
-    files: Vec<FileVerdict>,
-    counted: Vec<bool>,
+/// Each set of the same GPUs, with its setting.
+pub(super) fn settings_of(machine: &Arc<Machine>) -> (Vec<Vec<usize>>, Vec<Setting>) {
+    if machine.gpus.is_empty() {
+        return (
+            vec![Vec::new()],
+            vec![Setting::without_gpu(machine.clone())],
+        );
+    }
+    let sets = verdict::same_gpus(machine);
+    let settings = sets
+        .iter()
+        .map(|gpus| Setting::new(machine.clone(), gpus[0]))
+        .collect();
+    (sets, settings)
 }
 
-impl GpuResult {
-    /// The files that count, with their indices.
-    pub fn counted_files(&self) -> impl Iterator<Item = (usize, &FileVerdict)> {
-        self.files
+impl Assessment {
+    /// The results for the GPUs that the machine lists.
+    pub fn listed(&self) -> impl Iterator<Item = &GpuResult> {
+        self.results.iter().filter(|result| !result.gpus.is_empty())
+    }
+
+    /// The findings on the machine, programs and whole files that hold whichever GPU is used,
+    /// and the result that they were taken from.
+    pub fn common_findings(&self) -> impl Iterator<Item = (&GpuResult, &Finding)> {
+        let holds_for = |finding: &Finding, result: &GpuResult| {
+            let alike = match finding.subject.file() {
+                Some(file) => &result.judgement.files[file].findings,
+                None => &result.judgement.general,
+            };
+            alike.iter().any(|other| {
+                (other.subject, &other.evidence, other.verdict())
+                    == (finding.subject, &finding.evidence, finding.verdict())
+            })
+        };
+        // Any result would do. This one does not depend on the order of the GPUs.
+        let first = self
+            .results
             .iter()
-            .enumerate()
-            .filter(|(index, _)| self.counted[*index])
-    }
-
-    /// The parts that the verdict rests on, with their files' indices.
-    pub fn counted_parts(&self) -> impl Iterator<Item = (usize, &Part)> {
-        self.counted_files().flat_map(|(index, file)| {
-            file.parts
-                .iter()
-                .filter(|part| part.role == Role::Counted)
-                .map(move |part| (index, part))
+            .min_by_key(|result| (&result.setting.gpu.name, &result.setting.arch));
+        first.into_iter().flat_map(move |first| {
+            (first.judgement.findings())
+                .filter(|finding| !matches!(finding.subject, Subject::Gpu | Subject::Part { .. }))
+                .filter(move |finding| self.results.iter().all(|result| holds_for(finding, result)))
+                .map(move |finding| (first, finding))
         })
-    }
-
-    /// The files have no code for this GPU's vendor.
-    pub fn is_foreign(&self) -> bool {
-        self.counted_files()
-            .all(|(_, file)| file.basis == Basis::OtherVendor)
     }
 }
 
 impl Analysis {
+    /// The answer depends on these arguments and the input alone, not on what has been read before.
     pub fn assess(
         &self,
         machine: &Machine,
-        strict: bool,
+        policy: &Policy,
+        observations: &Observations,
         progress: &Progress,
     ) -> Result<Assessment, Cancelled> {
-        let mut gpus: Vec<GpuResult> = Vec::new();
-        for (index, visibility) in Visibility::of(machine).into_iter().enumerate() {
-            let (gpu, setting) = (machine.gpus[index].clone(), Setting::new(machine, index));
-            if let Some(twin) = gpus.iter().find(|result| result.setting == setting) {
-                gpus.push(GpuResult {
-                    gpu,
-                    visibility,
-                    ..twin.clone()
-                });
-                continue;
-            }
-            let Judgement {
-                verdict,
-                files,
-                counted,
-            } = self
-                .judge(
-                    std::slice::from_ref(&setting),
-                    strict,
-                    Depth::Explained,
-                    progress,
-                )?
-                .swap_remove(0);
-            let mut result = GpuResult {
-                gpu,
+        let machine = Arc::new(machine.clone());
+        let mut judge = Judge::new(self, policy, observations, progress);
+        let (sets, settings) = settings_of(&machine);
+        let judgements = judge.judge(&settings, Depth::Explained)?;
+        let observations = judge.observations.clone();
+
+        let verdict =
+            verdict::machine_verdict(&judgements.iter().map(Judgement::for_machine).collect_vec());
+        let reported_errors = ReportedError::all(&machine, verdict, &judgements);
+        let mut results = itertools::izip!(sets, settings, judgements)
+            .map(|(gpus, setting, judgement)| GpuResult {
+                gpus,
                 setting,
-                visibility,
-                verdict,
-                files,
-                counted,
+                judgement,
                 fixes: Vec::new(),
-                half_fixes: Vec::new(),
-            };
-            if verdict < Verdict::Jit {
-                let (full, half) = self.machine_fixes(machine, index, &result, strict, progress)?;
-                let fixes = itertools::chain!(full, half.clone(), self.file_fixes(&result))
-                    .unique()
-                    .collect();
-                (result.fixes, result.half_fixes) = (fixes, half);
-            }
-            gpus.push(result);
-        }
-        let verdict = match self.judge(
-            &[Setting::for_unknown_gpu()],
-            strict,
-            Depth::VerdictOnly,
-            progress,
-        )?[0]
-            .verdict
-        {
-            Verdict::None => Verdict::None,
-            _ => verdict::judge_machine(
-                &gpus
-                    .iter()
-                    .map(|gpu| (gpu.verdict, gpu.visibility, gpu.is_foreign()))
-                    .collect_vec(),
-            ),
-        };
-        let mut machine = machine.clone();
-        machine.problems.extend(Visibility::fault(&machine));
+            })
+            .collect_vec();
+        fixes::offer(&mut judge, &machine, &mut results)?;
         Ok(Assessment {
             machine,
+            policy: policy.clone(),
+            observations,
             verdict,
-            gpus,
+            results,
+            reported_errors,
         })
     }
 
-    /// One judgement for each setting. Their wants are read together, so that each image is read once.
-    pub(super) fn judge(
+    /// What a report needs. The grids read more than the verdict does, so they come first: the
+    /// verdict then counts all the damage that they show, and any that was known.
+    pub fn assess_with_matrix(
         &self,
-        settings: &[Setting],
-        strict: bool,
-        depth: Depth,
+        machine: &Machine,
+        policy: &Policy,
+        trials: Vec<TrialResult>,
         progress: &Progress,
-    ) -> Result<Vec<Judgement>, Cancelled> {
-        let attempt = |setting: &Setting| {
-            let mut wants = Vec::new();
-            let mut files = Vec::with_capacity(self.groups.len());
-            for (index, (file, groups)) in self.files().iter().zip(&self.groups).enumerate() {
-                let facts = Facts::new(file, &self.caches[index], self.files().len() > 1);
-                files.push(verdict::judge_file(
-                    file, groups, setting, &facts, strict, depth,
-                ));
-                wants.extend(facts.into_wants().into_iter().map(|want| (index, want)));
-            }
-            let judged = itertools::izip!(self.files(), &self.groups, &files).collect_vec();
-            let (verdict, counted) = verdict::judge_files(&judged, strict);
-            files.truncate(if depth == Depth::Explained {
-                usize::MAX
-            } else {
-                0
-            });
-            if wants.is_empty() {
-                Ok(Judgement {
-                    verdict,
-                    files,
-                    counted,
-                })
-            } else {
-                Err(wants)
-            }
+    ) -> Result<(Assessment, Vec<Grid>), Cancelled> {
+        let grids = self.matrix(policy, &self.observations(), progress)?;
+        let observations = Observations {
+            trials,
+            ..self.observations()
         };
-        let mut results: Vec<Result<Judgement, Vec<_>>> =
-            settings.iter().map(|_| Err(Vec::new())).collect();
-        while results.iter().any(Result::is_err) {
-            let wants = results
-                .iter_mut()
-                .filter_map(|result| result.as_mut().err())
-                .flat_map(std::mem::take);
-            self.fetch(wants.collect(), progress)?;
-            let retry = |(result, setting): (&mut Result<_, _>, _)| {
-                if result.is_err() {
-                    *result = attempt(setting);
-                }
-            };
-            match settings.len()
-                * self
-                    .groups
-                    .iter()
-                    .map(|groups| groups.all.len())
-                    .sum::<usize>()
-            {
-                ..4096 => results.iter_mut().zip(settings).for_each(retry),
-                _ => results.par_iter_mut().zip(settings).for_each(retry),
-            }
-        }
-        Ok(results.into_iter().flatten().collect())
+        Ok((
+            self.assess(machine, policy, &observations, progress)?,
+            grids,
+        ))
+    }
+
+    /// The images in each of a part's units.
+    pub fn targets(&self, file: usize, part: &Part) -> &[Target] {
+        &self.groups[file].all[part.group].targets
     }
 
     /// The image that a part's unit settles on.
@@ -213,11 +165,11 @@ impl Analysis {
     }
 
     /// The unpacked size of all that the driver would have to compile.
-    pub fn jit_bytes(&self, result: &GpuResult) -> u64 {
-        let compiled = result
-            .counted_parts()
-            .filter(|(_, part)| part.choice.outcome == Outcome::Jit);
-        let images = compiled.flat_map(|(file, part)| {
+    pub fn jit_bytes(&self, judgement: &Judgement) -> u64 {
+        let compiled = judgement
+            .deciding_parts()
+            .filter(|(_, _, standing)| standing.outcome == Outcome::Jit);
+        let images = compiled.flat_map(|(file, part, _)| {
             part.units
                 .iter()
                 .filter_map(move |&unit| self.winner(file, part, unit))

@@ -243,7 +243,7 @@ impl Analysis {
     pub fn ptx_for(&self, gpu: Gpu, all: bool) -> Vec<ImageRef> {
         let env = [("CUDA_FORCE_PTX_JIT".to_owned(), "1".to_owned())].into();
         let setting = Setting::new(
-            &Machine {
+            Machine {
                 gpus: vec![gpu],
                 env,
                 ..Machine::default()

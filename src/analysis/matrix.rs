@@ -2,42 +2,53 @@
 
 use itertools::Itertools;
 
-use super::Analysis;
+use super::{Analysis, judging::Judge};
 use crate::{
     catalog::{AmdArch, IntelArch, NvidiaArch, Release},
     inventory::{Arch, Gfx, Sm, Vendor, Version},
     machine::{Gpu, Machine},
     progress::{Cancelled, Progress},
-    verdict::{Depth, ROCM_STEPS, Setting, Verdict},
+    verdict::{Depth, Observations, Policy, ROCM_STEPS, Setting, Verdict},
 };
 
 /// One vendor's GPUs.
 #[derive(Debug, Clone)]
 pub struct Grid {
+    /// Who makes them.
     pub vendor: Vendor,
     /// Whether the files have any code for this vendor.
     pub is_relevant: bool,
     /// Oldest first.
     pub columns: Vec<Column>,
+    /// Every architecture that we know, oldest first.
     pub rows: Vec<Row>,
 }
 
+/// One driver.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Column {
+    /// The NVIDIA driver of this release.
     Cuda(&'static Release),
+    /// This ROCm release.
     Rocm(Version),
+    /// The newest that supports the GPU.
     Newest,
 }
 
+/// One architecture against every driver.
 #[derive(Debug, Clone)]
 pub struct Row {
+    /// The GPU's own.
     pub arch: Arch,
+    /// Such as `Ampere` or `CDNA`.
     pub generation: &'static str,
+    /// Examples of GPUs that have it. May be empty.
     pub products: &'static [&'static str],
     /// With the newest driver that supports the GPU.
     pub verdict: Verdict,
-    /// The oldest driver from which on the files work.
+    /// The oldest driver from which on the policy accepts the verdict.
     pub oldest: Option<Column>,
+    /// For each of the grid's columns.
     pub cells: Vec<Cell>,
 }
 
@@ -89,7 +100,14 @@ impl Column {
 }
 
 impl Analysis {
-    pub fn matrix(&self, progress: &Progress) -> Result<Vec<Grid>, Cancelled> {
+    /// A grid for each vendor. Each cell is what [`Analysis::assess`] gives for its machine.
+    pub fn matrix(
+        &self,
+        policy: &Policy,
+        observations: &Observations,
+        progress: &Progress,
+    ) -> Result<Vec<Grid>, Cancelled> {
+        let mut judge = Judge::new(self, policy, observations, progress);
         let row = |arch, generation, products| Row {
             arch,
             generation,
@@ -124,7 +142,10 @@ impl Analysis {
             .chain([Column::Newest]);
         let grid = |vendor, columns, rows| Grid {
             vendor,
-            is_relevant: self.has_code_for(vendor),
+            is_relevant: self
+                .groups
+                .iter()
+                .any(|groups| groups.have_code_for(vendor)),
             columns,
             rows,
         };
@@ -138,43 +159,32 @@ impl Analysis {
             grid(Vendor::Intel, vec![Column::Newest], intel.collect()),
         ];
         for grid in &mut grids {
-            self.fill(grid, progress)?;
+            grid.fill(&mut judge)?;
         }
         Ok(grids)
     }
+}
 
-    pub fn has_code_for(&self, vendor: Vendor) -> bool {
-        let mut groups = self.groups.iter().flat_map(|groups| &groups.all);
-        groups.any(|group| {
-            group
-                .loadable()
-                .any(|target| group.is_for(target, Some(vendor)))
-        }) || vendor == Vendor::Amd
-            && self
-                .files()
-                .iter()
-                .any(|file| file.links.kpack_archives.is_some())
-    }
-
-    fn fill(&self, grid: &mut Grid, progress: &Progress) -> Result<(), Cancelled> {
-        let columns = &grid.columns;
+impl Grid {
+    fn fill(&mut self, judge: &mut Judge) -> Result<(), Cancelled> {
+        let columns = &self.columns;
         let settings_of = |row: &Row| {
             let gpu = Column::Newest.machine(&row.arch).gpus.remove(0);
             let supported = columns.iter().filter(|column| column.supports(&row.arch));
             supported
-                .map(|column| Setting::new(&column.with(gpu.clone()), 0))
+                .map(|column| Setting::new(column.with(gpu.clone()), 0))
                 .collect_vec()
         };
         // With no code for the vendor, one cell speaks for all.
-        let settings = grid
+        let settings = self
             .rows
             .iter()
             .flat_map(settings_of)
-            .take(if grid.is_relevant { usize::MAX } else { 1 })
+            .take(if self.is_relevant { usize::MAX } else { 1 })
             .collect_vec();
-        let judged = self.judge(&settings, false, Depth::VerdictOnly, progress)?;
+        let judged = judge.judge(&settings, Depth::VerdictOnly)?;
         let mut verdicts = judged.iter().map(|judgement| judgement.verdict).cycle();
-        for row in &mut grid.rows {
+        for row in &mut self.rows {
             row.cells = columns
                 .iter()
                 .map(|column| {
@@ -194,7 +204,7 @@ impl Analysis {
                 .next()
                 .map_or(Verdict::Unknown, |(_, verdict)| verdict);
             row.oldest = newest_first
-                .take_while(|(_, verdict)| verdict.works())
+                .take_while(|(_, verdict)| judge.policy.accepts(*verdict))
                 .last()
                 .map(|(column, _)| column);
         }

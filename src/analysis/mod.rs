@@ -1,20 +1,17 @@
 //! The use cases, with progress and cancel. Both front ends work only through this module.
 
-#[allow(missing_docs)]
 mod assess;
 mod code;
-#[allow(missing_docs)]
 mod compare;
 mod extract;
-#[allow(missing_docs)]
 mod fixes;
+mod judging;
 mod kernels;
-#[allow(missing_docs)]
+mod lost_kernels;
 mod matrix;
 mod output;
 mod payloads;
 mod size;
-#[allow(missing_docs)]
 mod trial;
 
 use std::path::PathBuf;
@@ -23,19 +20,19 @@ pub use assess::{Assessment, GpuResult};
 pub use code::{CodeError, CodeText, HexView};
 pub use compare::{Comparison, GpuChange, KernelChange, compare};
 pub use extract::{ExtractError, Extracted, NotExtracted};
-use globset::{Glob, GlobSet};
+pub use fixes::OfferedFix;
 pub use kernels::KernelEntry;
 pub use matrix::{Cell, Column, Grid, Row};
 pub use output::{WriteError, replace_file};
 pub use size::{Dimension, Slice};
-pub use trial::{Subject, TrialRecord, TrialRequest, TrialScope, self_test};
+pub use trial::{TrialRecord, TrialRequest, TrialScope, TrialSubject, self_test};
 
-pub use crate::formats::Members;
+pub use crate::{formats::Members, inventory::ImageRef};
 use crate::{
     formats::{self, limits},
-    inventory::{File, Image, Inventory, Names},
+    inventory::{File, Image, Inventory, Names, Source},
     progress::{Cancelled, Progress},
-    verdict::Groups,
+    verdict::{Groups, Policy},
 };
 
 /// An inventory, and all that its payloads have told us so far.
@@ -47,15 +44,8 @@ pub struct Analysis {
     pub groups: Vec<Groups>,
     caches: Vec<payloads::Cache>,
     names: Names,
-}
-
-/// An image of one [`Analysis`]. Its methods panic on one that is out of their range.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ImageRef {
-    /// Index into [`Analysis::files`].
-    pub file: usize,
-    /// Index into that file's images.
-    pub image: usize,
+    /// It is small, so every payload was read on opening.
+    was_read_whole: bool,
 }
 
 /// An ID does not stand for exactly one image.
@@ -77,30 +67,15 @@ pub enum ImageIdError {
 }
 
 impl Analysis {
-    /// A file or member is left out if a glob matches its path, or any run of that path's parts.
+    /// Lists files, folders and packages, but for what the policy leaves out.
     pub fn open(
         paths: &[PathBuf],
         members: Members,
-        exclude: &[Glob],
+        policy: &Policy,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let globs = GlobSet::new(exclude).unwrap_or_default();
-        let is_excluded = |path: &str| {
-            let separators = || {
-                path.match_indices(['/', std::path::MAIN_SEPARATOR])
-                    .map(|(at, _)| at)
-                    .take(64)
-            };
-            let mut starts = [0].into_iter().chain(separators().map(|at| at + 1));
-            let matches_from = |start| {
-                separators()
-                    .chain([path.len()])
-                    .any(|end| end > start && globs.is_match(&path[start..end]))
-            };
-            !globs.is_empty() && starts.any(matches_from)
-        };
         Self::new(
-            formats::open(paths, members, &is_excluded, progress)?,
+            formats::open(paths, members, &policy.exclusion(), progress)?,
             progress,
         )
     }
@@ -115,32 +90,24 @@ impl Analysis {
 
     /// Groups the units, and reads every payload at once if there is very little GPU code.
     pub fn new(inventory: Inventory, progress: &Progress) -> Result<Self, Cancelled> {
-        let groups = inventory.files.iter().map(Groups::of).collect();
-        let caches = inventory
-            .files
-            .iter()
-            .map(payloads::Cache::for_file)
-            .collect();
-        let analysis = Self {
-            inventory,
-            groups,
-            caches,
-            names: Names::default(),
-        };
         let files = || {
-            analysis
-                .files()
+            inventory
+                .files
                 .iter()
                 .filter(|file| !file.images.is_empty())
         };
         let unpacked: u64 = files().flat_map(|file| &file.images).map(Image::size).sum();
-        if unpacked <= limits::SMALL_INPUT_BYTES
-            && files().all(|file| {
-                file.source
-                    .as_ref()
-                    .is_some_and(|source| source.is_at_hand())
-            })
-        {
+        let is_at_hand = |file: &File| file.source.as_ref().is_some_and(Source::is_at_hand);
+        let was_read_whole = unpacked <= limits::SMALL_INPUT_BYTES && files().all(is_at_hand);
+        let cache = |file| payloads::Cache::for_file(file, was_read_whole);
+        let analysis = Self {
+            groups: inventory.files.iter().map(Groups::of).collect(),
+            caches: inventory.files.iter().map(cache).collect(),
+            names: Names::default(),
+            was_read_whole,
+            inventory,
+        };
+        if was_read_whole {
             analysis.read_payloads(false, progress)?;
         }
         Ok(analysis)

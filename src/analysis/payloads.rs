@@ -13,7 +13,7 @@ use crate::{
     formats::{self, SourceReader},
     inventory::{File, ImageError, Payload, Problem, Version},
     progress::{Cancelled, Progress},
-    verdict::{Known, Want},
+    verdict::{Known, Observations, Read, Want},
 };
 
 /// Less work than this is done on the calling thread.
@@ -23,50 +23,66 @@ const WORTH_THREADS: u64 = 1 << 20;
 pub struct Cache {
     slots: Vec<ImageSlot>,
     has_damage: AtomicBool,
+    was_read_whole: bool,
 }
 
 #[derive(Debug, Default)]
 struct ImageSlot {
     payload: OnceLock<Box<Result<Payload, ImageError>>>,
-    toolkit: OnceLock<Version>,
+    /// What the image's first bytes tell of its toolkit.
+    toolkit_in_head: OnceLock<Option<Version>>,
     sha256: OnceLock<[u8; 32]>,
 }
 
 impl Cache {
-    pub fn for_file(file: &File) -> Self {
+    pub fn for_file(file: &File, was_read_whole: bool) -> Self {
         Self {
             slots: file.images.iter().map(|_| ImageSlot::default()).collect(),
             has_damage: AtomicBool::new(false),
+            was_read_whole,
         }
-    }
-}
-
-impl Known for Cache {
-    fn payload(&self, image: usize) -> Option<&Result<Payload, ImageError>> {
-        self.slots[image].payload.get().map(Box::as_ref)
-    }
-
-    fn toolkit(&self, image: usize) -> Option<Option<Version>> {
-        let from_payload = self
-            .payload(image)
-            .map(|payload| payload.as_ref().ok().and_then(|payload| payload.toolkit));
-        from_payload.or_else(|| {
-            self.slots[image]
-                .toolkit
-                .get()
-                .map(|toolkit| Some(*toolkit))
-        })
     }
 
     fn has_damage(&self) -> bool {
         self.has_damage.load(Relaxed)
+    }
+
+    fn damaged_images(&self) -> impl Iterator<Item = usize> {
+        let searched = if self.has_damage() {
+            self.slots.len()
+        } else {
+            0
+        };
+        (0..searched).filter(|&image| matches!(self.payload(image), Read::Damaged))
+    }
+}
+
+impl Known for Cache {
+    fn payload(&self, image: usize) -> Read<&Payload> {
+        match self.slots[image].payload.get().map(Box::as_ref) {
+            None => Read::NotYet,
+            Some(Err(_)) => Read::Damaged,
+            Some(Ok(payload)) => Read::Sound(payload),
+        }
+    }
+
+    /// The head has the first word even where the payload has been read since, which could
+    /// otherwise change the answer.
+    fn toolkit(&self, image: usize) -> Read<Option<Version>> {
+        match (self.slots[image].toolkit_in_head.get(), self.payload(image)) {
+            (Some(&Some(toolkit)), _) => Read::Sound(Some(toolkit)),
+            (None, _) if !self.was_read_whole => Read::NotYet,
+            (_, Read::Sound(payload)) => Read::Sound(payload.toolkit),
+            (_, Read::Damaged) => Read::Damaged,
+            (_, Read::NotYet) => Read::NotYet,
+        }
     }
 }
 
 impl Analysis {
     /// `None` until it has been read.
     pub fn payload(&self, at: ImageRef) -> Option<&Result<Payload, ImageError>> {
-        self.caches[at.file].payload(at.image)
+        self.slot(at).payload.get().map(Box::as_ref)
     }
 
     /// `None` until it has been read, and if it is damaged.
@@ -92,18 +108,43 @@ impl Analysis {
         )
     }
 
-    /// The file's own problems, then the damage that its payloads have shown.
+    /// The images that reading has so far shown to be damaged.
+    pub(super) fn damaged_images(&self) -> impl Iterator<Item = ImageRef> {
+        let caches = self.caches.iter().enumerate();
+        caches.flat_map(|(file, cache)| {
+            cache
+                .damaged_images()
+                .map(move |image| ImageRef { file, image })
+        })
+    }
+
+    /// The damage that has come to light so far, for a verdict to take into account.
+    pub fn observations(&self) -> Observations {
+        Observations {
+            damaged: self.damaged_images().collect(),
+            trials: Vec::new(),
+        }
+    }
+
+    /// The file's own problems, then the damage that its payloads have shown so far.
     pub fn problems(&self, file: usize) -> Vec<Problem> {
-        let (entry, cache) = (&self.files()[file], &self.caches[file]);
-        let damaged = (0..entry.images.len())
-            .take_while(|_| cache.has_damage())
-            .filter_map(|image| {
-                let error = cache.payload(image)?.as_ref().err()?;
-                Some(Problem::at(
-                    entry.images[image].offset,
-                    format!("image {}: {error}", entry.image_number(image)),
-                ))
-            });
+        self.problems_with(file, self.caches[file].damaged_images())
+    }
+
+    /// The same, with just the damage that a verdict took into account.
+    pub fn problems_in(&self, file: usize, observations: &Observations) -> Vec<Problem> {
+        self.problems_with(file, observations.damaged_in(file))
+    }
+
+    fn problems_with(&self, file: usize, damaged: impl Iterator<Item = usize>) -> Vec<Problem> {
+        let entry = &self.files()[file];
+        let damaged = damaged.filter_map(|image| {
+            let error = self.payload(ImageRef { file, image })?.as_ref().err()?;
+            Some(Problem::at(
+                entry.images[image].offset,
+                format!("image {}: {error}", entry.image_number(image)),
+            ))
+        });
         entry
             .problems
             .iter()
@@ -175,12 +216,16 @@ impl Analysis {
             let image = self.image(at);
             let mut from_head =
                 |len| formats::toolkit_from_head(&reader.head(&image.source, len).ok()?);
-            match from_head(2 << 10)
+            let toolkit = from_head(2 << 10)
                 .or_else(|| from_head(128 << 10))
-                .filter(|_| image.is_readable())
+                .filter(|_| image.is_readable());
+            if self
+                .slot(at)
+                .toolkit_in_head
+                .get_or_init(|| toolkit)
+                .is_none()
             {
-                Some(toolkit) => _ = self.slot(at).toolkit.set(toolkit),
-                None => self.read_payload(at, false, reader),
+                self.read_payload(at, false, reader);
             }
         })
     }

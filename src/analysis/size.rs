@@ -118,12 +118,12 @@ impl Analysis {
     /// The stored bytes of the images that no GPU of the machine would load.
     pub fn unused_bytes(&self, assessment: &Assessment, file: Option<usize>) -> u64 {
         let mut used = FxHashSet::default();
-        for (file, result) in assessment
-            .gpus
+        for (file, judged) in assessment
+            .results
             .iter()
-            .flat_map(|gpu| gpu.files.iter().enumerate())
+            .flat_map(|result| result.judgement.files.iter().enumerate())
         {
-            used.extend(result.parts.iter().flat_map(|part| {
+            used.extend(judged.parts.iter().flat_map(|(part, _)| {
                 part.units
                     .iter()
                     .filter_map(|&unit| self.winner(file, part, unit))

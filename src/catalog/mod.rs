@@ -13,5 +13,5 @@ pub mod products;
 mod releases;
 
 pub use archs::{AmdArch, IntelArch, NvidiaArch};
-pub use errors::DriverError;
+pub use errors::{Blame, DriverError};
 pub use releases::Release;

@@ -39,6 +39,14 @@ impl Release {
         Self::ALL.iter().rfind(|release| release.branch <= number)
     }
 
+    /// Whether a driver number is of a later branch than the table has.
+    pub fn is_after_newest(driver: &str) -> bool {
+        // Windows drivers are numbered up to this far above their branch.
+        const BRANCH_WIDTH: u16 = 4;
+        Self::branch_number(driver)
+            .is_some_and(|number| number > Self::newest().branch + BRANCH_WIDTH)
+    }
+
     /// JetPack 6 numbers its driver 540, which is no desktop branch, for every CUDA in this range.
     pub(crate) fn jetpack_range(driver: &str) -> Option<(Version, Version)> {
         (Self::branch_number(driver)? == 540).then_some((Version::new(12, 2), Version::new(12, 6)))

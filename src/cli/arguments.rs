@@ -3,10 +3,13 @@
 use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
-use globset::Glob;
+
 use serde::{Deserialize, de::IntoDeserializer};
 
-use super::machine::MachineArguments;
+use super::{
+    machine::MachineArguments,
+    policy::{Exclusions, PolicyArguments},
+};
 use crate::{driver::Argument, inventory::Kind};
 
 const EXIT_STATUS: &str = "Exit status: 0 success (runs, jit); 1 a negative answer (partial, fails, a refused load, \
@@ -30,9 +33,6 @@ pub struct Inputs {
     /// Files, packages or folders
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
-    /// Leave out the files and members that match, such as 'libnccl*' or 'tests/**'
-    #[arg(long, value_name = "GLOB")]
-    pub exclude: Vec<Glob>,
 }
 
 #[derive(Args, Clone, Copy)]
@@ -48,6 +48,8 @@ pub enum Command {
     List {
         #[command(flatten)]
         inputs: Inputs,
+        #[command(flatten)]
+        exclusions: Exclusions,
         /// Read every image, and list its kernels with their resources
         #[arg(long)]
         kernels: bool,
@@ -61,9 +63,9 @@ pub enum Command {
     Check {
         #[command(flatten)]
         inputs: Inputs,
-        /// Count every fatbin with kernels, also those that look meant for other GPUs
-        #[arg(long)]
-        strict: bool,
+        #[command(flatten)]
+        policy: PolicyArguments,
+
         #[command(flatten)]
         format: Format,
         #[command(flatten)]
@@ -73,6 +75,9 @@ pub enum Command {
     Matrix {
         #[command(flatten)]
         inputs: Inputs,
+        #[command(flatten)]
+        policy: PolicyArguments,
+
         #[command(flatten)]
         format: Format,
     },
@@ -114,12 +119,17 @@ pub enum Command {
         old: PathBuf,
         new: PathBuf,
         #[command(flatten)]
+        policy: PolicyArguments,
+
+        #[command(flatten)]
         format: Format,
     },
     /// Write a report to pass on
     Report {
         #[command(flatten)]
         inputs: Inputs,
+        #[command(flatten)]
+        policy: PolicyArguments,
         /// The file to write, ending in .html or .md
         #[arg(long, value_name = "FILE")]
         out: PathBuf,

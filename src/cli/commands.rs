@@ -7,11 +7,10 @@ use std::{
 };
 
 use clap::CommandFactory;
-use globset::Glob;
 
 use super::{
     Error, Exit,
-    arguments::{Arguments, Command, Format, Inputs, Timeout},
+    arguments::{Arguments, Command, Format, Timeout},
     console::{self, with_cancel, with_progress},
     load, machine, warn,
 };
@@ -24,24 +23,29 @@ use crate::{
         saved::{Store, StoreError},
     },
     report::{count, document, json},
-    verdict::Verdict,
+    verdict::{Observations, Policy, Verdict},
 };
 
 pub fn run(command: Command) -> Result<Exit, Error> {
     match command {
         Command::List {
             inputs,
+            exclusions,
             kernels,
             hash,
             format,
-        } => list(&inputs, kernels, hash, format),
+        } => list(&inputs.paths, &exclusions.into(), kernels, hash, format),
         Command::Check {
             inputs,
-            strict,
+            policy,
             format,
             machine,
-        } => check(&inputs, &machine.resolve()?, strict, format),
-        Command::Matrix { inputs, format } => matrix(&inputs, format),
+        } => check(&inputs.paths, &machine.resolve()?, &policy.into(), format),
+        Command::Matrix {
+            inputs,
+            policy,
+            format,
+        } => matrix(&inputs.paths, &policy.into(), format),
         Command::Machine {
             self_test: true,
             timeout,
@@ -63,12 +67,18 @@ pub fn run(command: Command) -> Result<Exit, Error> {
             arch,
         } => extract(path, &out, &image, &kind, &arch),
         Command::Load(arguments) => load::run(arguments),
-        Command::Diff { old, new, format } => diff(old, new, format),
+        Command::Diff {
+            old,
+            new,
+            policy,
+            format,
+        } => diff(old, new, &policy.into(), format),
         Command::Report {
             inputs,
+            policy,
             out,
             machine,
-        } => report(&inputs, &machine.resolve()?, &out),
+        } => report(&inputs.paths, &machine.resolve()?, &policy.into(), &out),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "fatscope", &mut script);
@@ -86,10 +96,10 @@ pub fn run(command: Command) -> Result<Exit, Error> {
 pub fn open(
     paths: &[PathBuf],
     members: Members,
-    exclude: &[Glob],
+    policy: &Policy,
 ) -> Result<ManuallyDrop<Analysis>, Error> {
     Ok(ManuallyDrop::new(with_progress("Reading", |progress| {
-        Analysis::open(paths, members, exclude, progress)
+        Analysis::open(paths, members, policy, progress)
     })?))
 }
 
@@ -122,15 +132,21 @@ fn exit_with_damage(analysis: &Analysis, exit: Exit) -> Exit {
     }
 }
 
-fn list(inputs: &Inputs, kernels: bool, hash: bool, format: Format) -> Result<Exit, Error> {
+fn list(
+    paths: &[PathBuf],
+    policy: &Policy,
+    kernels: bool,
+    hash: bool,
+    format: Format,
+) -> Result<Exit, Error> {
     let analysis = open(
-        &inputs.paths,
+        paths,
         if kernels || hash {
             Members::Keep
         } else {
             Members::Drop
         },
-        &inputs.exclude,
+        policy,
     )?;
     if kernels || hash {
         with_progress("Unpacking images", |progress| {
@@ -152,22 +168,32 @@ fn list(inputs: &Inputs, kernels: bool, hash: bool, format: Format) -> Result<Ex
     })
 }
 
-fn check(inputs: &Inputs, machine: &Machine, strict: bool, format: Format) -> Result<Exit, Error> {
-    let analysis = open(&inputs.paths, Members::Keep, &inputs.exclude)?;
+fn check(
+    paths: &[PathBuf],
+    machine: &Machine,
+    policy: &Policy,
+    format: Format,
+) -> Result<Exit, Error> {
+    let analysis = open(paths, Members::Keep, policy)?;
     let assessment = with_progress("Judging", |progress| {
-        analysis.assess(machine, strict, progress)
+        analysis.assess(machine, policy, &Observations::default(), progress)
     })?;
     format.print(
         || json::check(&analysis, &assessment),
         |terminal| terminal.check(&analysis, &assessment),
     )?;
     warn_of_problems(&analysis);
-    Ok(exit_with_damage(&analysis, assessment.verdict.into()))
+    Ok(exit_with_damage(
+        &analysis,
+        Exit::of(assessment.verdict, policy),
+    ))
 }
 
-fn matrix(inputs: &Inputs, format: Format) -> Result<Exit, Error> {
-    let analysis = open(&inputs.paths, Members::Keep, &inputs.exclude)?;
-    let grids = with_progress("Judging", |progress| analysis.matrix(progress))?;
+fn matrix(paths: &[PathBuf], policy: &Policy, format: Format) -> Result<Exit, Error> {
+    let analysis = open(paths, Members::Keep, policy)?;
+    let grids = with_progress("Judging", |progress| {
+        analysis.matrix(policy, &Observations::default(), progress)
+    })?;
     format.print(
         || json::matrix(&grids),
         |terminal| terminal.matrix(&analysis, &grids),
@@ -220,7 +246,7 @@ fn extract(
     kinds: &[Kind],
     archs: &[String],
 ) -> Result<Exit, Error> {
-    let analysis = open(&[path], Members::Keep, &[])?;
+    let analysis = open(&[path], Members::Keep, &Policy::default())?;
     warn_of_problems(&analysis);
     let named = ids
         .iter()
@@ -291,16 +317,16 @@ fn is_for(target: &Target, word: &str) -> bool {
             .any(|name| name.eq_ignore_ascii_case(word))
 }
 
-fn diff(old: PathBuf, new: PathBuf, format: Format) -> Result<Exit, Error> {
+fn diff(old: PathBuf, new: PathBuf, policy: &Policy, format: Format) -> Result<Exit, Error> {
     let open_both = |progress: &_| {
         let open =
-            |path| Analysis::open(&[path], Members::Keep, &[], progress).map(ManuallyDrop::new);
+            |path| Analysis::open(&[path], Members::Keep, policy, progress).map(ManuallyDrop::new);
         rayon::join(|| open(old), || open(new))
     };
     let (old, new) = with_progress("Reading", open_both);
     let (old, new) = (old?, new?);
     let comparison = ManuallyDrop::new(with_progress("Comparing", |progress| {
-        analysis::compare(&old, &new, progress)
+        analysis::compare(&old, &new, policy, progress)
     })?);
     warn_of_problems(&old);
     warn_of_problems(&new);
@@ -319,20 +345,25 @@ fn diff(old: PathBuf, new: PathBuf, format: Format) -> Result<Exit, Error> {
     })
 }
 
-fn report(inputs: &Inputs, machine: &Machine, out: &Path) -> Result<Exit, Error> {
-    let render = document::renderer_for(out, &inputs.paths)?;
-    let analysis = open(&inputs.paths, Members::Keep, &inputs.exclude)?;
+fn report(
+    paths: &[PathBuf],
+    machine: &Machine,
+    policy: &Policy,
+    out: &Path,
+) -> Result<Exit, Error> {
+    let write = document::writer_for(out, paths)?;
+    let analysis = open(paths, Members::Keep, policy)?;
     warn_of_problems(&analysis);
     if is_unreadable(&analysis) && analysis.images().next().is_none() {
         return Ok(Exit::BadInput);
     }
     let (assessment, grids) = with_progress("Judging", |progress| {
-        Ok::<_, Error>((
-            analysis.assess(machine, false, progress)?,
-            analysis.matrix(progress)?,
-        ))
+        analysis.assess_with_matrix(machine, policy, Vec::new(), progress)
     })?;
-    let text = render(&analysis, &assessment, &grids);
+    let text = write(&analysis, &assessment, &grids);
     with_cancel("Writing", |_| analysis::replace_file(out, text.as_bytes()))?;
-    Ok(exit_with_damage(&analysis, assessment.verdict.into()))
+    Ok(exit_with_damage(
+        &analysis,
+        Exit::of(assessment.verdict, policy),
+    ))
 }

@@ -16,13 +16,14 @@ use super::{
 };
 use crate::{
     analysis::{
-        self, Analysis, CodeError, ImageRef, Members, Subject, TrialRecord, TrialRequest,
-        TrialScope,
+        self, Analysis, CodeError, ImageRef, Members, TrialRecord, TrialRequest, TrialScope,
+        TrialSubject,
     },
     driver::{Api, CompileCheck, DETECTION_TIMEOUT, Host, Launch, Options, Stage, Status},
     inventory::{Arch, Kind, Sm},
     machine::Gpu,
     report::{json, terminal::Terminal},
+    verdict::Policy,
 };
 
 pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
@@ -41,7 +42,7 @@ pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
         timeout,
         format,
     } = arguments;
-    let analysis = open(&[path], Members::Keep, &[])?;
+    let analysis = open(&[path], Members::Keep, &Policy::default())?;
     warn_of_problems(&analysis);
     if is_unreadable(&analysis) && analysis.images().next().is_none() {
         return Ok(Exit::BadInput);
@@ -52,7 +53,7 @@ pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
     }
     let request = TrialRequest {
         scope: image.map_or(TrialScope::Library { file: None, all }, |at| {
-            TrialScope::One(Subject::Image(at))
+            TrialScope::One(TrialSubject::Image(at))
         }),
         device,
         timeout: timeout.limit.unwrap_or(Options::default().timeout),

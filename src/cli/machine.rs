@@ -69,8 +69,9 @@ impl MachineArguments {
             .iter()
             .try_for_each(|driver| machine.set_driver(driver))?;
         machine.rocm = self.rocm.or(machine.rocm);
-        machine.visibility_applied &= self.env.is_empty();
-        machine.env.extend(self.env.iter().cloned());
+        for (name, value) in &self.env {
+            machine.set_variable(name, value);
+        }
         Ok(machine)
     }
 }

@@ -6,6 +6,7 @@ mod console;
 mod error;
 mod load;
 mod machine;
+mod policy;
 #[cfg(feature = "gui")]
 mod window;
 
@@ -14,7 +15,10 @@ use std::{io, process::ExitCode};
 use clap::Parser;
 
 use self::{arguments::Arguments, error::Error};
-use crate::{report::printable, verdict::Verdict};
+use crate::{
+    report::printable,
+    verdict::{Policy, Verdict},
+};
 
 /// Scripts depend on these numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,12 +30,14 @@ enum Exit {
     Interrupted = 130,
 }
 
-impl From<Verdict> for Exit {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Runs | Verdict::Jit => Self::Success,
-            Verdict::Partial | Verdict::Fails => Self::Negative,
-            Verdict::Unknown | Verdict::None => Self::NoAnswer,
+impl Exit {
+    fn of(verdict: Verdict, policy: &Policy) -> Self {
+        if policy.accepts(verdict) {
+            Self::Success
+        } else if policy.rejects(verdict) {
+            Self::Negative
+        } else {
+            Self::NoAnswer
         }
     }
 }

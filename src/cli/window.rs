@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Error, Exit, machine::MachineArguments};
+use super::{Error, Exit, machine::MachineArguments, policy::PolicyArguments};
 use crate::{
     machine::saved::Store,
     ui::{self, WindowRenderer},
@@ -18,6 +18,8 @@ pub struct WindowArguments {
     /// Draw the window with this alone, in case a graphics driver misbehaves
     #[arg(long)]
     renderer: Option<WindowRenderer>,
+    #[command(flatten)]
+    policy: PolicyArguments,
     #[command(flatten)]
     machine: MachineArguments,
 }
@@ -35,6 +37,7 @@ impl WindowArguments {
             .transpose()?;
         ui::run(ui::Start {
             paths: self.paths,
+            policy: self.policy.into(),
             machine,
             store: Store::in_config_dir(),
             renderer: self.renderer,

@@ -186,6 +186,15 @@ fn last_part(path: &str) -> &str {
         .unwrap_or(path)
 }
 
+/// An image of one [`Analysis`]. Its methods panic on one that is out of their range.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ImageRef {
+    /// Index into [`Analysis::files`].
+    pub file: usize,
+    /// Index into that file's images.
+    pub image: usize,
+}
+
 impl File {
     /// The format of an input that could not be opened.
     pub const UNREADABLE: &str = "unreadable";
@@ -235,6 +244,17 @@ impl File {
             }
             None => (index + 1).to_string(),
         }
+    }
+
+    /// For each image, a unit that it is in. Only a SYCL image can be in several.
+    pub fn unit_of_each_image(&self) -> Vec<Option<&Unit>> {
+        let mut units = vec![None; self.images.len()];
+        for unit in &self.units {
+            unit.images
+                .iter()
+                .for_each(|&image| units[image] = Some(unit));
+        }
+        units
     }
 
     /// The name of the unit's one container, or else a number of its own.

@@ -25,6 +25,7 @@ mod file;
 mod image;
 mod image_error;
 mod kernel;
+mod linkage;
 mod parse_error;
 mod source;
 mod version;
@@ -32,12 +33,14 @@ mod version;
 pub use arch::{Arch, Gfx, Sm, Suffix, Vendor};
 pub use feature::Feature;
 pub use file::{
-    Container, ContainerFormat, File, Inventory, Links, Placement, Problem, Program, Runtime, Unit,
+    Container, ContainerFormat, File, ImageRef, Inventory, Links, Placement, Problem, Program,
+    Runtime, Unit,
 };
 pub use image::{Build, Compression, Image, Kind, Packing, SyclBackend, SyclLabel, Target};
 pub use image_error::{ImageError, StreamDamage};
 pub(crate) use kernel::Names;
 pub use kernel::{Kernel, Name, Payload};
+pub use linkage::Linkage;
 pub use parse_error::ParseError;
 pub use source::{Base, Blob, Decoded, Place, Source, Stamp};
 pub use version::Version;

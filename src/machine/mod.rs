@@ -11,7 +11,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::inventory::{Arch, Feature, Vendor, Version};
+use crate::{
+    catalog::DriverError,
+    inventory::{Arch, Feature, Vendor, Version},
+};
 pub use description::{DescriptionError, MAX_DESCRIPTION_BYTES, read_description};
 pub(crate) use json::MachineDocument;
 pub use typed_error::{DriverNumberError, GpuError};
@@ -30,6 +33,13 @@ pub const VARIABLES: &[&str] = &[
     "HIP_FORCE_SPIRV_CODEOBJECT",
     "HIP_VISIBLE_DEVICES",
     "ROCR_VISIBLE_DEVICES",
+];
+
+/// Those that hide GPUs. Each applies to the GPUs that the ones before it left.
+pub(crate) const VISIBILITY_VARIABLES: [(Vendor, &str); 3] = [
+    (Vendor::Nvidia, "CUDA_VISIBLE_DEVICES"),
+    (Vendor::Amd, "ROCR_VISIBLE_DEVICES"),
+    (Vendor::Amd, "HIP_VISIBLE_DEVICES"),
 ];
 
 /// A computer, as far as it decides whether GPU code runs. This is also the stored form: a later
@@ -62,7 +72,7 @@ pub struct Machine {
 }
 
 /// One GPU, or a processor that runs OpenCL.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Gpu {
     /// As a tool printed it or a person typed it, such as `NVIDIA H100 80GB HBM3`.
     pub name: String,
@@ -77,7 +87,7 @@ pub struct Gpu {
 }
 
 /// Something wrong with the machine or its description, as opposed to the binary.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Fault {
     /// For scripts to go by, since the words may change.
     pub kind: FaultKind,
@@ -90,7 +100,9 @@ pub struct Fault {
 }
 
 /// The kinds of trouble that a machine can have.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum FaultKind {
     /// A vendor's driver or runtime is not installed, or not running.
@@ -162,9 +174,49 @@ impl Gpu {
 impl Machine {
     /// Prepares for another NVIDIA driver: drops all that was true only of this one.
     pub fn forget_driver(&mut self) {
-        (self.driver, self.driver_cuda, self.visibility_applied) = (None, None, false);
+        (self.driver, self.driver_cuda) = (None, None);
+        self.forget_visibility();
         self.problems
             .retain(|fault| fault.kind != FaultKind::CompatLibrary);
+    }
+
+    /// Prepares for a change, after which the list is no longer the runtime's own. The variables
+    /// that have shortened it go, so that they do not shorten it again.
+    pub fn forget_visibility(&mut self) {
+        if std::mem::take(&mut self.visibility_applied) {
+            VISIBILITY_VARIABLES
+                .iter()
+                .for_each(|(_, name)| _ = self.env.remove(*name));
+        }
+    }
+
+    /// Adds a variable, which acts on the GPUs as they are listed.
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.forget_visibility();
+        self.env.insert(name.to_owned(), value.to_owned());
+    }
+
+    pub(crate) fn has_fault(&self, kind: FaultKind) -> bool {
+        self.problems.iter().any(|fault| fault.kind == kind)
+    }
+
+    /// The reported errors, less those of a vendor that has no GPU here.
+    pub fn errors(&self) -> impl Iterator<Item = &'static DriverError> {
+        let may_have = |vendor| {
+            self.gpus.is_empty()
+                || self
+                    .gpus
+                    .iter()
+                    .any(|gpu| gpu.vendor().is_none_or(|own| own == vendor))
+        };
+        (DriverError::ALL.iter())
+            .filter(|error| self.reported_errors.iter().any(|name| name == error.name))
+            .filter(move |error| may_have(error.vendor))
+    }
+
+    pub(crate) fn forget_errors(&mut self, is_gone: impl Fn(&DriverError) -> bool) {
+        self.reported_errors
+            .retain(|name| !DriverError::named(name).is_some_and(&is_gone));
     }
 
     /// Whether a switch such as `CUDA_FORCE_PTX_JIT` is set, and to what.

@@ -1,145 +1,214 @@
 //! The words for each fix.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{analysis::GpuResult, catalog::Release, verdict::Fix};
+use crate::{
+    analysis::OfferedFix,
+    catalog::{DriverError, Release},
+    inventory::Version,
+    verdict::{Fix, Setting},
+};
 
-#[derive(Debug, Clone, Serialize)]
+const QUERY_GPU: &str = "nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv";
+
+/// A fix in words.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Advice {
+    /// Its kind, and that kind's own fields.
     #[serde(flatten)]
     pub fix: Fix,
+    /// What to do, in a sentence.
     pub text: String,
-    /// The text without its command, for a view that shows the commands beside it.
+    /// The same for a view that shows the commands after it.
     #[serde(skip)]
     pub lead: String,
     /// What to copy. These are made from our own tables, never from a file's text.
     pub commands: Vec<String>,
+    /// False if the machine needs something more as well, such as a rebuild.
     #[serde(rename = "enough")]
     pub is_enough: bool,
 }
 
+struct Wording {
+    text: String,
+    /// Only where the text holds a command.
+    lead: Option<String>,
+    commands: Vec<String>,
+}
+
+impl Wording {
+    fn plain(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            lead: None,
+            commands: Vec::new(),
+        }
+    }
+
+    /// A sentence that ends in the first command.
+    fn leading_to(lead: impl Into<String>, commands: Vec<String>) -> Self {
+        let lead = lead.into();
+        Self {
+            text: format!("{lead} {}", commands[0]),
+            lead: Some(lead),
+            commands,
+        }
+    }
+
+    fn with_command(self, command: String) -> Self {
+        Self {
+            commands: vec![command],
+            ..self
+        }
+    }
+}
+
 impl Advice {
-    pub fn new(fix: &Fix, result: &GpuResult) -> Self {
-        let (mut commands, mut lead) = (Vec::new(), None);
-        let text = match fix {
-            Fix::UnsetVariable { name } => format!("Unset {name}"),
-            Fix::SetVariable { name, value } => {
-                commands.push(format!("{name}={value}"));
-                match name.as_str() {
-                    "HIP_VISIBLE_DEVICES" => {
-                        lead = Some("Hide the other GPUs with".to_owned());
-                        format!("Hide the other GPUs with {name}={value}")
-                    }
-                    "HSA_OVERRIDE_GFX_VERSION" => format!(
-                        "Pass the GPU off as its sibling with {name}={value}; AMD does not support this, so check the results"
-                    ),
-                    _ => format!("Set {name}={value}"),
-                }
+    pub(super) fn new(offered: &OfferedFix, setting: &Setting) -> Self {
+        let Wording {
+            text,
+            lead,
+            commands,
+        } = wording(&offered.fix, setting);
+        let (text, lead) = match offered.is_enough {
+            true => (text.clone(), lead.unwrap_or(text)),
+            false => {
+                let text = format!("{text}; that is needed, but not enough alone");
+                (text.clone(), text)
             }
-            Fix::RemoveCompatLibrary => {
-                "Take the CUDA compat folder off the library path".to_owned()
-            }
-            Fix::UpgradeDriver { cuda, .. } if result.setting.is_jetson() => {
-                format!("Upgrade to a JetPack with CUDA {cuda} or later")
-            }
-            Fix::UpgradeDriver { cuda, driver } => {
-                let windows = Release::at(*cuda)
-                    .and_then(|release| release.windows)
-                    .filter(|_| cuda.major > 11 || cuda.minor > 0);
-                let windows = windows
-                    .map(|number| format!("; on Windows {number}"))
-                    .unwrap_or_default();
-                format!("Upgrade the driver to {driver} or later (CUDA {cuda}{windows})")
-            }
-            Fix::DowngradeDriver { cuda, driver } => {
-                format!("Go back to the branch of driver {driver} (CUDA {cuda})")
-            }
-            Fix::UpgradeRocm { rocm } => format!("Upgrade to ROCm {rocm} or later"),
-            Fix::Rebuild {
-                gencode,
-                cmake_cuda_architectures,
-                torch_cuda_arch_list,
-                toolkit,
-                newest_toolkit,
-                without_zstd,
-                has_arch,
-                ..
-            } => {
-                commands.push(gencode.clone());
-                commands.push(format!(
-                    "CMAKE_CUDA_ARCHITECTURES={cmake_cuda_architectures}"
-                ));
-                commands.push(format!("TORCH_CUDA_ARCH_LIST={torch_cuda_arch_list}"));
-                let toolkits = match (toolkit, newest_toolkit) {
-                    (Some(oldest), Some(newest)) if oldest >= newest => format!("CUDA {oldest}"),
-                    (Some(oldest), Some(newest)) => format!("CUDA {oldest} to {newest}"),
-                    (Some(oldest), None) => format!("CUDA {oldest} or later"),
-                    (None, _) => "a toolkit that knows this GPU".to_owned(),
-                };
-                let opening = if *has_arch {
-                    "Rebuild"
-                } else {
-                    "Use a build that has this GPU, or rebuild"
-                };
-                let codec = if *without_zstd {
-                    ", leaving out --compress-mode,"
-                } else {
-                    ""
-                };
-                lead = Some(format!("{opening} with {toolkits}{codec} and"));
-                format!("{opening} with {toolkits}{codec} and {gencode}")
-            }
-            Fix::RebuildUncompressed => "Rebuild with --no-offload-compress".to_owned(),
-            Fix::RebuildOffload {
-                offload_arch,
-                code_object_version,
-            } => {
-                let version = code_object_version
-                    .map(|version| format!(" -mcode-object-version={version}"))
-                    .unwrap_or_default();
-                commands.push(format!("--offload-arch={offload_arch}{version}"));
-                lead = Some("Rebuild with".to_owned());
-                format!("Rebuild with {}", commands[0])
-            }
-            Fix::RebuildSycl { sycl_target } => {
-                commands.push(format!("-fsycl-targets={sycl_target}"));
-                format!("Rebuild with {sycl_target} added to -fsycl-targets")
-            }
-            Fix::AvoidFeature { feature } => {
-                format!(
-                    "Change the kernels so that they do not need {feature}, or use a device that has it"
-                )
-            }
-            Fix::OtherBuild {
-                vendor: Some(vendor),
-            } => format!("Use a build for {vendor} GPUs"),
-            Fix::OtherBuild { vendor: None } => "Use a build for this device".to_owned(),
-            Fix::IdentifyGpu => {
-                commands.push(
-                    "nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv"
-                        .to_owned(),
-                );
-                lead = Some("Choose the GPU above, or ask for the output of".to_owned());
-                format!(
-                    "Ask for the output of {} (AMD: rocminfo; Intel: sycl-ls)",
-                    commands[0]
-                )
-            }
-            Fix::ReplaceFile => "Get an undamaged copy of the file".to_owned(),
-            Fix::TrialLoad => "Settle it with `fatscope load` on that machine".to_owned(),
-        };
-        let is_enough = !result.half_fixes.contains(fix);
-        let text = if is_enough {
-            text
-        } else {
-            format!("{text}; that is needed, but not enough alone")
         };
         Self {
-            fix: fix.clone(),
-            lead: lead.unwrap_or_else(|| text.clone()),
+            fix: offered.fix.clone(),
             text,
+            lead,
             commands,
-            is_enough,
+            is_enough: offered.is_enough,
         }
+    }
+}
+
+fn wording(fix: &Fix, setting: &Setting) -> Wording {
+    match fix {
+        Fix::UnsetVariable { name } => Wording::plain(format!("Unset {name}")),
+        Fix::SetVariable { name, value } => setting_variable(name, value),
+        Fix::RepairFault { fault } => {
+            Wording::plain(fault.fix.as_deref().unwrap_or("Repair the GPU's driver"))
+        }
+        Fix::RepairError { error } => Wording::plain(
+            DriverError::named(error).map_or("Repair the GPU's driver", |error| error.fix),
+        ),
+        Fix::InstallJitCompiler => Wording::plain(
+            "Complete the driver install, so that it has libnvidia-ptxjitcompiler; in a container, mount that library beside libcuda",
+        ),
+        Fix::RemoveCompatLibrary => {
+            Wording::plain("Take the CUDA compat folder off the library path")
+        }
+        Fix::UpgradeDriver { cuda, .. } if setting.is_jetson() => {
+            Wording::plain(format!("Upgrade to a JetPack with CUDA {cuda} or later"))
+        }
+        Fix::UpgradeDriver { cuda, driver } => Wording::plain(format!(
+            "Upgrade the driver to {driver} or later (CUDA {cuda}{})",
+            on_windows(*cuda)
+        )),
+        Fix::DowngradeDriver { cuda, driver } => Wording::plain(format!(
+            "Go back to the branch of driver {driver} (CUDA {cuda})"
+        )),
+        Fix::UpgradeRocm { rocm } => Wording::plain(format!("Upgrade to ROCm {rocm} or later")),
+        Fix::Rebuild {
+            gencode,
+            cmake_cuda_architectures,
+            torch_cuda_arch_list,
+            toolkit,
+            newest_toolkit,
+            without_zstd,
+            has_arch,
+            ..
+        } => {
+            let opening = if *has_arch {
+                "Rebuild"
+            } else {
+                "Use a build that has this GPU, or rebuild"
+            };
+            let codec = if *without_zstd {
+                ", leaving out --compress-mode,"
+            } else {
+                ""
+            };
+            let commands = vec![
+                gencode.clone(),
+                format!("CMAKE_CUDA_ARCHITECTURES={cmake_cuda_architectures}"),
+                format!("TORCH_CUDA_ARCH_LIST={torch_cuda_arch_list}"),
+            ];
+            Wording::leading_to(
+                format!(
+                    "{opening} with {}{codec} and",
+                    toolkits(*toolkit, *newest_toolkit)
+                ),
+                commands,
+            )
+        }
+        Fix::RebuildUncompressed => Wording::plain("Rebuild with --no-offload-compress"),
+        Fix::RebuildOffload {
+            offload_arch,
+            code_object_version,
+        } => {
+            let version =
+                code_object_version.map(|version| format!(" -mcode-object-version={version}"));
+            let options = format!(
+                "--offload-arch={offload_arch}{}",
+                version.unwrap_or_default()
+            );
+            Wording::leading_to("Rebuild with", vec![options])
+        }
+        Fix::RebuildSycl { sycl_target } => Wording::plain(format!(
+            "Rebuild with {sycl_target} added to -fsycl-targets"
+        ))
+        .with_command(format!("-fsycl-targets={sycl_target}")),
+        Fix::AvoidFeature { feature } => Wording::plain(format!(
+            "Change the kernels so that they do not need {feature}, or use a device that has it"
+        )),
+        Fix::OtherBuild {
+            vendor: Some(vendor),
+        } => Wording::plain(format!("Use a build for {vendor} GPUs")),
+        Fix::OtherBuild { vendor: None } => Wording::plain("Use a build for this device"),
+        Fix::IdentifyGpu => Wording {
+            text: format!("Ask for the output of {QUERY_GPU} (AMD: rocminfo; Intel: sycl-ls)"),
+            lead: Some("Choose the GPU above, or ask for the output of".to_owned()),
+            commands: vec![QUERY_GPU.to_owned()],
+        },
+        Fix::ReplaceFile => Wording::plain("Get an undamaged copy of the file"),
+        Fix::TrialLoad => Wording::plain("Settle it with `fatscope load` on that machine"),
+    }
+}
+
+fn setting_variable(name: &str, value: &str) -> Wording {
+    let command = format!("{name}={value}");
+    match name {
+        "HIP_VISIBLE_DEVICES" => Wording::leading_to("Hide the GPUs that it has no code for with", vec![command]),
+        "HSA_OVERRIDE_GFX_VERSION" => Wording::plain(format!(
+            "Pass the GPU off as its sibling with {command}; AMD does not support this, so check the results"
+        ))
+        .with_command(command),
+        _ => Wording::leading_to("Set", vec![command]),
+    }
+}
+
+/// The table's Windows numbers up to CUDA 11.0 predate minor version compatibility.
+fn on_windows(cuda: Version) -> String {
+    let number = Release::at(cuda)
+        .and_then(|release| release.windows)
+        .filter(|_| cuda > Version::new(11, 0));
+    number
+        .map(|number| format!("; on Windows {number}"))
+        .unwrap_or_default()
+}
+
+fn toolkits(oldest: Option<Version>, newest: Option<Version>) -> String {
+    match (oldest, newest) {
+        (Some(oldest), Some(newest)) if oldest >= newest => format!("CUDA {oldest}"),
+        (Some(oldest), Some(newest)) => format!("CUDA {oldest} to {newest}"),
+        (Some(oldest), None) => format!("CUDA {oldest} or later"),
+        (None, _) => "a toolkit that knows this GPU".to_owned(),
     }
 }

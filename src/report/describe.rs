@@ -7,12 +7,13 @@ use itertools::Itertools;
 use super::words::{and_list, count, size};
 use crate::{
     analysis::{
-        Analysis, Column, Comparison, GpuChange, GpuResult, ImageRef, Row, Subject, TrialRecord,
+        Analysis, Column, Comparison, GpuChange, GpuResult, ImageRef, Row, TrialRecord,
+        TrialSubject,
     },
     catalog::NvidiaArch,
-    inventory::{Arch, Kernel, Kind, Packing, Placement, Target, Vendor},
+    inventory::{Arch, Kernel, Kind, Packing, Placement, Target},
     machine::{Gpu, Machine},
-    verdict::Outcome,
+    verdict::{Outcome, Policy, Verdict},
 };
 
 /// `GeForce RTX 5090 (sm_120)`.
@@ -26,15 +27,19 @@ pub fn gpu_name(gpu: &Gpu) -> String {
 
 /// The same, with the modes that the machine's variables ask for.
 pub fn judged_gpu_name(result: &GpuResult) -> String {
-    let [own, seen] = [&result.gpu.arch, &result.setting.arch]
-        .map(|arch| arch.as_ref().and_then(Arch::processor));
-    match own.filter(|_| own == seen) {
-        Some(own) if result.gpu.name.starts_with(own) => result.setting.arch.iter().join(""),
+    if result.gpus.is_empty() {
+        return "this machine".to_owned();
+    }
+    let (gpu, seen) = (&result.setting.gpu, &result.setting.arch);
+    let [own_processor, seen_processor] =
+        [&gpu.arch, seen].map(|arch| arch.as_ref().and_then(Arch::processor));
+    match own_processor.filter(|_| own_processor == seen_processor) {
+        Some(processor) if gpu.name.starts_with(processor) => seen.iter().join(""),
         Some(_) => gpu_name(&Gpu {
-            arch: result.setting.arch.clone(),
-            ..result.gpu.clone()
+            arch: seen.clone(),
+            ..gpu.clone()
         }),
-        None => gpu_name(&result.gpu),
+        None => gpu_name(gpu),
     }
 }
 
@@ -51,48 +56,61 @@ pub fn driver_line(machine: &Machine) -> String {
         .join(", ")
 }
 
+/// For a machine whose GPUs do not all have its verdict.
+pub fn machine_line(verdict: Verdict) -> String {
+    format!("For the machine as a whole: {verdict}")
+}
+
+/// `Strict ·  Without tests/**`, or `None` for the default policy.
+pub fn policy_line(policy: &Policy) -> Option<String> {
+    let excluded = and_list(&policy.exclude, 3);
+    let parts = [
+        policy.strict.then(|| "Strict".to_owned()),
+        policy
+            .native_only
+            .then(|| "Ready-made code only".to_owned()),
+        (!excluded.is_empty()).then(|| format!("Without {excluded}")),
+    ];
+    Some(parts.into_iter().flatten().join(" · ")).filter(|line| !line.is_empty())
+}
+
 /// `code for sm_70, sm_80 and sm_90, and no PTX`.
 pub fn coverage<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
+    let targets = targets.collect_vec();
+    let is_nvidia_without_ptx =
+        |target: &&Target| target.sm().is_some() && target.kind != Kind::Ptx;
+    let remark = if targets.iter().all(is_nvidia_without_ptx) {
+        ", and no PTX"
+    } else {
+        ""
+    };
+    format!("{}{remark}", targets_held(targets.into_iter()))
+}
+
+/// `code for sm_70 and sm_80, and PTX for compute_80`.
+pub fn targets_held<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
+    let opening = |target: &Target| match target.kind {
+        Kind::Cubin | Kind::Amdgpu | Kind::Zebin | Kind::IntelGen if target.arch.is_some() => {
+            "code for "
+        }
+        Kind::Ptx if target.arch.is_some() => "PTX for ",
+        _ => "",
+    };
     let targets = targets
         .sorted_by_key(|target| (&target.arch, target.kind))
         .dedup_by(|a, b| (&a.arch, a.kind) == (&b.arch, b.kind))
         .collect_vec();
-    let names = |wanted: fn(&Target) -> bool| {
-        and_list(
-            targets
-                .iter()
-                .filter(|target| wanted(target))
-                .map(|target| target.label())
-                .dedup(),
-            16,
-        )
-    };
-    let ready = names(|target| {
-        target.arch.is_some()
-            && matches!(
-                target.kind,
-                Kind::Cubin | Kind::Amdgpu | Kind::Zebin | Kind::IntelGen
-            )
-    });
-    let ptx = names(|target| target.kind == Kind::Ptx);
-    let other = names(|target| {
-        target.arch.is_none()
-            || !matches!(
-                target.kind,
-                Kind::Cubin | Kind::Amdgpu | Kind::Zebin | Kind::IntelGen | Kind::Ptx
-            )
-    });
-    let lacks_ptx = ptx.is_empty()
-        && targets.iter().all(|target| {
-            target.arch.as_ref().and_then(|arch| arch.vendor()) == Some(Vendor::Nvidia)
-        });
-    let parts = [("code for ", ready), ("PTX for ", ptx), ("", other)]
+    let lists = ["code for ", "PTX for ", ""]
         .into_iter()
-        .filter(|(_, list)| !list.is_empty());
-    parts
-        .map(|(prefix, list)| format!("{prefix}{list}"))
-        .chain(lacks_ptx.then(|| "no PTX".to_owned()))
-        .join(", and ")
+        .filter_map(|wanted| {
+            let labels = targets
+                .iter()
+                .filter(|target| opening(target) == wanted)
+                .map(|target| target.label());
+            let list = and_list(labels.dedup(), 16);
+            (!list.is_empty()).then(|| format!("{wanted}{list}"))
+        });
+    lists.format(", and ").to_string()
 }
 
 /// `2 files · 393 fatbins · 2758 images (2758 cubin)`.
@@ -105,7 +123,7 @@ pub fn inventory_line(analysis: &Analysis) -> String {
         .counts();
     let containers = containers
         .into_iter()
-        .map(|(format, number)| count(number, &format.to_string()).replace("binarys", "binaries"))
+        .map(|(format, number)| count(number, &format.to_string()))
         .sorted();
     let kinds = files
         .iter()
@@ -133,6 +151,7 @@ pub fn inventory_line(analysis: &Analysis) -> String {
         .join(" · ")
 }
 
+/// `570.26 (CUDA 12.8)`, `ROCm 6.4` or `current`.
 pub fn column_name(column: Column) -> String {
     match column {
         Column::Cuda(release) => format!("{} (CUDA {})", release.safe_driver(), release.cuda),
@@ -141,6 +160,7 @@ pub fn column_name(column: Column) -> String {
     }
 }
 
+/// The driver from which on a GPU works, or a dash.
 pub fn oldest_driver(row: &Row) -> String {
     match row.oldest {
         Some(Column::Cuda(release)) if NvidiaArch::is_tegra(&row.arch) => {
@@ -159,16 +179,18 @@ pub fn image_facts(analysis: &Analysis, at: ImageRef) -> Vec<(&'static str, Stri
     );
     let (target, build) = (&image.target, &image.build);
     let container = image.container.map(|index| &file.containers[index]);
-    let is_loose = container.is_none()
-        && file
-            .units
-            .iter()
-            .any(|unit| unit.placement == Placement::Loose && unit.images == [at.image]);
+    let unit = file
+        .units
+        .iter()
+        .find(|unit| unit.images.contains(&at.image));
+    let is_loose = unit.is_some_and(|unit| unit.placement == Placement::Loose);
+    let is_link_input = image.is_link_input(unit);
     let flags = [
         (build.debug, "debug"),
         (build.obfuscated, "obfuscated"),
+        (is_link_input, "link input"),
         (
-            target.relocatable || payload.is_some_and(|payload| payload.relocatable),
+            payload.is_some_and(|payload| payload.relocatable),
             "relocatable",
         ),
         (target.packing == Packing::Concatenated, "concatenated"),
@@ -278,10 +300,10 @@ pub fn image_facts(analysis: &Analysis, at: ImageRef) -> Vec<(&'static str, Stri
 }
 
 /// An image's ID, or a unit's name.
-pub fn subject_name(analysis: &Analysis, subject: Subject) -> String {
+pub fn trial_subject_name(analysis: &Analysis, subject: TrialSubject) -> String {
     let (file, unit) = match subject {
-        Subject::Image(at) => return analysis.image_id(at),
-        Subject::Unit { file, unit } => (&analysis.files()[file], unit),
+        TrialSubject::Image(at) => return analysis.image_id(at),
+        TrialSubject::Unit { file, unit } => (&analysis.files()[file], unit),
     };
     let name = match file.units[unit].images[..] {
         [only] if file.images[only].container.is_none() => return file.image_id(only),
@@ -337,10 +359,7 @@ pub fn comparison_line(comparison: &Comparison) -> String {
             "lost",
             archs(|change| change.is_lost() && change.kernels_lost == 0),
         ),
-        (
-            "lost more kernels on",
-            archs(|change| change.kernels_lost > 0),
-        ),
+        ("lost kernels on", archs(|change| change.kernels_lost > 0)),
         ("gained", archs(GpuChange::is_gained)),
         ("is in doubt on", archs(GpuChange::is_in_doubt)),
     ];
@@ -359,6 +378,13 @@ pub fn comparison_line(comparison: &Comparison) -> String {
     } else {
         format!("The new build {changes}{caveat}")
     }
+}
+
+/// A note on code that the new build adds for other GPUs, if it adds any.
+pub fn newly_waived_line(comparison: &Comparison) -> Option<String> {
+    let archs = and_list(&comparison.newly_waived, 12);
+    (!archs.is_empty())
+        .then(|| format!("Some new kernels do not load on {archs}, and look meant for other GPUs"))
 }
 
 /// What a kernel uses, as far as its image records it. Sizes are in bytes.

@@ -6,15 +6,15 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::{
-    Finding,
-    describe::{driver_line, gpu_name, inventory_line, oldest_driver},
-    findings, no_code, reported_errors,
-    words::{count, printable, size},
+    Answer, answers,
+    describe::{driver_line, gpu_name, inventory_line, oldest_driver, policy_line},
+    no_code, reported_error,
+    words::{count, printable, sentence, size},
 };
 use crate::{
     analysis::{Analysis, Assessment, Cell, Column, Dimension, Grid, ImageRef, Row, Slice},
     inventory::Version,
-    verdict::Verdict,
+    verdict::{Step, Verdict},
 };
 
 /// How many kernels of a group a ticket names. The page names all that are missing.
@@ -22,8 +22,8 @@ const TICKET_KERNELS: usize = 20;
 
 #[derive(Template)]
 #[template(config = "assets/templates/askama.toml", path = "report.html")]
-struct Page<'a> {
-    document: &'a Document<'a>,
+struct HtmlPage<'a> {
+    report: &'a Report<'a>,
     analysis: &'a Analysis,
 }
 
@@ -34,87 +34,94 @@ struct Page<'a> {
     escape = "none"
 )]
 struct Ticket<'a> {
-    document: &'a Document<'a>,
+    report: &'a Report<'a>,
 }
 
-struct Document<'a> {
+/// What both forms of a report say.
+struct Report<'a> {
     title: String,
     verdict: Verdict,
-    /// Stands in for the findings where there are none.
+    /// Stands in for the answers where there are none.
     fallback: String,
-    findings: Vec<Finding>,
+    answers: Vec<Answer>,
     machine: Vec<String>,
     inventory: String,
     problems: Vec<String>,
     grids: Vec<&'a Grid>,
     targets: Vec<Slice>,
+    footer: String,
 }
 
-impl<'a> Document<'a> {
+impl<'a> Report<'a> {
     fn new(analysis: &Analysis, assessment: &Assessment, grids: &'a [Grid]) -> Self {
-        let machine = &assessment.machine;
-        let gpus = machine
-            .gpus
-            .iter()
-            .map(gpu_name)
-            .dedup_with_count()
-            .map(|(copies, gpu)| {
-                if copies > 1 {
-                    format!("{copies} × {gpu}")
-                } else {
-                    gpu
-                }
-            });
-        let driver = Some(super::sentence(&driver_line(machine))).filter(|line| !line.is_empty());
-        // A list of visible devices may name GPUs by UUID.
-        let variables = machine.env.iter().map(|(name, value)| {
-            format!(
-                "{name}={}",
-                if value.contains("GPU-") || value.contains("MIG-") {
-                    "(UUIDs)"
-                } else {
-                    value
-                }
-            )
-        });
-        let faults = machine.problems.iter().map(ToString::to_string);
         let files = analysis.files();
-        let problems = (0..files.len()).flat_map(|index| {
-            analysis
-                .problems(index)
+        let problems = files.iter().enumerate().flat_map(|(index, file)| {
+            let problems = analysis.problems_in(index, &assessment.observations);
+            problems
                 .into_iter()
-                .map(move |problem| format!("{}: {problem}", files[index].path))
+                .map(|problem| format!("{}: {problem}", file.path))
         });
         Self {
-            title: if let [only] = files {
-                only.name().to_owned()
-            } else {
-                format!("{} with GPU code", count(files.len(), "file"))
+            title: match files {
+                [only] => only.name().to_owned(),
+                _ => format!("{} with GPU code", count(files.len(), "file")),
             },
             verdict: assessment.verdict,
-            fallback: if assessment.verdict == Verdict::None {
-                no_code(analysis)
-            } else {
-                "No GPU was named; the table shows which ones are covered".to_owned()
+            fallback: match assessment.verdict {
+                Verdict::None => no_code(analysis),
+                _ => "No GPU was named; the table shows which ones are covered".to_owned(),
             },
-            findings: findings(analysis, assessment)
-                .into_iter()
-                .dedup_by(|a, b| a.summary == b.summary)
-                .collect(),
-            machine: itertools::chain!(
-                gpus,
-                driver,
-                variables,
-                faults,
-                reported_errors(assessment)
-            )
-            .collect(),
+            answers: answers(analysis, assessment),
+            machine: machine_lines(assessment),
             inventory: inventory_line(analysis),
             problems: problems.collect(),
             grids: grids.iter().filter(|grid| grid.is_relevant).collect(),
             targets: analysis.sizes(Dimension::Architecture, None),
+            footer: footer(assessment),
         }
     }
+
+    /// Where the GPUs differ, the reader should not have to work out the whole.
+    fn has_mixed_verdicts(&self) -> bool {
+        self.answers
+            .iter()
+            .any(|answer| answer.verdict != self.verdict)
+    }
+}
+
+fn machine_lines(assessment: &Assessment) -> Vec<String> {
+    let machine = &assessment.machine;
+    let gpus = assessment.listed().map(|result| {
+        match (result.gpus.len(), gpu_name(&result.setting.gpu)) {
+            (1, gpu) => gpu,
+            (copies, gpu) => format!("{copies} × {gpu}"),
+        }
+    });
+    let driver = Some(sentence(&driver_line(machine))).filter(|line| !line.is_empty());
+    // A list of visible devices may name GPUs by UUID.
+    let variables = machine.env.iter().map(|(name, value)| {
+        let has_uuids = value.contains("GPU-") || value.contains("MIG-");
+        format!("{name}={}", if has_uuids { "(UUIDs)" } else { value })
+    });
+    let faults = machine.problems.iter().map(ToString::to_string);
+    let policy = policy_line(&assessment.policy).map(|line| format!("Judged as: {line}"));
+    let errors = assessment.reported_errors.iter().map(reported_error);
+    itertools::chain!(gpus, driver, variables, faults, errors, policy).collect()
+}
+
+fn footer(assessment: &Assessment) -> String {
+    let mut findings = assessment
+        .results
+        .iter()
+        .flat_map(|result| result.judgement.findings());
+    let trials = match findings.any(|finding| finding.step == Step::TrialLoad) {
+        true => "where code was trial-loaded, the driver's answer counts",
+        false => "not confirmed by a trial load",
+    };
+    format!(
+        "Predicted by fatscope {}; {trials}.",
+        env!("CARGO_PKG_VERSION")
+    )
 }
 
 impl Grid {
@@ -162,24 +169,24 @@ impl Grid {
     }
 }
 
-pub type Renderer = fn(&Analysis, &Assessment, &[Grid]) -> String;
+/// Writes a report in one form: [`html`] or [`markdown`].
+pub type ReportWriter = fn(&Analysis, &Assessment, &[Grid]) -> String;
 
 /// A path that no report is written to.
 #[derive(Debug, thiserror::Error)]
 pub enum ReportPathError {
+    /// It is one of the files that the report is about.
     #[error("{} is an input, and is never written to", .0.display())]
     IsInput(PathBuf),
+    /// Its ending names no form of report.
     #[error("{} must end in .html or .md", .0.display())]
     UnknownEnding(PathBuf),
 }
 
 /// Goes by the ending of the file to be written, which must not be one of the inputs.
-pub fn renderer_for(path: &Path, inputs: &[PathBuf]) -> Result<Renderer, ReportPathError> {
-    if path.canonicalize().is_ok_and(|path| {
-        inputs
-            .iter()
-            .any(|input| input.canonicalize().is_ok_and(|input| input == path))
-    }) {
+pub fn writer_for(path: &Path, inputs: &[PathBuf]) -> Result<ReportWriter, ReportPathError> {
+    let mut inputs = inputs.iter().filter_map(|input| input.canonicalize().ok());
+    if path.canonicalize().is_ok_and(|path| inputs.contains(&path)) {
         return Err(ReportPathError::IsInput(path.to_owned()));
     }
     match path
@@ -194,9 +201,10 @@ pub fn renderer_for(path: &Path, inputs: &[PathBuf]) -> Result<Renderer, ReportP
     }
 }
 
+/// One page that needs no other file.
 pub fn html(analysis: &Analysis, assessment: &Assessment, grids: &[Grid]) -> String {
-    let page = Page {
-        document: &Document::new(analysis, assessment, grids),
+    let page = HtmlPage {
+        report: &Report::new(analysis, assessment, grids),
         analysis,
     }
     .to_string();
@@ -206,9 +214,10 @@ pub fn html(analysis: &Analysis, assessment: &Assessment, grids: &[Grid]) -> Str
     })
 }
 
+/// Short enough for a ticket.
 pub fn markdown(analysis: &Analysis, assessment: &Assessment, grids: &[Grid]) -> String {
     let ticket = Ticket {
-        document: &Document::new(analysis, assessment, grids),
+        report: &Report::new(analysis, assessment, grids),
     }
     .to_string();
     without_home(without_home(ticket, str::to_owned), prose)

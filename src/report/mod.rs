@@ -1,21 +1,25 @@
-//! What to say, as data and sentences that all front ends share.
+//! What to say: whole sentences made from data, which all front ends share. It holds no rule.
 
 mod advice;
+mod answer;
 mod describe;
 pub mod document;
-mod finding;
+mod findings;
 pub mod json;
+mod notes;
 mod reasons;
 mod summary;
 pub mod terminal;
 mod words;
 
 pub use advice::Advice;
+pub use answer::{Answer, FileAnswer, PartAnswer, answers, untold_faults};
 pub use describe::{
     column_name, comparison_line, coverage, driver_line, gpu_name, image_facts, inventory_line,
-    kernel_facts, oldest_driver, subject_name, trial_line,
+    kernel_facts, machine_line, newly_waived_line, oldest_driver, policy_line, trial_line,
+    trial_subject_name,
 };
-pub use finding::{FileFinding, Finding, GroupFinding, findings, reported_errors};
-pub use reasons::{explain, role_note, short_reason};
+pub use findings::{message, reported_error, waiver_note};
+pub use reasons::{Explanation, explain, short_reason};
 pub use summary::no_code;
 pub use words::{and_list, count, printable, sentence, size};

@@ -1,9 +1,11 @@
 //! The words for each reason.
 
+use std::fmt;
+
 use crate::{
     catalog::Release,
     inventory::{Arch, Kind, Target, Version},
-    verdict::{Reason, Role, Setting},
+    verdict::{Question, Reason, Setting},
 };
 
 /// A word or two, for a table cell.
@@ -33,9 +35,9 @@ pub fn short_reason(reason: &Reason) -> &'static str {
         Reason::PtxTooNew(_)
         | Reason::ToolkitTooNew(_)
         | Reason::ZstdTooNew
-        | Reason::RuntimeTooNew(_)
         | Reason::DriverTooOld(_) => "driver too old",
         Reason::DriverTooNew(_) => "driver too new",
+        Reason::NoJitCompiler => "no compiler",
         Reason::PtxOlderThanTarget(_) => "invalid PTX",
         Reason::CompatNotSupported => "compat library",
         Reason::BadOverride => "bad override",
@@ -52,13 +54,42 @@ fn driver_of(cuda: Version) -> String {
     })
 }
 
-/// A clause on why an image, or with `None` a whole unit, fares as it does. `siblings` are the unit's images.
+/// Why some code fares as it does. Shown on its own, it calls the code "it".
+#[derive(Debug, Clone)]
+pub enum Explanation {
+    /// What the code is or does, such as `needs fp64`.
+    Predicate(String),
+    /// A clause with a subject of its own.
+    Clause(String),
+}
+
+impl Explanation {
+    /// With a file's name in place of "it".
+    pub fn about(&self, name: &str) -> String {
+        match self {
+            Self::Predicate(predicate) => format!("{name} {predicate}"),
+            Self::Clause(clause) => format!("in {name}, {clause}"),
+        }
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Predicate(predicate) => write!(f, "it {predicate}"),
+            Self::Clause(clause) => f.write_str(clause),
+        }
+    }
+}
+
+/// Why an image, or with `None` a whole unit, fares as it does. `siblings` are the unit's images.
 pub fn explain(
     reason: &Reason,
     target: Option<&Target>,
     siblings: &[Target],
     setting: &Setting,
-) -> String {
+) -> Explanation {
+    use Explanation::{Clause, Predicate};
     let gpu = setting
         .arch
         .as_ref()
@@ -70,109 +101,165 @@ pub fn explain(
         Reason::Chosen
             if target.is_some_and(|target| target.kind.is_jit_input() || target.kind == Kind::Bitcode) =>
         {
-            format!("no ready-made code is picked for {gpu}, so this is compiled at first use")
+            Clause(format!("no ready-made code is picked for {gpu}, so this is compiled at first use"))
         }
-        Reason::Chosen => format!("this is the best ready-made code for {gpu}"),
+        Reason::Chosen => Clause(format!("this is the best ready-made code for {gpu}")),
         Reason::ChosenAsFirst(better) => {
-            format!(
+            Clause(format!(
                 "LLVM's runtime takes the first image that fits; the CUDA driver would take {}",
                 siblings[*better].label()
-            )
+            ))
         }
-        Reason::Outranked => format!("it fits {gpu} too, but another image is preferred"),
-        Reason::NothingFits => format!("no image fits {gpu}"),
+        Reason::Outranked => Predicate(format!("fits {gpu} too, but another image is preferred")),
+        Reason::NothingFits => Clause(format!("no image fits {gpu}")),
         Reason::Relinked => {
-            "no linked image fits, so the driver links the code again from the file's relocatable fatbins"
-                .to_owned()
+            Clause("no linked image fits, so the driver links the code again from the file's relocatable fatbins"
+                .to_owned())
         }
-        Reason::Recompiled => format!("it is not for {gpu}, so the driver compiles the SPIR-V inside it"),
-        Reason::OtherVendor => "it is for another vendor's GPUs".to_owned(),
-        Reason::LinkInput => "it is input for a linker, and no driver loads it".to_owned(),
-        Reason::Shader => "it is a graphics shader, which compute runtimes refuse".to_owned(),
-        Reason::OlderMajor => format!(
-            "it is built for major version {}, and this GPU is {}; a cubin never crosses a major version",
+        Reason::Recompiled => Predicate(format!("is not for {gpu}, so the driver compiles the SPIR-V inside it")),
+        Reason::OtherVendor => Predicate("is for another vendor's GPUs".to_owned()),
+        Reason::LinkInput => Predicate("is input for a linker, and no driver loads it".to_owned()),
+        Reason::Shader => Predicate("is a graphics shader, which compute runtimes refuse".to_owned()),
+        Reason::OlderMajor => Predicate(format!(
+            "is built for major version {}, and this GPU is {}; a cubin never crosses a major version",
             major(target.and_then(|target| target.arch.as_ref())),
             major(setting.arch.as_ref())
-        ),
-        Reason::NewerGpu => format!("it is built for a newer GPU than {gpu}"),
-        Reason::TegraCode => "it is a Jetson cubin, which runs on no other GPU".to_owned(),
-        Reason::TegraGpu => format!("with this driver, a Jetson takes no cubin but its own {gpu}"),
+        )),
+        Reason::NewerGpu => Predicate(format!("is built for a newer GPU than {gpu}")),
+        Reason::TegraCode => Predicate("is a Jetson cubin, which runs on no other GPU".to_owned()),
+        Reason::TegraGpu => Clause(format!("with this driver, a Jetson takes no cubin but its own {gpu}")),
         Reason::ExactOnly => {
-            format!("code with the a suffix runs on exactly its own compute capability, which {gpu} is not")
+            Clause(format!("code with the a suffix runs on exactly its own compute capability, which {gpu} is not"))
         }
         Reason::OtherFamily => {
-            format!("code with the f suffix runs only within its family, to which {gpu} does not belong")
+            Clause(format!("code with the f suffix runs only within its family, to which {gpu} does not belong"))
         }
-        Reason::OtherProcessor => format!("it is built for another processor than {gpu}"),
+        Reason::OtherProcessor => Predicate(format!("is built for another processor than {gpu}")),
         Reason::FeatureMismatch(feature) => {
-            format!("it is built for another {feature} mode than {gpu} runs in")
+            Predicate(format!("is built for another {feature} mode than {gpu} runs in"))
         }
-        Reason::NotTakenByRuntime => format!("the runtime gives no image of this kind to {gpu}"),
+        Reason::NotTakenByRuntime => Clause(format!("the runtime gives no image of this kind to {gpu}")),
         Reason::LabelledForOtherDevice => {
-            format!("the program names another device than {gpu} for it, so the driver never sees it")
+            Clause(format!("the program names another device than {gpu} for it, so the driver never sees it"))
         }
-        Reason::Switch(variable) => format!("{variable} rules out the code that fits"),
-        Reason::NeedsRocm(rocm) => format!("{code} in this form needs ROCm {rocm} or later"),
+        Reason::Switch(variable) => Clause(format!("{variable} rules out the code that fits")),
+        Reason::NeedsRocm(rocm) => Clause(format!("{code} in this form needs ROCm {rocm} or later")),
         Reason::BundleNeedsRocm(rocm) => {
-            format!("{code} in such a compressed bundle needs ROCm {rocm} or later")
+            Clause(format!("{code} in such a compressed bundle needs ROCm {rocm} or later"))
         }
         Reason::PtxTooNew(isa) => {
             let readable =
                 Release::at(driver).map_or("none".to_owned(), |release| release.ptx_isa.to_string());
-            format!("the {code} PTX has ISA {isa}, and a CUDA {driver} driver reads up to {readable}")
+            Clause(format!("the {code} PTX has ISA {isa}, and a CUDA {driver} driver reads up to {readable}"))
         }
         Reason::PtxOlderThanTarget(isa) => {
-            format!("the PTX states an older ISA than {isa}, which introduced {code}")
+            Clause(format!("the PTX states an older ISA than {isa}, which introduced {code}"))
         }
         Reason::ToolkitTooNew(toolkit) => {
             let toolkit = toolkit.map_or("13 or later".to_owned(), |toolkit| toolkit.to_string());
-            format!(
+            Clause(format!(
                 "the {code} cubin was built with CUDA {toolkit}, which a CUDA {driver} driver does not load"
-            )
+            ))
         }
         Reason::ZstdTooNew => {
-            format!("the {code} image is packed with zstd, which drivers before CUDA 12.4 cannot unpack")
+            Clause(format!("the {code} image is packed with zstd, which drivers before CUDA 12.4 cannot unpack"))
         }
-        Reason::RuntimeTooNew(needed) => format!(
-            "it links to the CUDA {} runtime, which does not start on a CUDA {driver} driver",
-            needed.major
-        ),
-        Reason::DriverTooOld(first) => format!(
+        Reason::NoJitCompiler => Clause(format!("the {code} PTX needs the driver's JIT compiler, which is not installed")),
+        Reason::DriverTooOld(first) => Clause(format!(
             "a CUDA {driver} driver does not know this GPU, which needs {} or later",
             driver_of(*first)
-        ),
+        )),
         Reason::DriverTooNew(last) => {
-            format!("NVIDIA dropped this GPU after the branch of {}", driver_of(*last))
+            Clause(format!("NVIDIA dropped this GPU after the branch of {}", driver_of(*last)))
         }
         Reason::CompatNotSupported => {
-            "a forward-compatibility library is in use, which does not work on GeForce cards".to_owned()
+            Clause("a forward-compatibility library is in use, which does not work on GeForce cards".to_owned())
         }
         Reason::BadOverride => {
-            "HSA_OVERRIDE_GFX_VERSION names no known processor, which hides the GPU".to_owned()
+            Clause("HSA_OVERRIDE_GFX_VERSION names no known processor, which hides the GPU".to_owned())
         }
         Reason::OtherGpuUnsupported(other) => {
-            format!("HIP loads a program's code for every visible GPU, and there is none for {other}")
+            Clause(format!("HIP loads a program's code for every visible GPU, and there is none for {other}"))
         }
-        Reason::RefusedByDriver => format!(
+        Reason::RefusedByDriver => Clause(format!(
             "the runtime picks a binary with nothing for {gpu} and no SPIR-V inside, and does not try another"
-        ),
-        Reason::Lacks(feature) => format!("it needs {feature}, which {gpu} lacks"),
-        Reason::MayLack(feature) => format!("it needs {feature}, and it is not known whether {gpu} has that"),
-        Reason::GpuUnknown => "the GPU's architecture is not known".to_owned(),
-        Reason::Damaged => "part of the code is damaged".to_owned(),
-        Reason::Unsettled(fact) => format!("it is not known {fact}"),
+        )),
+        Reason::Lacks(feature) => Predicate(format!("needs {feature}, which {gpu} lacks")),
+        Reason::MayLack(feature) => Predicate(format!("needs {feature}, and it is not known whether {gpu} has that")),
+        Reason::GpuUnknown => Clause("the GPU's architecture is not known".to_owned()),
+        Reason::Damaged => Clause("part of the code is damaged".to_owned()),
+        Reason::Unsettled(question) => Clause(format!("it is not known {}", open_question(*question))),
     }
 }
 
-/// Why a part does not count, if it does not.
-pub fn role_note(role: Role) -> Option<&'static str> {
-    Some(match role {
-        Role::Counted => return None,
-        Role::NoKernels => "it has no kernels",
-        Role::PickedByLibrary => "the library picks its kernels per GPU",
-        Role::ArchSpecific => "it is architecture-specific code for other GPUs",
-        Role::ForNewerGpus => "it is one of a few that are only for newer GPUs",
-        Role::NamedForOtherGpus => "its kernels are named for another GPU generation",
-        Role::OutsidePool => "it is link input, a loose image, or for another runtime",
-    })
+/// Reads well after "it is not known".
+fn open_question(question: Question) -> &'static str {
+    match question {
+        Question::JitForcedAndDisabled => {
+            "what the driver does when JIT compilation is both forced and disabled"
+        }
+        Question::FallbackFromTooNewImage => {
+            "whether the driver passes over an image too new for it and takes the next best"
+        }
+        Question::TileIrSupport => "which drivers compile Tile IR, and for which GPUs",
+        Question::UnknownImage => "what an image of unknown kind or target holds",
+        Question::RelocatablePtx => "how the driver treats relocatable PTX",
+        Question::RenamedThor => {
+            "whether the driver takes sm_101 code on Thor, since renamed sm_110"
+        }
+        Question::FamilyOfNewGpu => "which family this GPU, newer than our data, belongs to",
+        Question::TegraCubinOnDesktop => {
+            "whether this driver mixes Tegra and desktop 8.x cubins, as the linker does from CUDA 13.2"
+        }
+        Question::PtxOfNewDriver => "which PTX this driver, newer than our data, reads",
+        Question::UnknownCodec => "which drivers read this image's codec",
+        Question::ConcatenatedEntries => {
+            "which drivers before CUDA 13.5 read concatenated fatbin entries"
+        }
+        Question::ToolkitOfCubin => "which toolkit built the chosen cubin",
+        Question::CudaOfJetson => {
+            "which CUDA version this Jetson has; its driver number does not tell"
+        }
+        Question::DriverKnowsNewGpu => {
+            "whether this driver knows a GPU that is newer than our data"
+        }
+        Question::DriverJustBeforeGpu => {
+            "whether this driver knows the GPU; a few cards came out just before their toolkit"
+        }
+        Question::CompatOnDroppedGpu => "whether the compat library still supports this GPU",
+        Question::CompatOnRtx => {
+            "whether this is one of the RTX cards on which NVIDIA allows a compat library"
+        }
+        Question::ForceSpirvSupport => "whether this ROCm release heeds HIP_FORCE_SPIRV_CODEOBJECT",
+        Question::ProcessorOfCodeObject => "which processor the code object is for",
+        Question::GenericCoverage => "whether this generic target covers the GPU",
+        Question::SrameccMode => "whether the GPU runs with sramecc on",
+        Question::CodeObjectVersion => "whether this ROCm release loads this code object version",
+        Question::CompressedBundleV3 => {
+            "which release between ROCm 6.4 and 7.2 first read version 3 compressed bundles"
+        }
+        Question::CompressedBundleV1 => {
+            "whether this HIP reads version 1 compressed bundles; 6.2 crashes on them"
+        }
+        Question::GenericOnGfx906 => {
+            "whether HIP matches gfx9-generic on gfx906; its source suggests not"
+        }
+        Question::OverrideAcrossMajors => {
+            "whether this ROCm release allows an override to another major version"
+        }
+        Question::PerNodeOverride => "which GPU a per-node HSA_OVERRIDE_GFX_VERSION applies to",
+        Question::TiedImages => {
+            "which of several equal images the runtime takes; they do not all load"
+        }
+        Question::FamilyLabel => "whether the runtime matches a family name to its devices",
+        Question::DeviceOfBinary => "which GPU this binary is for",
+        Question::BinariesOfNewGpu => "which binaries this GPU, not in our data, accepts",
+        Question::PatchTokenSupport => "whether this driver still runs patch-token binaries",
+        Question::BitcodeOnLaterMajor => {
+            "whether the runtime compiles bitcode for a later major version"
+        }
+        Question::OffloadOnThisDevice => {
+            "whether LLVM's offload runtime takes this image for this device"
+        }
+    }
 }

@@ -1,34 +1,36 @@
 //! The verdict in a sentence that support staff can forward.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 
 use super::{
-    describe::{coverage, judged_gpu_name},
-    reasons::explain,
+    describe::{coverage, judged_gpu_name, targets_held},
+    findings::{message, subject_name},
+    reasons::{Explanation, explain},
     words::{and_list, count},
 };
 use crate::{
     analysis::{Analysis, GpuResult},
     inventory::Target,
-    verdict::{Basis, FileVerdict, Outcome, Part, Reason, Role, Setting, Verdict, Visibility},
+    verdict::{
+        Evidence, Finding, Grounds, Judgement, Outcome, Part, Reason, Standing, Verdict, Visibility,
+    },
 };
 
 pub fn headline(analysis: &Analysis, result: &GpuResult) -> String {
-    let hidden = if result.visibility == Visibility::Hidden {
+    let judgement = &result.judgement;
+    let gpu = judged_gpu_name(result);
+    let unless = if result.setting.visibility == Visibility::Hidden {
         ", were it not hidden"
     } else {
         ""
     };
-    let gpu = format!(
-        "{}{}",
-        judged_gpu_name(result),
-        if result.verdict.works() { hidden } else { "" }
-    );
-    let opening = match result.verdict {
-        Verdict::Runs => format!("Runs on {gpu}"),
-        Verdict::Jit => format!("Runs on {gpu} after a JIT compile"),
+    let opening = match judgement.verdict {
+        Verdict::Runs => format!("Runs on {gpu}{unless}"),
+        Verdict::Jit => format!("Runs on {gpu} after a JIT compile{unless}"),
         Verdict::Partial
-            if result
+            if judgement
                 .counted_files()
                 .all(|(_, file)| file.loading().0 == 0) =>
         {
@@ -39,39 +41,59 @@ pub fn headline(analysis: &Analysis, result: &GpuResult) -> String {
         Verdict::Unknown => format!("Cannot tell whether it runs on {gpu}"),
         Verdict::None => return no_code(analysis),
     };
-    // The files that set the verdict; worst first, and of equals the largest.
-    let decides = |file: &FileVerdict| file.verdict == result.verdict || file.verdict.is_negative();
-    let deciding = result.counted_files().filter(|(_, file)| decides(file));
-    let deciding = deciding
-        .sorted_by_key(|(index, file)| {
-            (
-                file.verdict,
-                std::cmp::Reverse(analysis.files()[*index].size()),
-            )
-        })
-        .collect_vec();
-    let clause = |&(index, file): &(usize, &FileVerdict)| {
-        file_clause(analysis, index, file, &result.setting)
-    };
-    match &deciding[..] {
-        [] => opening,
-        [only] => format!("{opening}: {}", clause(only)),
-        all if result.verdict == Verdict::Runs => {
-            format!(
-                "{opening}: the {} files that count all have ready-made code for it",
-                all.len()
-            )
-        }
-        [first, others @ ..] => {
-            let names = and_list(
-                others
-                    .iter()
-                    .map(|(index, _)| analysis.files()[*index].name()),
-                3,
-            );
-            format!("{opening}: {}. Also affected: {names}", clause(first))
-        }
+    let fault = deciding_fault(judgement).map(|fault| message(analysis, result, fault));
+    match fault.or_else(|| input_clause(analysis, result)) {
+        Some(cause) => format!("{opening}: {cause}"),
+        None => opening,
     }
+}
+
+/// The fault of the machine that sets the verdict, if one does.
+pub(super) fn deciding_fault(judgement: &Judgement) -> Option<&Finding> {
+    let mut faults = judgement
+        .general
+        .iter()
+        .filter(|finding| finding.subject.is_hardware() && finding.is_trouble());
+    faults.find(|finding| finding.verdict() == judgement.verdict)
+}
+
+/// The files and programs that set the input's verdict: the chief one's cause, and the others' names.
+pub(super) fn input_clause(analysis: &Analysis, result: &GpuResult) -> Option<String> {
+    let judgement = &result.judgement;
+    let decides = |verdict: Verdict| verdict == judgement.input_verdict || verdict.is_negative();
+    let programs = (judgement.general.iter())
+        .filter(|finding| !finding.subject.is_hardware() && decides(finding.verdict()))
+        .sorted_by_key(|finding| subject_name(analysis, finding.subject))
+        .collect_vec();
+    // Worst first, and of equals the largest.
+    let files = (judgement.counted_files())
+        .filter(|(_, judged)| decides(judged.verdict))
+        .map(|(index, judged)| (index, judged.verdict, &analysis.files()[index]))
+        .sorted_by_key(|(_, verdict, file)| (*verdict, Reverse(file.size()), &file.path))
+        .collect_vec();
+    if judgement.input_verdict == Verdict::Runs && files.len() > 1 {
+        return Some(format!(
+            "the {} files that count all have ready-made code for it",
+            files.len()
+        ));
+    }
+
+    let chief = match programs.first() {
+        Some(program) => message(analysis, result, program),
+        None => file_clause(analysis, result, files.first()?.0),
+    };
+    let program_names = programs
+        .iter()
+        .map(|finding| subject_name(analysis, finding.subject));
+    let others = program_names
+        .chain(files.iter().map(|(.., file)| file.name()))
+        .skip(1)
+        .collect_vec();
+    Some(if others.is_empty() {
+        chief
+    } else {
+        format!("{chief}. Also affected: {}", and_list(others, 3))
+    })
 }
 
 /// Why there is nothing to judge.
@@ -110,23 +132,104 @@ pub fn no_code(analysis: &Analysis) -> String {
     }
 }
 
-pub fn file_clause(
-    analysis: &Analysis,
-    index: usize,
-    result: &FileVerdict,
-    setting: &Setting,
-) -> String {
-    let (file, groups) = (&analysis.files()[index], &analysis.groups[index].all);
-    let name = file.name();
-    let counted = |outcome| {
-        result
-            .parts
-            .iter()
-            .filter(move |part| part.role == Role::Counted && part.choice.outcome == outcome)
+/// The chief cause of a file's verdict. What the image check found is summed up over the parts,
+/// and a finding of any other check speaks for itself.
+pub fn file_clause(analysis: &Analysis, result: &GpuResult, index: usize) -> String {
+    let judged = &result.judgement.files[index];
+    let sets_verdict = |finding: &&Finding| {
+        let own = Verdict::from(finding.effect);
+        let counts = finding.waiver.is_none() || finding.waiver == judged.waiver;
+        counts && own != Verdict::None && (own == judged.verdict || own.is_negative())
     };
-    let targets = |part: &Part| &groups[part.group].targets;
-    let chosen = |outcome| {
-        let winners = counted(outcome).filter_map(|part| Some(&targets(part)[part.choice.winner?]));
+    let mut others = judged
+        .findings
+        .iter()
+        .filter(|finding| !finding.evidence.follows_from_choice());
+    let is_codeless = |finding: &&Finding| {
+        finding.evidence == Evidence::OtherVendor {} && judged.parts.is_empty()
+    };
+    match others
+        .find(sets_verdict)
+        .or_else(|| judged.findings.iter().find(is_codeless))
+    {
+        Some(finding) => message(analysis, result, finding),
+        None => PartsOfFile {
+            analysis,
+            result,
+            index,
+        }
+        .clause(),
+    }
+}
+
+struct PartsOfFile<'a> {
+    analysis: &'a Analysis,
+    result: &'a GpuResult,
+    index: usize,
+}
+
+impl PartsOfFile<'_> {
+    fn clause(&self) -> String {
+        let (name, judged) = (
+            self.analysis.files()[self.index].name(),
+            &self.result.judgement.files[self.index],
+        );
+        match judged.verdict {
+            Verdict::None => format!("{name} has no code that this device loads"),
+            _ if judged.grounds == Grounds::OtherVendor => {
+                format!(
+                    "{name} has only {}",
+                    targets_held(self.targets(Outcome::Fails))
+                )
+            }
+            Verdict::Runs => format!("{name} has {} code for it", self.chosen(Outcome::Native)),
+            Verdict::Jit => match self.cause(Outcome::Jit) {
+                Some(cause) => format!("in {name}, {cause}"),
+                None if self.deciding(Outcome::Native).next().is_some() => {
+                    format!(
+                        "part of {name} is compiled from {} at first use",
+                        self.chosen(Outcome::Jit)
+                    )
+                }
+                None => format!(
+                    "{name} is compiled from {} at first use",
+                    self.chosen(Outcome::Jit)
+                ),
+            },
+            Verdict::Unknown => match self.cause(Outcome::Unknown) {
+                Some(cause) => format!("for {name}, {cause}"),
+                None => format!("{name} is in doubt"),
+            },
+            Verdict::Fails => match self.cause(Outcome::Fails) {
+                Some(cause) => cause.about(name),
+                None => format!("{name} has only {}", self.unfit_code()),
+            },
+            Verdict::Partial => match self.cause(Outcome::Fails) {
+                Some(cause) => format!("{} in {name} will not load: {cause}", self.missing()),
+                None => format!(
+                    "{name} lacks {}, for which it has only {}",
+                    self.missing(),
+                    self.unfit_code()
+                ),
+            },
+        }
+    }
+
+    fn deciding(&self, outcome: Outcome) -> impl Iterator<Item = &(Part, Standing)> {
+        let parts = self.result.judgement.files[self.index].deciding_parts();
+        parts.filter(move |(_, standing)| standing.outcome == outcome)
+    }
+
+    fn targets(&self, outcome: Outcome) -> impl Iterator<Item = &Target> {
+        self.deciding(outcome)
+            .flat_map(|(part, _)| self.analysis.targets(self.index, part))
+    }
+
+    /// `sm_80 and sm_86`.
+    fn chosen(&self, outcome: Outcome) -> String {
+        let winners = self
+            .deciding(outcome)
+            .filter_map(|(part, _)| self.winner(part));
         and_list(
             winners
                 .sorted_by_key(|target| &target.arch)
@@ -134,123 +237,57 @@ pub fn file_clause(
                 .dedup(),
             4,
         )
-    };
-    let cause = |outcome| {
-        let part =
-            counted(outcome).max_by_key(|part| (!part.choice.nothing_fits(), part.units.len()))?;
-        let cause = part
-            .choice
-            .cause
-            .as_ref()
-            .filter(|cause| **cause != Reason::NothingFits)
-            .or_else(|| telling_reason(part))?;
+    }
+
+    fn winner(&self, part: &Part) -> Option<&Target> {
+        Some(&self.analysis.targets(self.index, part)[part.choice.winner?])
+    }
+
+    /// That of the largest part, where it says more than that nothing fits.
+    fn cause(&self, outcome: Outcome) -> Option<Explanation> {
+        let (part, _) = self
+            .deciding(outcome)
+            .max_by_key(|(part, _)| (!part.choice.nothing_fits(), part.units.len()))?;
+        let choice = &part.choice;
+        // A list of architectures would not show these.
+        let is_telling = |reason: &&Reason| {
+            matches!(
+                reason,
+                Reason::NeedsRocm(_) | Reason::Switch(_) | Reason::TegraGpu
+            )
+        };
+        let cause = if choice.nothing_fits() {
+            choice.reasons.iter().find(is_telling)?
+        } else {
+            choice.cause.as_ref()?
+        };
         Some(explain(
             cause,
-            part.choice.winner.map(|winner| &targets(part)[winner]),
-            targets(part),
-            setting,
+            self.winner(part),
+            self.analysis.targets(self.index, part),
+            &self.result.setting,
         ))
-    };
-    let has = |outcome| coverage(counted(outcome).flat_map(targets));
-    let all_too_new = |outcome| {
-        let mut reasons = counted(outcome).flat_map(|part| &part.choice.reasons);
-        if reasons.all(|reason| *reason == Reason::NewerGpu) {
+    }
+
+    fn unfit_code(&self) -> String {
+        let mut reasons = self
+            .deciding(Outcome::Fails)
+            .flat_map(|(part, _)| &part.choice.reasons);
+        let remark = if reasons.all(|reason| *reason == Reason::NewerGpu) {
             ", all for newer GPUs"
         } else {
             ""
-        }
-    };
-    match (result.verdict, result.basis) {
-        (_, Basis::Unreadable) if file.source.is_none() => {
-            format!("{name} cannot be read: {}", file.problems[0].message)
-        }
-        (_, Basis::Unreadable) => {
-            format!(
-                "{name} is damaged {}",
-                file.problems[0].to_string().replacen(':', ";", 1)
-            )
-        }
-        (_, Basis::CodeInKpack) => {
-            let archives = and_list(file.links.kpack_archives.iter().flatten(), 4);
-            format!(
-                "{name} keeps its GPU code in kpack archives{}{archives}",
-                if archives.is_empty() { "" } else { ": " }
-            )
-        }
-        (Verdict::None, _) => format!("{name} has no code that this device loads"),
-        (_, Basis::OtherVendor) if result.parts.is_empty() => {
-            format!("{name} is for another vendor's GPUs")
-        }
-        (_, Basis::OtherVendor) => {
-            format!(
-                "{name} has only {}",
-                has(Outcome::Fails).replace(", and no PTX", "")
-            )
-        }
-        (Verdict::Runs, _) => format!("{name} has {} code for it", chosen(Outcome::Native)),
-        (Verdict::Jit, _) => match cause(Outcome::Jit) {
-            Some(cause) => format!("in {name}, {cause}"),
-            None if counted(Outcome::Native).next().is_some() => {
-                format!(
-                    "part of {name} is compiled from {} at first use",
-                    chosen(Outcome::Jit)
-                )
-            }
-            None => format!(
-                "{name} is compiled from {} at first use",
-                chosen(Outcome::Jit)
-            ),
-        },
-        (Verdict::Unknown, _) => format!(
-            "for {name}, {}",
-            cause(Outcome::Unknown).unwrap_or_default()
-        ),
-        (Verdict::Fails, _) => cause(Outcome::Fails).map_or_else(
-            || {
-                format!(
-                    "{name} has only {}{}",
-                    has(Outcome::Fails),
-                    all_too_new(Outcome::Fails)
-                )
-            },
-            |cause| match cause.strip_prefix("it ") {
-                Some(predicate) => format!("{name} {predicate}"),
-                None => format!("in {name}, {cause}"),
-            },
-        ),
-        (Verdict::Partial, _) => {
-            let kernels = counted(Outcome::Fails)
-                .flat_map(|part| &part.kernels)
-                .unique_by(|name| name.mangled())
-                .count();
-            let what = if kernels == 0 {
-                "some of the code".to_owned()
-            } else {
-                count(kernels, "kernel")
-            };
-            match cause(Outcome::Fails) {
-                Some(cause) => format!("{what} in {name} will not load: {cause}"),
-                None => format!(
-                    "{name} lacks {what}, for which it has only {}{}",
-                    has(Outcome::Fails),
-                    all_too_new(Outcome::Fails)
-                ),
-            }
+        };
+        format!("{}{remark}", coverage(self.targets(Outcome::Fails)))
+    }
+
+    fn missing(&self) -> String {
+        let kernels = self
+            .deciding(Outcome::Fails)
+            .flat_map(|(_, standing)| &standing.kernels);
+        match kernels.unique_by(|name| name.mangled()).count() {
+            0 => "some of the code".to_owned(),
+            number => count(number, "kernel"),
         }
     }
-}
-
-/// Where nothing fits, a reason that a list of architectures would not show.
-fn telling_reason(part: &Part) -> Option<&Reason> {
-    let is_telling = |reason: &&Reason| {
-        matches!(
-            reason,
-            Reason::NeedsRocm(_) | Reason::Switch(_) | Reason::TegraGpu
-        )
-    };
-    part.choice
-        .reasons
-        .iter()
-        .find(is_telling)
-        .filter(|_| part.choice.nothing_fits())
 }

@@ -4,11 +4,16 @@ use std::{borrow::Cow, fmt::Display};
 
 use itertools::Itertools;
 
-/// `1 fatbin`, `2 fatbins`.
+/// `1 fatbin`, `2 fatbins`, `2 offload binaries`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{number} {stem}ies"),
+        None => format!("{number} {noun}s"),
+    }
 }
 
+/// `42.8 kB`.
 pub fn size(bytes: u64) -> String {
     bytesize::ByteSize(bytes).display().si().to_string()
 }

@@ -6,13 +6,14 @@ use itertools::Itertools;
 use super::{
     action::{Action, Tab, UiCommand},
     document::OpenDocument,
+    judged::Judged,
     machine::Machines,
     theme::Tone,
     widgets::{self, card, icon, remark, shown, value},
 };
 use crate::{
-    analysis::{Analysis, Grid},
-    report::{self, Finding, and_list, count},
+    analysis::{Analysis, Assessment, Grid},
+    report::{self, Answer, and_list, count},
     verdict::Verdict,
 };
 
@@ -36,36 +37,12 @@ pub fn show(ui: &mut Ui, document: &OpenDocument, machines: &Machines, actions: 
                 };
                 match judged.assessment.verdict {
                     Verdict::None => no_code(ui, &document.analysis, actions),
-                    _ if judged.findings.is_empty() => coverage(ui, document, machines, actions),
-                    _ => {
-                        let findings = judged
-                            .columns
-                            .iter()
-                            .map(|&gpu| &judged.findings[gpu])
-                            .sorted_by_key(|finding| finding.verdict);
-                        for finding in findings {
-                            // Beside other GPUs, good news takes one line.
-                            if judged.columns.len() > 1 && finding.verdict == Verdict::Runs {
-                                remark(ui, Tone::Good, &finding.summary);
-                            } else {
-                                verdict(ui, finding, actions);
-                            }
-                        }
-                    }
+                    _ if judged.answers.is_empty() => coverage(ui, document, machines, actions),
+                    _ => answers(ui, &judged, actions),
                 }
-                let hidden = judged
-                    .assessment
-                    .machine
-                    .problems
-                    .iter()
-                    .filter(|fault| !machines.current().problems.contains(fault));
-                hidden
-                    .filter(|_| document.judged.pending().is_none())
-                    .for_each(|fault| remark(ui, Tone::Warning, &fault.message));
-                judged
-                    .reported_errors
-                    .iter()
-                    .for_each(|text| remark(ui, Tone::Warning, text));
+                for reported in &judged.assessment.reported_errors {
+                    remark(ui, Tone::Warning, &report::reported_error(reported));
+                }
             });
         ui.add_space(3.0);
     });
@@ -83,43 +60,70 @@ fn headline(ui: &mut Ui, tone: Tone, text: &str, details: impl FnOnce(&mut Ui)) 
     });
 }
 
-fn verdict(ui: &mut Ui, finding: &Finding, actions: &mut Vec<Action>) {
-    headline(ui, finding.verdict.into(), &finding.summary, |ui| {
-        let tally = if let [only] = &finding.files[..] {
-            Some(&only.tally)
+fn answers(ui: &mut Ui, judged: &Judged, actions: &mut Vec<Action>) {
+    let Assessment {
+        verdict, policy, ..
+    } = &judged.assessment;
+    let tone_of = |verdict| match verdict {
+        Verdict::Jit if policy.rejects(verdict) => Tone::Warning,
+        _ => Tone::from(verdict),
+    };
+    let worst_first = judged
+        .answers
+        .iter()
+        .sorted_by_key(|answer| answer.verdict)
+        .collect_vec();
+    // A GPU that is hidden, or of another vendor, does not count.
+    if worst_first[0].verdict != *verdict {
+        remark(ui, tone_of(*verdict), &report::machine_line(*verdict));
+    }
+    for answer in worst_first {
+        // Beside other GPUs, good news takes one line.
+        if judged.answers.len() > 1 && answer.verdict == Verdict::Runs {
+            remark(ui, Tone::Good, &answer.summary);
         } else {
-            None
-        };
-        let notes = tally
-            .into_iter()
-            .chain(&finding.notes)
-            .filter(|note| !note.is_empty())
-            .join(". ");
-        if !notes.is_empty() {
-            value(ui, &format!("{notes}."), RichText::weak);
-        }
-        for advice in &finding.fixes {
-            ui.horizontal_wrapped(|ui| {
-                ui.strong("Fix");
-                ui.label(shown(&advice.lead, 400));
-                advice
-                    .commands
-                    .iter()
-                    .for_each(|command| widgets::command(ui, command));
+            headline(ui, tone_of(answer.verdict), &answer.summary, |ui| {
+                details(ui, answer, actions)
             });
         }
-        let missing = finding
-            .files
-            .iter()
-            .filter(|file| file.counted)
-            .flat_map(|file| &file.groups);
-        if finding.verdict == Verdict::Partial
-            && missing.into_iter().any(|group| !group.is_skipped)
-            && ui.link("Show the missing kernels").clicked()
-        {
-            actions.push(Action::ShowMissingKernels);
-        }
-    });
+    }
+}
+
+fn details(ui: &mut Ui, answer: &Answer, actions: &mut Vec<Action>) {
+    let tally = if let [only] = &answer.files[..] {
+        Some(&only.tally)
+    } else {
+        None
+    };
+    let notes = tally
+        .into_iter()
+        .chain(&answer.notes)
+        .filter(|note| !note.is_empty())
+        .join(". ");
+    if !notes.is_empty() {
+        value(ui, &format!("{notes}."), RichText::weak);
+    }
+    for advice in &answer.fixes {
+        ui.horizontal_wrapped(|ui| {
+            ui.strong("Fix");
+            ui.label(shown(&advice.lead, 400));
+            advice
+                .commands
+                .iter()
+                .for_each(|command| widgets::command(ui, command));
+        });
+    }
+    let mut parts = answer
+        .files
+        .iter()
+        .filter(|file| file.counted)
+        .flat_map(|file| &file.parts);
+    if answer.verdict == Verdict::Partial
+        && parts.any(|part| !part.is_skipped)
+        && ui.link("Show the missing kernels").clicked()
+    {
+        actions.push(Action::ShowMissingKernels);
+    }
 }
 
 /// With no GPU to judge for, which is how support staff begin.
@@ -220,7 +224,7 @@ fn trial_results(ui: &mut Ui, document: &OpenDocument) {
     if let Some(first) = disagreeing.first() {
         let what = first
             .subject
-            .map(|subject| report::subject_name(&document.analysis, subject))
+            .map(|subject| report::trial_subject_name(&document.analysis, subject))
             .unwrap_or_default();
         let did = if first.loaded() == Some(true) {
             "loaded"

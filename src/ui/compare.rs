@@ -18,6 +18,7 @@ use crate::{
     analysis::{self, Analysis, Comparison, GpuChange, Members},
     inventory::Name,
     report::{self, oldest_driver, size},
+    verdict::Policy,
 };
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -38,7 +39,7 @@ pub struct CompareTab {
     path: String,
     topic: Topic,
     opened: Derived<Vec<PathBuf>, Analysis>,
-    comparison: Derived<(u64, bool), Comparison>,
+    comparison: Derived<(u64, bool, Policy), Comparison>,
 }
 
 impl CompareTab {
@@ -85,7 +86,8 @@ impl CompareTab {
         };
         self.opened.update(scene.jobs, paths, |paths| {
             let paths = paths.clone();
-            move |progress| Ok(Analysis::open(&paths, Members::Keep, &[], progress)?)
+            let policy = scene.policy.clone();
+            move |progress| Ok(Analysis::open(&paths, Members::Keep, &policy, progress)?)
         });
         let Some(other) = widgets::ready(ui, &self.opened, "Reading the other build…") else {
             return;
@@ -103,14 +105,19 @@ impl CompareTab {
         }
         self.comparison.update(
             scene.jobs,
-            (self.opened.revision(), self.is_swapped),
-            |&(_, is_swapped)| {
-                let (old, new) = if is_swapped {
+            (
+                self.opened.revision(),
+                self.is_swapped,
+                scene.policy.clone(),
+            ),
+            |(_, is_swapped, policy)| {
+                let policy = policy.clone();
+                let (old, new) = if *is_swapped {
                     (other, scene.analysis.clone())
                 } else {
                     (scene.analysis.clone(), other)
                 };
-                move |progress| Ok(analysis::compare(&old, &new, progress)?)
+                move |progress| Ok(analysis::compare(&old, &new, &policy, progress)?)
             },
         );
         let Some(comparison) = widgets::ready(ui, &self.comparison, "Comparing kernels…") else {
@@ -122,7 +129,10 @@ impl CompareTab {
             Tone::Good
         };
         widgets::card(ui, tone, |ui| {
-            remark(ui, tone, &report::comparison_line(&comparison))
+            remark(ui, tone, &report::comparison_line(&comparison));
+            if let Some(note) = report::newly_waived_line(&comparison) {
+                widgets::value(ui, &note, RichText::weak);
+            }
         });
         let labels = [
             (Topic::Gpus, format!("GPUs ({})", comparison.gpus.len())),

@@ -17,7 +17,7 @@ use crate::{
     inventory::{Arch, Vendor},
     machine::Machine,
     report::{column_name, oldest_driver},
-    verdict::Verdict,
+    verdict::{Policy, Verdict},
 };
 
 const ROW_HEIGHT: f32 = 20.0;
@@ -25,7 +25,7 @@ const GAP: f32 = 10.0;
 
 pub fn show(
     ui: &mut Ui,
-    matrix: &Derived<bool, Vec<Grid>>,
+    matrix: &Derived<(Policy, bool), Vec<Grid>>,
     machine: &Machine,
     actions: &mut Vec<Action>,
 ) {

@@ -26,6 +26,7 @@ use crate::{
     analysis::{Analysis, Grid},
     machine::Machine,
     report,
+    verdict::{Observations, Policy},
 };
 
 pub struct OpenDocument {
@@ -35,15 +36,25 @@ pub struct OpenDocument {
     pub status_line: String,
     pub watcher: Watcher,
     pub tab: Tab,
-    /// The second key is whether damage has come to light, which can change the verdict.
-    pub judged: Derived<(Machine, bool), Judged>,
+    pub judged: Derived<JudgedFor, Judged>,
     pub kernels: Derived<(), KernelSearch>,
-    pub matrix: Derived<bool, Vec<Grid>>,
+    /// The second key is whether damage has come to light.
+    pub matrix: Derived<(Policy, bool), Vec<Grid>>,
     pub tree: Tree,
     pub detail: Detail,
     pub trials: Trials,
     pub compare: CompareTab,
     size: SizeTab,
+}
+
+/// All that a verdict depends on besides the input.
+#[derive(PartialEq)]
+pub struct JudgedFor {
+    machine: Machine,
+    policy: Policy,
+    /// Reading every image has shown damage.
+    is_damaged: bool,
+    trials_revision: u64,
 }
 
 /// What a view may look at.
@@ -55,6 +66,7 @@ pub struct Scene<'a> {
     /// `None` until every payload has been read.
     pub kernels: Option<&'a Arc<KernelSearch>>,
     pub machines: &'a Machines,
+    pub policy: &'a Policy,
     /// Changes whenever `judged` or `kernels` does.
     pub revision: u64,
 }
@@ -115,19 +127,27 @@ impl OpenDocument {
         title_of(&self.paths)
     }
 
-    pub fn update(&mut self, jobs: &Jobs, machine: &Machine) {
+    pub fn update(&mut self, jobs: &Jobs, machine: &Machine, policy: &Policy) {
+        self.trials.update();
         let (analysis, is_damaged) = (&self.analysis, self.analysis.has_problems());
-        self.judged.update(
-            jobs,
-            (
-                machine.clone(),
-                is_damaged && self.kernels.pending().is_none(),
-            ),
-            |(machine, _)| {
-                let (analysis, machine) = (analysis.clone(), machine.clone());
-                move |progress| Ok(Judged::new(&analysis, &machine, progress)?)
-            },
-        );
+        let judged_for = JudgedFor {
+            machine: machine.clone(),
+            policy: policy.clone(),
+            is_damaged: is_damaged && self.kernels.pending().is_none(),
+            trials_revision: self.trials.revision(),
+        };
+        self.judged.update(jobs, judged_for, |_| {
+            let (analysis, machine, policy) = (analysis.clone(), machine.clone(), policy.clone());
+            let trials = self.trials.results();
+            move |progress| {
+                let observations = Observations {
+                    trials,
+                    ..analysis.observations()
+                };
+                let assessment = analysis.assess(&machine, &policy, &observations, progress)?;
+                Ok(Judged::new(&analysis, assessment))
+            }
+        });
         // The verdict and the tree come first.
         if self.tree.is_built() {
             self.kernels.update(jobs, (), |()| {
@@ -136,12 +156,11 @@ impl OpenDocument {
             });
         }
         if self.tab == Tab::Compatibility || machine.gpus.is_empty() {
-            self.matrix.update(jobs, is_damaged, |_| {
-                let analysis = analysis.clone();
-                move |progress| Ok(analysis.matrix(progress)?)
+            self.matrix.update(jobs, (policy.clone(), is_damaged), |_| {
+                let (analysis, policy) = (analysis.clone(), policy.clone());
+                move |progress| Ok(analysis.matrix(&policy, &analysis.observations(), progress)?)
             });
         }
-        self.trials.update();
     }
 
     pub fn show(
@@ -149,6 +168,7 @@ impl OpenDocument {
         ui: &mut Ui,
         jobs: &Jobs,
         machines: &Machines,
+        policy: &Policy,
         actions: &mut Vec<Action>,
     ) {
         let revision = self.judged.revision() + self.kernels.revision();
@@ -158,6 +178,7 @@ impl OpenDocument {
             judged: self.judged.latest(),
             kernels: self.kernels.latest(),
             machines,
+            policy,
             revision,
         };
         self.tree.update(scene);

@@ -14,6 +14,7 @@ use crate::{
     analysis::{Analysis, Members},
     machine::{DescriptionError, Machine, read_description},
     progress::Progress,
+    verdict::Policy,
 };
 
 /// A larger dropped file is taken for a binary without a look at its text.
@@ -49,13 +50,17 @@ pub fn typed_path(text: &str) -> PathBuf {
         .map_or(text.into(), |(rest, home)| home.join(rest))
 }
 
-pub fn receive(input: UserInput, progress: &Progress) -> Result<Received, JobError> {
+pub fn receive(
+    input: UserInput,
+    policy: &Policy,
+    progress: &Progress,
+) -> Result<Received, JobError> {
     let start = Instant::now();
     let mut received = Received::default();
     let (paths, analysis, mut watched) = match input {
         UserInput::Example => (Vec::new(), Analysis::example(progress)?, Vec::new()),
         UserInput::Text(text) if typed_path(&text).is_absolute() && typed_path(&text).exists() => {
-            return receive(UserInput::Paths(vec![typed_path(&text)]), progress);
+            return receive(UserInput::Paths(vec![typed_path(&text)]), policy, progress);
         }
         UserInput::Text(text) => {
             let machine = read_description(text.as_bytes());
@@ -92,7 +97,7 @@ pub fn receive(input: UserInput, progress: &Progress) -> Result<Received, JobErr
                 .iter()
                 .map(|path| (path.clone(), watcher::stamp(path)))
                 .collect();
-            let analysis = Analysis::open(&paths, Members::Keep, &[], progress)?;
+            let analysis = Analysis::open(&paths, Members::Keep, policy, progress)?;
             (paths, analysis, watched)
         }
     };
@@ -123,8 +128,13 @@ fn description_in(path: &Path) -> Option<Result<Machine, DescriptionError>> {
         .ok()
         .filter(|bytes| !bytes.contains(&0) || encoding_rs::Encoding::for_bom(bytes).is_some())?;
     let has_code = || {
-        Analysis::open(&[path.to_owned()], Members::Drop, &[], &Progress::default())
-            .is_ok_and(|found| !found.files().is_empty())
+        Analysis::open(
+            &[path.to_owned()],
+            Members::Drop,
+            &Policy::default(),
+            &Progress::default(),
+        )
+        .is_ok_and(|found| !found.files().is_empty())
     };
     match read_description(&bytes) {
         Err(DescriptionError::Unrecognised | DescriptionError::Empty) => None,

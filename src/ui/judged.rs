@@ -1,22 +1,18 @@
 //! An assessment, arranged so that any row can look up its status.
 
-use itertools::Itertools;
-
 use super::theme::Tone;
 use crate::{
     analysis::{Analysis, Assessment, ImageRef},
-    machine::Machine,
-    progress::{Cancelled, Progress},
-    report::{self, Finding},
-    verdict::{Outcome, Part, Reason, Role, Verdict},
+    inventory::File,
+    report::{self, Answer},
+    verdict::{Effect, JudgedFile, Outcome, Part, Reason, Standing, Verdict, Waiver},
 };
 
 pub struct Judged {
     pub assessment: Assessment,
-    pub findings: Vec<Finding>,
-    pub reported_errors: Vec<String>,
-    /// The GPUs that get a column: one of each kind.
-    pub columns: Vec<usize>,
+    pub answers: Vec<Answer>,
+    /// Each set of the same GPUs gets a column, which indexes `answers` and the assessment's results.
+    pub columns: usize,
     /// By column, file and image.
     places: Vec<Vec<Vec<PlaceInPart>>>,
 }
@@ -49,113 +45,101 @@ impl Badge {
         }
     }
 
-    pub fn of_part(part: &Part) -> Self {
-        match part.role {
-            Role::Counted => Verdict::from(part.choice.outcome).into(),
-            Role::NoKernels => Self::neutral("no kernels"),
-            Role::OutsidePool => Self::neutral("not counted"),
-            _ if part.choice.outcome.loads() => Verdict::from(part.choice.outcome).into(),
-            _ => Self::neutral("other GPUs"),
+    pub fn of_part((part, standing): &(Part, Standing)) -> Self {
+        match standing.waiver {
+            _ if !part.is_relevant => Self::neutral("not counted"),
+            Some(Waiver::NoKernels) => Self::neutral("no kernels"),
+            Some(_) if !standing.outcome.loads() => Self::neutral("other GPUs"),
+            _ => Verdict::from(Effect::from(standing.outcome)).into(),
         }
     }
 }
 
 impl Judged {
-    pub fn new(
-        analysis: &Analysis,
-        machine: &Machine,
-        progress: &Progress,
-    ) -> Result<Self, Cancelled> {
-        let assessment = analysis.assess(machine, false, progress)?;
-        let kind = |&index: &usize| {
-            (
-                &assessment.gpus[index].gpu.name,
-                &assessment.gpus[index].gpu.arch,
-            )
-        };
-        let columns = (0..assessment.gpus.len()).unique_by(kind).collect_vec();
-        let places_in = |gpu: usize, index: usize| {
-            let file = &analysis.files()[index];
-            let mut places = vec![None; file.images.len()];
-            for (number, part) in assessment.gpus[gpu].files[index].parts.iter().enumerate() {
-                for (position, &image) in part
-                    .units
-                    .iter()
-                    .flat_map(|&unit| file.units[unit].images.iter().enumerate())
-                {
-                    // A SYCL image can be in several units, and shows the one that chooses it.
-                    if places[image].is_none() || part.choice.winner == Some(position) {
-                        places[image] = Some((number as u32, position as u32));
-                    }
-                }
-            }
-            places
-        };
-        Ok(Self {
-            places: columns
-                .iter()
-                .map(|&gpu| {
-                    (0..analysis.files().len())
-                        .map(|file| places_in(gpu, file))
-                        .collect()
-                })
-                .collect(),
-            findings: report::findings(analysis, &assessment),
-            reported_errors: report::reported_errors(&assessment),
-            columns,
+    pub fn new(analysis: &Analysis, assessment: Assessment) -> Self {
+        let places = assessment.listed().map(|result| {
+            let files = analysis.files().iter().zip(&result.judgement.files);
+            files
+                .map(|(file, judged)| places_in(file, judged))
+                .collect()
+        });
+        Self {
+            places: places.collect(),
+            answers: report::answers(analysis, &assessment),
+            columns: assessment.listed().count(),
             assessment,
-        })
+        }
     }
 
-    pub fn parts(&self, column: usize, file: usize) -> &[Part] {
-        &self.assessment.gpus[self.columns[column]].files[file].parts
+    pub fn file(&self, column: usize, file: usize) -> &JudgedFile {
+        &self.assessment.results[column].judgement.files[file]
     }
 
-    pub fn place(&self, column: usize, at: ImageRef) -> Option<(&Part, usize)> {
+    pub fn place(&self, column: usize, at: ImageRef) -> Option<(&(Part, Standing), usize)> {
         let (part, position) = self.places[column][at.file][at.image]?;
         Some((
-            &self.parts(column, at.file)[part as usize],
+            &self.file(column, at.file).parts[part as usize],
             position as usize,
         ))
     }
 
     pub fn file_status(&self, column: usize, file: usize) -> Badge {
-        let result = &self.assessment.gpus[self.columns[column]];
-        match result.files[file].verdict {
-            verdict if result.counted[file] || verdict.works() || verdict == Verdict::None => {
-                verdict.into()
-            }
-            _ => Badge::neutral("not counted"),
+        let judged = self.file(column, file);
+        match judged.waiver {
+            Some(_) if !judged.verdict.works() => Badge::neutral("not counted"),
+            _ => judged.verdict.into(),
         }
     }
 
     pub fn image_status(&self, column: usize, at: ImageRef) -> Badge {
-        let Some((part, position)) = self.place(column, at) else {
+        let Some((judged @ (part, standing), position)) = self.place(column, at) else {
             return Badge::BLANK;
         };
         let reason = &part.choice.reasons[position];
-        let is_winner = part.choice.winner == Some(position);
-        match part.choice.outcome {
-            Outcome::Jit if is_winner && *reason == Reason::Chosen => Badge {
+        if part.choice.winner != Some(position) {
+            return Badge::neutral(report::short_reason(reason));
+        }
+        let tone = Badge::of_part(judged).tone;
+        match standing.outcome {
+            Outcome::Fails if standing.overridden_by.is_some() => Badge {
+                tone,
+                word: "blocked",
+            },
+            Outcome::Jit if *reason == Reason::Chosen => Badge {
                 tone: Tone::Slow,
                 word: "chosen, JIT",
             },
-            _ if is_winner => Badge {
-                tone: Badge::of_part(part).tone,
+            _ => Badge {
+                tone,
                 word: report::short_reason(reason),
             },
-            _ => Badge::neutral(report::short_reason(reason)),
         }
     }
 
     /// Whether the image is in a unit that some GPU needs and cannot load, or may not.
     pub fn is_troubled(&self, at: ImageRef) -> bool {
-        let counts = |column: usize| self.assessment.gpus[self.columns[column]].counted[at.file];
-        (0..self.columns.len()).any(|column| {
-            counts(column)
+        (0..self.columns).any(|column| {
+            self.file(column, at.file).counts()
                 && self
                     .place(column, at)
                     .is_some_and(|(part, _)| Badge::of_part(part).tone < Tone::Slow)
         })
     }
+}
+
+fn places_in(file: &File, judged: &JudgedFile) -> Vec<PlaceInPart> {
+    let mut places = vec![None; file.images.len()];
+    for (number, (part, _)) in judged.parts.iter().enumerate() {
+        let images = part
+            .units
+            .iter()
+            .flat_map(|&unit| file.units[unit].images.iter().enumerate());
+        for (position, &image) in images {
+            // A SYCL image can be in several units, and shows the one that chooses it.
+            if places[image].is_none() || part.choice.winner == Some(position) {
+                places[image] = Some((number as u32, position as u32));
+            }
+        }
+    }
+    places
 }

@@ -8,8 +8,15 @@ use super::{
     action::{Action, Tab, UiCommand},
     widgets::shown,
 };
+use crate::verdict::Policy;
 
-pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mut Vec<Action>) {
+pub fn show(
+    ui: &mut Ui,
+    title: Option<String>,
+    recent: &[PathBuf],
+    policy: &mut Policy,
+    actions: &mut Vec<Action>,
+) {
     let has_document = title.is_some();
     let items = |ui: &mut Ui, commands: &[UiCommand], actions: &mut Vec<Action>| {
         for &command in commands {
@@ -78,6 +85,12 @@ pub fn show(ui: &mut Ui, title: Option<String>, recent: &[PathBuf], actions: &mu
                     ui.ctx().set_theme(theme);
                 }
             }
+        });
+        ui.menu_button("Verdict", |ui| {
+            ui.checkbox(&mut policy.strict, "Strict")
+                .on_hover_text("Count all code with kernels, also what looks meant for other GPUs");
+            ui.checkbox(&mut policy.native_only, "Ready-made code only")
+                .on_hover_text("Do not accept code that the driver must compile first");
         });
         ui.menu_button("Help", |ui| {
             items(

@@ -168,7 +168,7 @@ impl SizeTab {
             scene.analysis.total_size(self.file),
             self.unused.latest().map_or((0, 0), |sizes| **sizes),
         );
-        let machine = match judged.columns.is_empty() {
+        let machine = match judged.columns == 0 {
             true => "Choose a GPU to see how much of it that machine never uses.".to_owned(),
             false => format!(
                 "This machine never uses {} of it, {} of the whole.",

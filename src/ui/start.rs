@@ -8,6 +8,7 @@ use super::App;
 use crate::{
     driver::Host,
     machine::{Machine, saved::Store},
+    verdict::Policy,
 };
 
 /// What draws the window. The comments on the variants are the help text.
@@ -26,6 +27,8 @@ pub enum WindowRenderer {
 pub struct Start {
     /// Files, packages or folders. With none, it shows the welcome screen.
     pub paths: Vec<PathBuf>,
+    /// What to leave out, and how strictly to judge at first.
+    pub policy: Policy,
     /// In place of this computer.
     pub machine: Option<Machine>,
     /// Where machines are saved.

@@ -1,17 +1,25 @@
-//! What the rules may ask of payloads, and the record of what they asked in vain.
+//! What the rules may ask of payloads, and the record of what they asked.
 
 use std::cell::RefCell;
 
-use crate::inventory::{File, Kind, Name, Payload, Unit, Version};
+use crate::inventory::{File, Kernel, Kind, Name, Payload, Unit, Version};
 
-/// What has been read of one file's images. `None` means not yet.
-pub trait Known {
-    fn payload(&self, image: usize) -> Option<&Result<Payload, crate::inventory::ImageError>>;
-    fn toolkit(&self, image: usize) -> Option<Option<Version>>;
-    /// Whether any payload read so far was damaged.
-    fn has_damage(&self) -> bool;
+/// How far reading an image has got.
+#[derive(Debug, Clone, Copy)]
+pub enum Read<T> {
+    NotYet,
+    Damaged,
+    Sound(T),
 }
 
+/// What has been read of one file's images.
+pub trait Known {
+    fn payload(&self, image: usize) -> Read<&Payload>;
+    /// `None` where the image does not tell.
+    fn toolkit(&self, image: usize) -> Read<Option<Version>>;
+}
+
+/// What the rules asked of an image that has not been read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Want {
     Payload(usize),
@@ -19,50 +27,50 @@ pub enum Want {
 }
 
 /// An answer that was given while anything was wanted is provisional.
+///
+/// Once nothing is, the rules have asked the same questions however much had been read before,
+/// and so have met the same damage.
 pub struct Facts<'a> {
     file: &'a File,
     known: &'a dyn Known,
-    has_siblings: bool,
     wants: RefCell<Vec<Want>>,
+    damaged: RefCell<Vec<usize>>,
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(file: &'a File, known: &'a dyn Known, has_siblings: bool) -> Self {
+    pub fn new(file: &'a File, known: &'a dyn Known) -> Self {
         Self {
             file,
             known,
-            has_siblings,
             wants: RefCell::default(),
+            damaged: RefCell::default(),
         }
     }
 
-    pub fn into_wants(self) -> Vec<Want> {
-        self.wants.into_inner()
+    /// What is still to be read, and the images that were asked about and are damaged.
+    pub fn finish(self) -> (Vec<Want>, Vec<usize>) {
+        (self.wants.into_inner(), self.damaged.into_inner())
     }
 
+    /// `None` until it has been read, and `Some(None)` if it is damaged.
+    fn note<T>(&self, image: usize, read: Read<T>, want: Want) -> Option<Option<T>> {
+        match read {
+            Read::Sound(fact) => Some(Some(fact)),
+            Read::Damaged => {
+                self.damaged.borrow_mut().push(image);
+                Some(None)
+            }
+            Read::NotYet => {
+                self.wants.borrow_mut().push(want);
+                None
+            }
+        }
+    }
+
+    /// `None` until it has been read.
     pub(super) fn toolkit(&self, image: usize) -> Option<Option<Version>> {
-        self.known
-            .toolkit(image)
-            .or_else(|| self.want(Want::Toolkit(image)))
-    }
-
-    fn want<T>(&self, want: Want) -> Option<T> {
-        self.wants.borrow_mut().push(want);
-        None
-    }
-
-    /// Whether the file is judged together with others.
-    pub(super) fn has_siblings(&self) -> bool {
-        self.has_siblings
-    }
-
-    pub(super) fn has_damage(&self) -> bool {
-        self.known.has_damage()
-    }
-
-    /// Damage counts only once something else has brought it to light.
-    pub(super) fn is_damaged(&self, image: usize) -> bool {
-        self.known.payload(image).is_some_and(Result::is_err)
+        self.note(image, self.known.toolkit(image), Want::Toolkit(image))
+            .map(Option::flatten)
     }
 
     /// The unit's smallest image, and its largest in case the smallest was compiled to nothing.
@@ -83,53 +91,38 @@ impl<'a> Facts<'a> {
             .flatten()
     }
 
-    /// `Some(None)` where the kernels cannot be read.
-    fn witness(&self, unit: &Unit) -> Option<Option<&'a Payload>> {
-        let mut last = None;
+    /// `None` until they have been read, and `Some(None)` where they cannot be.
+    fn kernels_in_images(&self, unit: &Unit) -> Option<Option<&'a [Kernel]>> {
+        let mut kernels = None;
         for image in self.witnesses(unit) {
-            let payload = self
-                .known
-                .payload(image)
-                .or_else(|| self.want(Want::Payload(image)))?;
-            last = payload
-                .as_ref()
-                .ok()
-                .filter(|payload| payload.kernels.is_some());
-            if last.is_none_or(|payload| {
-                payload
-                    .kernels
-                    .as_ref()
-                    .is_some_and(|kernels| !kernels.is_empty())
-            }) {
+            let payload = self.note(image, self.known.payload(image), Want::Payload(image))?;
+            kernels = payload.and_then(|payload| payload.kernels.as_deref());
+            if !kernels.is_some_and(<[Kernel]>::is_empty) {
                 break;
             }
         }
-        Some(last)
+        Some(kernels)
     }
 
-    /// A unit that cannot be read is taken to have kernels.
+    /// `None` until the unit has been read. One that cannot be read is taken to have kernels.
     pub(super) fn has_kernels(&self, unit: usize) -> Option<bool> {
         let unit = &self.file.units[unit];
         if !unit.kernels.is_empty() || unit.damaged {
             return Some(true);
         }
         Some(
-            self.witness(unit)?
-                .and_then(|payload| payload.kernels.as_ref())
-                .is_none_or(|kernels| !kernels.is_empty()),
+            !self
+                .kernels_in_images(unit)?
+                .is_some_and(<[Kernel]>::is_empty),
         )
     }
 
     /// Reads as few units as it can: twice as many each round, until one has kernels.
     pub(super) fn any_has_kernels(&self, units: impl Iterator<Item = usize>) -> bool {
-        let wanted_before = self.wants.borrow().len();
         let (mut empty, mut unread) = (0, 0);
         for unit in units {
             match self.has_kernels(unit) {
-                Some(true) => {
-                    self.wants.borrow_mut().truncate(wanted_before);
-                    return true;
-                }
+                Some(true) => return true,
                 Some(false) => empty += 1,
                 None if unread > empty => break,
                 None => unread += 1,
@@ -143,16 +136,8 @@ impl<'a> Facts<'a> {
         let mut names = Vec::new();
         for unit in units.into_iter().map(|unit| &self.file.units[unit]) {
             if unit.kernels.is_empty() {
-                let kernels = self
-                    .witness(unit)
-                    .flatten()
-                    .and_then(|payload| payload.kernels.as_ref());
-                names.extend(
-                    kernels
-                        .into_iter()
-                        .flatten()
-                        .map(|kernel| kernel.name.clone()),
-                );
+                let kernels = self.kernels_in_images(unit).flatten().unwrap_or_default();
+                names.extend(kernels.iter().map(|kernel| kernel.name.clone()));
             }
             names.extend(unit.kernels.iter().map(|name| Name::from(name.as_str())));
         }

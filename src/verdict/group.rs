@@ -2,34 +2,46 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{pattern::Pattern, sycl};
-use crate::inventory::{
-    Arch, Feature, File, Kind, Placement, Runtime, SyclBackend, Target, Vendor,
+use super::{
+    pattern::Pattern,
+    select::{loadable, sycl},
 };
+use crate::inventory::{Arch, File, Kind, Placement, Runtime, Suffix, SyclBackend, Target, Vendor};
 
+/// The units of one file that have equal images, in the same order and the same kind of place.
 #[derive(Debug)]
 pub struct Group {
+    /// What chooses among the images.
     pub runtime: Runtime,
+    /// Where in the file the units are.
     pub placement: Placement,
-    pub targets: Vec<Target>,
+    /// The images of each unit.
+    pub targets: Arc<[Target]>,
+    /// Made by the device linker, so that the driver can link it again from its inputs.
     pub device_linked: bool,
+    /// Some images could not be listed.
     pub damaged: bool,
     /// Indices into the file's units.
     pub units: Arc<[usize]>,
+    /// A program loads it to run. Link input and loose images are primary only where their runtime
+    /// has nothing else in the file.
+    pub is_primary: bool,
 }
 
 /// A file's groups, with what can be said of them before a GPU is chosen.
 #[derive(Debug)]
 pub struct Groups {
+    /// In the order of their first units.
     pub all: Vec<Group>,
-    /// The groups that a verdict rests on.
-    pub(super) pool: Vec<usize>,
     pub(super) pattern: Pattern,
+    has_kpack: bool,
 }
 
 impl Groups {
+    /// Sorts a file's units into groups.
     pub fn of(file: &File) -> Self {
         let mut index_of = FxHashMap::default();
         let mut members: Vec<Vec<usize>> = Vec::new();
@@ -50,68 +62,88 @@ impl Groups {
             members.resize_with(members.len().max(group + 1), Vec::new);
             members[group].push(index);
         }
-        let group = |units: Vec<usize>| {
-            let first = &file.units[units[0]];
-            Group {
-                runtime: first.runtime,
-                placement: first.placement,
-                targets: first
-                    .images
-                    .iter()
-                    .map(|&image| file.images[image].target.clone())
-                    .collect(),
-                device_linked: first.device_linked,
-                damaged: first.damaged,
-                units: units.into(),
-            }
-        };
-        let all: Vec<Group> = members.into_iter().map(group).collect();
-
-        // Link input and loose images count only where their runtime has nothing else.
-        let tier = |group: &Group| match group.placement {
-            _ if !group.targets.iter().any(|target| group.can_load(target)) => None,
-            Placement::Relocatable => Some(1),
-            Placement::Loose => Some(2),
-            _ => Some(0),
-        };
-        let mut first_tier = FxHashMap::<Runtime, u8>::default();
-        for (runtime, tier) in all
-            .iter()
-            .filter_map(|group| Some((group.runtime, tier(group)?)))
-        {
-            first_tier
-                .entry(runtime)
-                .and_modify(|first| *first = tier.min(*first))
-                .or_insert(tier);
-        }
-        let in_pool =
-            |group: &Group| tier(group).is_some_and(|tier| first_tier[&group.runtime] == tier);
-        let pool: Vec<usize> = (0..all.len())
-            .filter(|&index| in_pool(&all[index]))
+        let mut all: Vec<Group> = members
+            .into_iter()
+            .map(|units| Group::new(file, units))
             .collect();
+        mark_primary(&mut all);
         Self {
-            pattern: Pattern::of(&all, &pool),
+            pattern: Pattern::of(&all),
             all,
-            pool,
+            has_kpack: file.links.kpack_archives.is_some(),
         }
+    }
+
+    /// Whether the file has anything to load on this vendor's GPUs.
+    pub fn have_code_for(&self, vendor: Vendor) -> bool {
+        self.all
+            .iter()
+            .any(|group| group.has_code_for(Some(vendor)))
+            || self.has_kpack && vendor == Vendor::Amd
+    }
+
+    pub(super) fn primary(&self) -> impl Iterator<Item = &Group> {
+        self.all.iter().filter(|group| group.is_primary)
+    }
+}
+
+fn mark_primary(groups: &mut [Group]) {
+    let rank = |group: &Group| match group.placement {
+        _ if group.loadable().next().is_none() => None,
+        Placement::Registered | Placement::Data | Placement::Bare => Some(2),
+        Placement::Relocatable => Some(1),
+        Placement::Loose => Some(0),
+    };
+    let mut best = FxHashMap::<Runtime, Option<u8>>::default();
+    for group in groups.iter() {
+        let best = best.entry(group.runtime).or_default();
+        *best = rank(group).max(*best);
+    }
+    for group in groups {
+        group.is_primary = rank(group).is_some() && rank(group) == best[&group.runtime];
     }
 }
 
 impl Group {
-    /// False for what only a linker or a graphics API takes.
-    pub fn can_load(&self, target: &Target) -> bool {
-        match target.kind {
-            Kind::Ltoir | Kind::Optixir => false,
-            Kind::Bitcode => {
-                self.runtime == Runtime::LlvmOffload
-                    && matches!(self.placement, Placement::Registered | Placement::Data)
-            }
-            _ => !target.needs.contains(&Feature::Graphics),
+    fn new(file: &File, units: Vec<usize>) -> Self {
+        let first = &file.units[units[0]];
+        Self {
+            runtime: first.runtime,
+            placement: first.placement,
+            targets: first
+                .images
+                .iter()
+                .map(|&image| file.images[image].target.clone())
+                .collect(),
+            device_linked: first.device_linked,
+            damaged: first.damaged,
+            units: units.into(),
+            is_primary: false,
         }
     }
 
-    /// Whether the image is meant for this vendor's GPUs; `None` stands for a CPU.
-    pub fn is_for(&self, target: &Target, vendor: Option<Vendor>) -> bool {
+    /// The images but for those that only a linker or a graphics API takes.
+    pub fn loadable(&self) -> impl Iterator<Item = &Target> {
+        self.targets.iter().filter(|target| self.can_load(target))
+    }
+
+    fn can_load(&self, target: &Target) -> bool {
+        loadable(target, self.runtime, self.placement).is_ok()
+    }
+
+    /// A vendor of `None` stands for a CPU.
+    pub(super) fn has_code_for(&self, vendor: Option<Vendor>) -> bool {
+        self.loadable().any(|target| self.is_for(target, vendor))
+    }
+
+    /// Whether it has link input or shaders for this vendor's GPUs.
+    pub(super) fn has_unloadable_code_for(&self, vendor: Option<Vendor>) -> bool {
+        self.targets
+            .iter()
+            .any(|target| !self.can_load(target) && self.is_for(target, vendor))
+    }
+
+    fn is_for(&self, target: &Target, vendor: Option<Vendor>) -> bool {
         match self.runtime {
             Runtime::Cuda => vendor == Some(Vendor::Nvidia),
             Runtime::Hip => vendor == Some(Vendor::Amd),
@@ -130,7 +162,24 @@ impl Group {
         }
     }
 
-    pub fn loadable(&self) -> impl Iterator<Item = &Target> {
-        self.targets.iter().filter(|target| self.can_load(target))
+    /// The architecture numbers of its cubins, each once and in order.
+    pub(super) fn cubin_numbers(&self) -> Vec<u16> {
+        let cubins = self
+            .targets
+            .iter()
+            .filter(|target| target.kind == Kind::Cubin);
+        cubins
+            .filter_map(|target| Some(target.sm()?.number))
+            .sorted()
+            .dedup()
+            .collect()
+    }
+
+    /// Every image is `a` or `f` code.
+    pub(super) fn is_arch_specific(&self) -> bool {
+        self.runtime == Runtime::Cuda
+            && self
+                .loadable()
+                .all(|target| target.sm().is_some_and(|sm| sm.suffix != Suffix::Plain))
     }
 }

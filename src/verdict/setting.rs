@@ -1,18 +1,27 @@
 //! One GPU with all that the rules need to know of its machine.
 
-use super::{Reason, Visibility, hip};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Question, Reason, Visibility, select::hip};
 use crate::{
-    catalog::{NvidiaArch, Release},
-    inventory::{Arch, Feature, Gfx, Vendor, Version},
+    catalog::{Blame, NvidiaArch, Release},
+    inventory::{Arch, Gfx, Vendor, Version},
     machine::{FaultKind, Gpu, Machine},
 };
 
-#[derive(Debug, Clone, PartialEq)]
+/// One GPU in its machine, as a runtime sees it.
+#[derive(Debug, Clone)]
 pub struct Setting {
-    /// As the runtime sees it, after any override.
+    /// The machine that the GPU is in.
+    pub machine: Arc<Machine>,
+    /// The GPU as it was described.
+    pub gpu: Gpu,
+    /// Whether the machine's variables leave it to a program.
+    pub visibility: Visibility,
+    /// As the runtime sees it, after any override. `None` where it is not known.
     pub arch: Option<Arch>,
-    pub vendor: Option<Vendor>,
-    pub lacks: Vec<Feature>,
     /// The driver's CUDA version.
     pub driver: Version,
     /// No driver was given, so this is the newest that supports the GPU.
@@ -22,6 +31,7 @@ pub struct Setting {
     /// `None` stands for the newest release.
     pub rocm: Option<Version>,
     pub(super) minor_version_compatible: bool,
+    pub(super) lacks_jit_compiler: bool,
     /// The variable that forces or forbids JIT compilation, if one is on.
     pub(super) force_jit: Option<&'static str>,
     pub(super) disable_jit: Option<&'static str>,
@@ -35,94 +45,158 @@ pub struct Setting {
 /// Drivers from this Linux number on load cubins from later toolkits of their major version.
 pub const FIRST_MINOR_COMPATIBLE_DRIVER: &str = "450.80.02";
 
+/// The indices of the machine's GPUs, with those that are the same together. They fare alike, so
+/// they are judged once and shown once, by the first: it is a visible one if there is any.
+pub fn same_gpus(machine: &Machine) -> Vec<Vec<usize>> {
+    let visibility = Visibility::of(machine);
+    let by_model = (0..machine.gpus.len()).into_group_map_by(|&index| &machine.gpus[index]);
+    let mut sets = by_model.into_values().sorted().collect_vec();
+    for set in &mut sets {
+        set.sort_by_key(|&index| visibility[index] == Visibility::Hidden);
+    }
+    sets
+}
+
 impl Setting {
-    pub fn new(machine: &Machine, index: usize) -> Self {
-        let gpu = &machine.gpus[index];
+    /// For the machine's GPU with this index.
+    pub fn new(machine: impl Into<Arc<Machine>>, index: usize) -> Self {
+        let machine = machine.into();
+        let gpu = machine.gpus[index].clone();
+        let visibility = Visibility::of(&machine)[index];
+        Self::for_gpu(machine, gpu, visibility)
+    }
+
+    /// For a machine that lists no GPU. It still shows what would hold for any.
+    pub fn without_gpu(machine: impl Into<Arc<Machine>>) -> Self {
+        Self::for_gpu(machine.into(), Gpu::default(), Visibility::Visible)
+    }
+
+    fn for_gpu(machine: Arc<Machine>, gpu: Gpu, visibility: Visibility) -> Self {
         let known = gpu
             .arch
             .as_ref()
             .and_then(Arch::sm)
             .and_then(|sm| NvidiaArch::find(sm.number));
-        let number = machine
+        // Only a Jetson can have a driver number that does not tell its CUDA version.
+        let jetson_number = machine
             .driver
             .as_deref()
             .filter(|_| machine.driver_cuda.is_none() && known.is_some_and(|arch| arch.tegra));
-        let jetpack = number.and_then(Release::jetpack_range);
-        let by_number = jetpack.map(|(_, newest)| newest).or(number
-            .and_then(Release::of_driver)
-            .map(|release| release.cuda));
-        let given = machine.driver_cuda.or(by_number);
+        let jetpack = jetson_number.and_then(Release::jetpack_range);
+        let given = machine
+            .driver_cuda
+            .or(jetpack.map(|(_, newest)| newest))
+            .or(jetson_number
+                .and_then(Release::of_driver)
+                .map(|release| release.cuda));
         let driver = given
             .or(known.and_then(|arch| arch.last_driver))
             .unwrap_or(Release::newest().cuda);
-        // The PTX variable overrides the older, general one.
-        let switch = |names: [&'static str; 2]| {
-            names
-                .into_iter()
-                .find_map(|name| Some((name, machine.switch(name)?)))
-                .filter(|(_, on)| *on)
-                .map(|(name, _)| name)
+
+        let (arch, obstacle, other_amd_gpus) = match gpu.arch.as_ref().and_then(Arch::gfx) {
+            Some(gfx) => {
+                let (seen, obstacle) = hip::as_runtime_sees(gfx, &machine);
+                let others = other_amd_gpus(&machine, &seen);
+                (Some(Arch::Amd(seen)), obstacle, others)
+            }
+            None => (
+                gpu.arch.clone(),
+                driver_obstacle(driver, &gpu, &machine),
+                Vec::new(),
+            ),
         };
-        let mut setting = Self {
-            arch: gpu.arch.clone(),
-            vendor: gpu.vendor(),
-            lacks: gpu.lacks.clone(),
+        Self {
+            arch,
             driver,
             driver_assumed: given.is_none(),
             oldest_possible_driver: jetpack.map(|(oldest, _)| oldest),
             rocm: machine.rocm,
             minor_version_compatible: driver > Version::new(11, 0)
-                || driver.major == 11 && !is_early_r450(machine),
-            force_jit: switch(["CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"]),
-            disable_jit: switch(["CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT"]),
+                || driver.major == 11 && !is_early_r450(&machine),
+            lacks_jit_compiler: machine.has_fault(FaultKind::MissingJitCompiler)
+                || machine
+                    .errors()
+                    .any(|error| error.blame == Blame::JitCompiler),
+            force_jit: first_switch(&machine, ["CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"]),
+            disable_jit: first_switch(&machine, ["CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT"]),
             force_spirv: machine.switch("HIP_FORCE_SPIRV_CODEOBJECT") == Some(true),
-            other_amd_gpus: Vec::new(),
-            obstacle: driver_obstacle(driver, gpu, machine),
-        };
-        if let Some(gfx) = gpu.arch.as_ref().and_then(Arch::gfx) {
-            let (seen, obstacle) = hip::as_runtime_sees(gfx, machine);
-            let visibility = Visibility::of(machine);
-            for (other, _) in machine
-                .gpus
-                .iter()
-                .zip(visibility)
-                .filter(|(_, visible)| *visible == Visibility::Visible)
-            {
-                let target = other
-                    .arch
-                    .as_ref()
-                    .and_then(Arch::gfx)
-                    .map(|gfx| hip::as_runtime_sees(gfx, machine).0);
-                setting.other_amd_gpus.extend(
-                    target
-                        .filter(|target| *target != seen)
-                        .map(|target| (other.name.clone(), target)),
-                );
-            }
-            (setting.arch, setting.obstacle) = (Some(Arch::Amd(seen)), obstacle);
+            other_amd_gpus,
+            obstacle,
+            machine,
+            gpu,
+            visibility,
         }
-        setting
     }
 
-    /// For this, only a file with no loadable code has a verdict other than unknown.
-    pub fn for_unknown_gpu() -> Self {
-        Self::new(
-            &Machine {
-                gpus: vec![Gpu::default()],
-                ..Machine::default()
-            },
-            0,
+    /// `None` for a CPU, and for a GPU of which nothing is known.
+    pub fn vendor(&self) -> Option<Vendor> {
+        self.gpu.vendor()
+    }
+
+    /// Whether the GPU is this vendor's, or may be for all that we know.
+    pub(super) fn may_be_of(&self, vendor: Vendor) -> bool {
+        self.vendor() == Some(vendor) || self.is_anonymous()
+    }
+
+    /// Not even the GPU's vendor is known.
+    pub(super) fn is_anonymous(&self) -> bool {
+        self.vendor().is_none() && self.arch.is_none()
+    }
+
+    /// Its driver comes with JetPack, and not by itself.
+    pub fn is_jetson(&self) -> bool {
+        self.arch.as_ref().is_some_and(NvidiaArch::is_tegra)
+    }
+
+    /// The driver is too old or too new to serve this GPU at all.
+    pub(crate) fn lacks_driver(&self) -> bool {
+        matches!(
+            self.obstacle,
+            Some(Reason::DriverTooOld(_) | Reason::DriverTooNew(_))
         )
     }
 
-    pub fn is_jetson(&self) -> bool {
-        self.arch.as_ref().is_some_and(NvidiaArch::is_tegra)
+    /// Nothing stands in the way of code that fits, nor may.
+    pub(crate) fn is_unobstructed(&self) -> bool {
+        self.obstacle.is_none()
+    }
+
+    /// Whether a driver's answer in the one setting holds in the other.
+    pub(super) fn loads_like(&self, other: &Self) -> bool {
+        let driver = |setting: &Self| (setting.driver, setting.driver_assumed, setting.rocm);
+        let switches =
+            |setting: &Self| (setting.force_jit, setting.disable_jit, setting.force_spirv);
+        self.gpu == other.gpu
+            && self.arch == other.arch
+            && driver(self) == driver(other)
+            && switches(self) == switches(other)
     }
 
     pub(super) fn rocm_before(&self, major: u16, minor: u16) -> bool {
         self.rocm
             .is_some_and(|rocm| rocm < Version::new(major, minor))
     }
+}
+
+/// The first of these variables that is set, if it is on: the PTX one overrides its older twin.
+fn first_switch(machine: &Machine, names: [&'static str; 2]) -> Option<&'static str> {
+    let first = names
+        .into_iter()
+        .find(|name| machine.switch(name).is_some())?;
+    machine.switch(first)?.then_some(first)
+}
+
+/// Sorted, so that the order in which they were described changes nothing.
+fn other_amd_gpus(machine: &Machine, own: &Gfx) -> Vec<(String, Gfx)> {
+    let gpus = machine.gpus.iter().zip(Visibility::of(machine));
+    gpus.filter(|(_, visibility)| *visibility == Visibility::Visible)
+        .filter_map(|(gpu, _)| {
+            let (seen, _) = hip::as_runtime_sees(gpu.arch.as_ref()?.gfx()?, machine);
+            (seen != *own).then(|| (gpu.name.clone(), seen))
+        })
+        .sorted()
+        .dedup()
+        .collect()
 }
 
 fn is_early_r450(machine: &Machine) -> bool {
@@ -145,18 +219,14 @@ fn driver_obstacle(driver: Version, gpu: &Gpu, machine: &Machine) -> Option<Reas
         .sm()
         .filter(|_| !machine.visibility_applied)?;
     let Some(arch) = NvidiaArch::find(sm.number) else {
-        let doubt =
-            Reason::Unsettled("whether this driver knows a GPU that is newer than our data");
+        let doubt = Reason::Unsettled(Question::DriverKnowsNewGpu);
         return (driver < Release::newest().cuda).then_some(doubt);
     };
     // A Jetson's CUDA can be upgraded apart from its JetPack.
     if arch.tegra && driver >= arch.first_driver {
         return None;
     }
-    let has_compat = machine
-        .problems
-        .iter()
-        .any(|fault| fault.kind == FaultKind::CompatLibrary);
+    let has_compat = machine.has_fault(FaultKind::CompatLibrary);
     let name = gpu.name.to_ascii_uppercase();
     let named = |words: &[&str]| words.iter().any(|word| name.contains(word));
     if driver < arch.first_driver {
@@ -165,22 +235,18 @@ fn driver_obstacle(driver: Version, gpu: &Gpu, machine: &Machine) -> Option<Reas
             .rfind(|release| release.cuda < arch.first_driver)
             .is_some_and(|release| release.cuda <= driver);
         Some(match is_just_before {
-            true => Reason::Unsettled(
-                "whether this driver knows the GPU; a few cards came out just before their toolkit",
-            ),
+            true => Reason::Unsettled(Question::DriverJustBeforeGpu),
             false => Reason::DriverTooOld(arch.first_driver),
         })
     } else if let Some(last) = arch.last_driver.filter(|&last| driver > last) {
         Some(match has_compat {
-            true => Reason::Unsettled("whether the compat library still supports this GPU"),
+            true => Reason::Unsettled(Question::CompatOnDroppedGpu),
             false => Reason::DriverTooNew(last),
         })
     } else if has_compat && named(&["GEFORCE", "GTX", "TITAN"]) {
         Some(Reason::CompatNotSupported)
     } else if has_compat && named(&["RTX", "QUADRO"]) {
-        Some(Reason::Unsettled(
-            "whether this is one of the RTX cards on which NVIDIA allows a compat library",
-        ))
+        Some(Reason::Unsettled(Question::CompatOnRtx))
     } else {
         None
     }

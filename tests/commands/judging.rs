@@ -35,6 +35,19 @@ fn exit_statuses() {
         (2, "chekc nvidia/cu135_sm75.cubin"),
         (3, "check nvidia/build.sh --gpu t4"),
         (3, "check nvidia/cu135_concat.fatbin --gpu t4 --cuda 13.0"),
+        (
+            1,
+            "check nvidia/cu135_ptx_only.fatbin --gpu rtx5090 --native",
+        ),
+        (
+            0,
+            "check nvidia/cu129_partial_coverage.so --gpu t4 --native",
+        ),
+        (0, "diff nvidia/cu135_sm75.cubin nvidia/cu118_compute52.ptx"),
+        (
+            1,
+            "diff nvidia/cu135_sm75.cubin nvidia/cu118_compute52.ptx --native",
+        ),
         (0, "matrix nvidia/cu135_sm75.cubin"),
         (3, "matrix nvidia/build.sh"),
         (
@@ -253,6 +266,35 @@ fn reports_hold_verdict_fix_machine_and_grid_but_no_serial_number() {
         }
         assert!(!text.contains("GPU-0000") && !text.contains("://") && !text.contains("<script"));
     }
+}
+
+#[test]
+fn of_two_equal_gpus_the_visible_one_is_shown() {
+    let folder = TempDir::new().unwrap();
+    let text = "GPU 0: NVIDIA H100 PCIe (UUID: GPU-0)\nGPU 1: NVIDIA H100 PCIe (UUID: GPU-1)\nCUDA_VISIBLE_DEVICES=1";
+    fs::write(folder.path().join("smi.txt"), text).unwrap();
+    let ask = |words: &str| {
+        let mut command = fatscope(&format!("{words} --machine smi.txt"));
+        run(command
+            .arg(fixture("nvidia/cu135_templates.so"))
+            .current_dir(&folder))
+    };
+    ask("report --out r.md");
+    for text in [
+        ask("check").out,
+        fs::read_to_string(folder.path().join("r.md")).unwrap(),
+    ] {
+        assert_eq!(text.matches("Runs on").count(), 1, "{text}");
+        assert!(
+            text.contains("hides 1 of these 2 GPUs") && !text.contains("not hidden"),
+            "{text}"
+        );
+    }
+    let results = &ask("check --json").json()["results"];
+    assert_eq!(
+        json!([results[0]["visibility"], results[1]["visibility"]]),
+        json!(["hidden", "visible"])
+    );
 }
 
 #[test]

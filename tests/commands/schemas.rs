@@ -17,6 +17,27 @@ const COMMANDS: &[(&str, &str)] = &[
     ("list", "list nvidia llvm-amd sycl-intel"),
     ("list", "list nvidia llvm-amd sycl-intel --kernels --hash"),
     ("list", "list no-such-file"),
+    (
+        "check",
+        "check nvidia no-such-file --gpu t4 --gpu rtx5090 --cuda 12.2",
+    ),
+    (
+        "check",
+        "check nvidia --gpu t4 --env CUDA_VISIBLE_DEVICES=1",
+    ),
+    (
+        "check",
+        "check llvm-amd --gpu gfx1100 --gpu gfx1036 --rocm 6.3",
+    ),
+    (
+        "check",
+        "check sycl-intel --gpu dg2-g10 --gpu cpu --gpu h100",
+    ),
+    (
+        "check",
+        "check nvidia/cu118_default.fatbin --machine cases/pastes/01-smi-r470-truncated.txt",
+    ),
+    ("check", "check nvidia/cu118_default.fatbin"),
     ("matrix", "matrix nvidia/cu129_partial_coverage.so"),
     ("matrix", "matrix llvm-amd/libhip-mixed-compression.so"),
     ("matrix", "matrix sycl-intel/libsycl_gpu_aot.so"),

@@ -467,7 +467,17 @@ fn mutated_samples_are_listed_and_judged() {
                 "round {round} passes on {gpu}"
             );
         }
-        assert_eq!(damaged.matrix(&Progress::default()).unwrap().len(), 3);
+        assert_eq!(
+            damaged
+                .matrix(
+                    &Policy::default(),
+                    &Observations::default(),
+                    &Progress::default()
+                )
+                .unwrap()
+                .len(),
+            3
+        );
         with_problems += usize::from(damaged.has_problems());
     }
     println!("{with_problems} of {count} had problems");

@@ -116,7 +116,7 @@ fn a_cancelled_scan_gives_no_inventory() {
         Analysis::open(
             &[sample_path("cu118_host.o")],
             Members::Keep,
-            &[],
+            &Policy::default(),
             &progress
         )
         .is_err()

@@ -30,6 +30,7 @@ use fatscope::{
     machine::{Gpu, Machine},
     progress::Progress,
     verdict::Verdict,
+    verdict::{Observations, Policy},
 };
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -92,8 +93,13 @@ struct Opened {
 }
 
 fn open_path(path: &Path) -> Opened {
-    let analysis =
-        Analysis::open(&[path.to_owned()], Members::Keep, &[], &Progress::default()).unwrap();
+    let analysis = Analysis::open(
+        &[path.to_owned()],
+        Members::Keep,
+        &Policy::default(),
+        &Progress::default(),
+    )
+    .unwrap();
     Opened {
         analysis,
         _folder: None,
@@ -159,9 +165,14 @@ impl Opened {
             gpus: vec![Gpu::parse(gpu).unwrap()],
             ..Machine::default()
         };
-        self.assess(&machine, false, &Progress::default())
-            .unwrap()
-            .verdict
+        self.assess(
+            &machine,
+            &Policy::default(),
+            &Observations::default(),
+            &Progress::default(),
+        )
+        .unwrap()
+        .verdict
     }
 
     #[track_caller]

@@ -117,7 +117,16 @@ fn excluded_ones_are_left_out() {
         [folder.path().join("input")],
         [Glob::new("tests/**").unwrap()],
     );
-    let analysis = Analysis::open(&inputs, Members::Drop, &exclude, &Progress::default()).unwrap();
+    let analysis = Analysis::open(
+        &inputs,
+        Members::Drop,
+        &Policy {
+            exclude: exclude.into(),
+            ..Policy::default()
+        },
+        &Progress::default(),
+    )
+    .unwrap();
     assert_eq!(program_paths(&analysis), ["a.tar/c", "kept"]);
 }
 

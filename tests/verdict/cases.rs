@@ -58,7 +58,7 @@ fn the_first_fix_cures_each_failing_cuda_case() {
         .filter(|case| case["outcome"] == "fails")
     {
         let (mut entries, mut machine) = (cuda_entries(&case), machine(&cuda_machine(&case)));
-        match &open(&[&fatbin(&entries)]).assess(&machine).gpus[0].fixes[0] {
+        match &open(&[&fatbin(&entries)]).assess(&machine).results[0].fixes[0].fix {
             Fix::UpgradeDriver { driver, .. } => machine.set_driver(driver).unwrap(),
             Fix::Rebuild {
                 arch,
@@ -163,7 +163,7 @@ fn sycl_cases() {
         });
         let gpu = Gpu::parse(text(&case["device"]["arch"])).unwrap();
         let setting = Setting::new(
-            &Machine {
+            Machine {
                 gpus: vec![gpu],
                 ..Machine::default()
             },

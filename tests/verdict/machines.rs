@@ -2,7 +2,6 @@
 
 use fatscope::{
     machine::read_description,
-    report,
     verdict::Verdict::{Fails, Jit, Runs, Unknown},
 };
 use serde_json::json;
@@ -54,7 +53,7 @@ fn hidden_gpus_do_not_count() {
         ),
         ("sm_80 sm_61 CUDA_VISIBLE_DEVICES=0", Unknown),
         ("sm_80 sm_86 CUDA_VISIBLE_DEVICES=1", Runs),
-        ("sm_80 CUDA_VISIBLE_DEVICES=", Unknown),
+        ("sm_80 CUDA_VISIBLE_DEVICES=", Fails),
     ]);
 }
 
@@ -177,8 +176,8 @@ fn a_compat_library_serves_data_centre_gpus_only() {
 fn a_reported_error_is_checked_against_the_verdict() {
     let text = b"GPU 0: NVIDIA H100 PCIe (UUID: GPU-0)\nCUDA error: no kernel image is available for execution on the device";
     let remarks = |archs| {
-        report::reported_errors(&open(&[&cubins(archs)]).assess(&read_description(text).unwrap()))
-            .concat()
+        open(&[&cubins(archs)]).document(&read_description(text).unwrap())["reported_errors"]
+            .to_string()
     };
     assert!(remarks("80").contains("That is what we predict"));
     assert!(remarks("90").contains("does not explain it"));
@@ -269,18 +268,20 @@ fn amd_variables_renumber_in_turn() {
         Fails,
     )]);
     let assessment = program.assess(&machine("gfx1036 gfx1200 gfx1100 ROCR_VISIBLE_DEVICES=1,2"));
-    assert_eq!(json!(assessment.gpus[2].fixes[0])["value"], "1");
+    assert_eq!(json!(assessment.results[2].fixes[0].fix)["value"], "1");
     open_fixture("llvm-amd/co-v4-gfx908-sramecc-off.hsaco")
         .expect(&[("gfx908", Fails), ("gfx908 HSA_ENABLE_SRAMECC=0", Runs)]);
 }
 
 #[test]
 fn hiding_every_gpu_is_a_fault_of_the_machine() {
-    let assessment = open(&[&cubins("80")]).assess(&machine("sm_80 CUDA_VISIBLE_DEVICES=1"));
+    let document = open(&[&cubins("80")]).document(&machine("sm_80 CUDA_VISIBLE_DEVICES=1"));
     assert_eq!(
-        assessment.machine.problems[0].fix.as_deref(),
-        Some("Unset CUDA_VISIBLE_DEVICES")
+        document["machine_problems"][0]["fix"],
+        "Unset CUDA_VISIBLE_DEVICES"
     );
+    assert_eq!(document["findings"][0]["code"], "every-gpu-hidden");
+    assert_eq!(document["results"][0]["fixes"][0]["enough"], true);
 }
 
 #[test]

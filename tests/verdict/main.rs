@@ -3,8 +3,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod cases;
+mod faults;
+mod fixes;
 mod gpu;
 mod machines;
+mod observations;
 mod properties;
 mod roll_up;
 #[path = "../support/mod.rs"]
@@ -17,13 +20,14 @@ use fatscope::{
     machine::{Gpu, Machine},
     progress::Progress,
     verdict::Verdict,
+    verdict::{Observations, Policy},
 };
 use tempfile::TempDir;
 
 /// Files that have been written and opened.
 struct Opened {
     analysis: Analysis,
-    _folder: TempDir,
+    _folder: Option<TempDir>,
 }
 
 fn open(files: &[&[u8]]) -> Opened {
@@ -36,8 +40,8 @@ fn open(files: &[&[u8]]) -> Opened {
         .zip(files)
         .for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
     Opened {
-        analysis: Analysis::open(&paths, Members::Keep, &[], &Progress::default()).unwrap(),
-        _folder: folder,
+        _folder: Some(folder),
+        ..Opened::at(&paths)
     }
 }
 
@@ -52,6 +56,7 @@ fn machine(words: &str) -> Machine {
         match word.split_once('=') {
             None => machine.gpus.push(Gpu::parse(word).unwrap()),
             Some(("cuda", version)) => machine.driver_cuda = version.parse().ok(),
+            Some(("error", name)) => machine.reported_errors.push(name.to_owned()),
             Some(("rocm", version)) => machine.rocm = version.parse().ok(),
             Some(("driver", number)) => machine.set_driver(number).unwrap(),
             Some((name, value)) => _ = machine.env.insert(name.to_owned(), value.to_owned()),
@@ -61,10 +66,32 @@ fn machine(words: &str) -> Machine {
 }
 
 impl Opened {
-    fn assess(&self, machine: &Machine) -> Assessment {
+    fn at(paths: &[PathBuf]) -> Self {
+        let analysis = Analysis::open(
+            paths,
+            Members::Keep,
+            &Policy::default(),
+            &Progress::default(),
+        );
+        Self {
+            analysis: analysis.unwrap(),
+            _folder: None,
+        }
+    }
+
+    fn assess_under(&self, machine: &Machine, policy: &Policy) -> Assessment {
         self.analysis
-            .assess(machine, false, &Progress::default())
+            .assess(
+                machine,
+                policy,
+                &Observations::default(),
+                &Progress::default(),
+            )
             .unwrap()
+    }
+
+    fn assess(&self, machine: &Machine) -> Assessment {
+        self.assess_under(machine, &Policy::default())
     }
 
     fn verdict(&self, words: &str) -> Verdict {
@@ -72,15 +99,26 @@ impl Opened {
     }
 
     fn strict_verdict(&self, words: &str) -> Verdict {
-        self.analysis
-            .assess(&machine(words), true, &Progress::default())
-            .unwrap()
-            .verdict
+        self.assess_under(
+            &machine(words),
+            &Policy {
+                strict: true,
+                ..Policy::default()
+            },
+        )
+        .verdict
     }
 
     /// The `check` document's entry for the first GPU.
     fn result(&self, machine: &Machine) -> serde_json::Value {
-        fatscope::report::json::check(&self.analysis, &self.assess(machine))["results"][0].clone()
+        self.document(machine)["results"][0].clone()
+    }
+
+    fn document(&self, machine: &Machine) -> serde_json::Value {
+        serde_json::json!(fatscope::report::json::check(
+            &self.analysis,
+            &self.assess(machine)
+        ))
     }
 
     fn group(&self, words: &str) -> serde_json::Value {

@@ -1,49 +1,55 @@
-//! What must hold for any fatbin.
+//! What must hold for any input and machine.
 
-use fatscope::progress::Progress;
-use proptest::{
-    prelude::*,
-    sample::{select, subsequence},
-    test_runner::RngSeed,
+use std::{fs, path::PathBuf};
+
+use fatscope::{
+    machine::read_description,
+    progress::Progress,
+    verdict::{Fix, Observations, Policy},
 };
+use itertools::Itertools;
+use proptest::{prelude::*, sample::select};
+use serde_json::Value;
 
 use crate::{
-    open, open_fixture,
-    support::{Entry, fatbin},
+    Opened, open, open_fixture,
+    support::{
+        fatbin,
+        generated::{
+            Library, TARGETS, config, describe, entries, libraries, machine_parts, machine_text,
+        },
+    },
 };
 
-const TARGETS: &[&str] = &[
-    "52", "61", "70", "75", "80", "86", "87", "89", "90", "90a", "100", "100a", "100f", "101",
-    "103", "120", "120f",
-];
+fn open_all(libraries: &[Library]) -> Opened {
+    let bytes = libraries.iter().map(Library::bytes).collect_vec();
+    open(&bytes.iter().map(Vec::as_slice).collect_vec())
+}
 
-/// No two entries of one kind have the same target, so there are no ties.
-fn entries() -> impl Strategy<Value = Vec<Entry>> {
-    let cubins = (
-        subsequence(TARGETS, 0..5),
-        select(&["11.8", "12.4", "13.0"][..]),
-        any::<bool>(),
-    );
-    (
-        cubins,
-        subsequence(TARGETS, 0..3),
-        select(&["7.8", "8.4", "8.8", "9.2"][..]),
-    )
-        .prop_map(|((cubins, toolkit, zstd), ptx, isa)| {
-            let cubins = cubins
-                .into_iter()
-                .map(|arch| Entry::cubin(arch, toolkit).with_zstd(zstd));
-            cubins
-                .chain(
-                    ptx.into_iter()
-                        .map(|arch| Entry::ptx(arch, isa, &["kernel"])),
-                )
-                .collect()
-        })
+/// The document with its lists of GPUs, files, findings and notes in a fixed order.
+fn unordered(mut document: Value) -> Value {
+    let sort = |list: &mut Value| list.as_array_mut().unwrap().sort_by_key(Value::to_string);
+    for result in document["results"].as_array_mut().unwrap() {
+        ["files", "findings", "notes"]
+            .iter()
+            .for_each(|key| sort(&mut result[key]));
+    }
+    ["results", "findings"]
+        .iter()
+        .for_each(|key| sort(&mut document[key]));
+    document
 }
 
 fn assert_matrix_agrees_with_check(files: &crate::Opened, fresh: &crate::Opened) {
-    for grid in files.analysis.matrix(&Progress::default()).unwrap() {
+    for grid in files
+        .analysis
+        .matrix(
+            &Policy::default(),
+            &Observations::default(),
+            &Progress::default(),
+        )
+        .unwrap()
+    {
         for row in &grid.rows {
             assert_eq!(
                 row.verdict,
@@ -68,15 +74,6 @@ fn assert_matrix_agrees_with_check(files: &crate::Opened, fresh: &crate::Opened)
     }
 }
 
-fn config(cases: u32) -> ProptestConfig {
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(209),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
-}
-
 proptest! {
     #![proptest_config(config(200))]
 
@@ -89,6 +86,52 @@ proptest! {
         let [ordered, shuffled] = [ordered, shuffled].map(|entries| open(&[&fatbin(&entries)]).group(&format!("sm_{gpu} cuda={cuda}")));
         for field in ["outcome", "selected", "error"] {
             prop_assert_eq!(&ordered[field], &shuffled[field]);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(100))]
+
+    #[test]
+    fn the_order_of_gpus_and_files_changes_nothing(
+        libraries in libraries(),
+        (gpus, shuffled, rest) in machine_parts().prop_flat_map(|(gpus, rest)| (Just(gpus.clone()), Just(gpus).prop_shuffle(), Just(rest))),
+    ) {
+        let folder = tempfile::TempDir::new().unwrap();
+        let mut paths: Vec<PathBuf> = (0..libraries.len()).map(|index| folder.path().join(format!("lib{index}.so"))).collect();
+        paths.iter().zip(&libraries).for_each(|(path, library)| fs::write(path, library.bytes()).unwrap());
+        let document = |paths: &[PathBuf], gpus: &[&str]| {
+            unordered(Opened::at(paths).document(&read_description(describe(gpus, &rest).as_bytes()).unwrap()))
+        };
+        let ordered = document(&paths, &gpus);
+        paths.reverse();
+        prop_assert_eq!(ordered, document(&paths, &shuffled));
+    }
+
+    #[test]
+    fn a_verdict_is_the_worst_effect_among_its_findings(libraries in libraries(), text in machine_text()) {
+        let document = open_all(&libraries).document(&read_description(text.as_bytes()).unwrap());
+        for result in document["results"].as_array().unwrap() {
+            let effects = result["findings"].as_array().unwrap().iter().map(|finding| &finding["effect"]).collect_vec();
+            let worst = ["fails", "partial", "unknown", "jit"].into_iter().find(|word| effects.iter().any(|effect| effect == word));
+            prop_assert_eq!(&result["verdict"], worst.unwrap_or("runs"));
+        }
+    }
+
+    #[test]
+    fn a_change_that_is_called_enough_is_so_for_every_gpu(libraries in libraries(), text in machine_text()) {
+        let (opened, machine) = (open_all(&libraries), read_description(text.as_bytes()).unwrap());
+        let assessment = opened.assess(&machine);
+        let offered = assessment.results.iter().flat_map(|result| &result.fixes).collect_vec();
+        let mut repaired = machine.clone();
+        let repairs = offered.iter().filter(|offered| matches!(offered.fix, Fix::RepairFault { .. }));
+        repairs.for_each(|repair| repair.fix.apply(&mut repaired));
+        for offered in offered.iter().filter(|offered| offered.is_enough) {
+            let (mut alone, mut changed) = (machine.clone(), repaired.clone());
+            offered.fix.apply(&mut alone);
+            offered.fix.apply(&mut changed);
+            prop_assert!(alone == machine || opened.assess(&changed).verdict.works(), "{:?}", offered);
         }
     }
 }

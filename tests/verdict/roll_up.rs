@@ -4,6 +4,7 @@ use fatscope::{
     analysis::{Analysis, Members, compare},
     progress::Progress,
     verdict::Verdict::{Fails, Jit, None, Partial, Runs, Unknown},
+    verdict::{Observations, Policy},
 };
 
 use crate::{
@@ -93,8 +94,12 @@ fn kernels_named_for_another_generation_do_not_count() {
         open(&[&[cubins("70 80"), kernels].concat()]).verdict("sm_80")
     };
     assert_eq!(
-        (named("winogradVoltaKernel"), named("winogradKernel")),
-        (Runs, Partial)
+        ["winogradVoltaKernel", "_Z11volta_sgemmv"].map(named),
+        [Runs; 2]
+    );
+    assert_eq!(
+        ["winogradKernel", "update_voltage", "VoltageKernel"].map(named),
+        [Partial; 3]
     );
 }
 
@@ -234,12 +239,17 @@ fn rocm_kernel_files_for_other_processors_do_not_count() {
         let analysis = Analysis::open(
             &[folder.path().into()],
             Members::Keep,
-            &[],
+            &Policy::default(),
             &Progress::default(),
         )
         .unwrap();
         analysis
-            .assess(&machine("gfx1100"), false, &Progress::default())
+            .assess(
+                &machine("gfx1100"),
+                &Policy::default(),
+                &Observations::default(),
+                &Progress::default(),
+            )
             .unwrap()
             .verdict
     };
@@ -263,12 +273,47 @@ fn a_partial_build_can_lose_more() {
     };
     let [old, new] = ["80 90", "80"]
         .map(|archs| open(&[&[cubins("80 90"), second(archs), cubins("80")].concat()]));
-    let comparison = compare(&old.analysis, &new.analysis, &Progress::default()).unwrap();
+    let comparison = compare(
+        &old.analysis,
+        &new.analysis,
+        &Policy::default(),
+        &Progress::default(),
+    )
+    .unwrap();
     let lost: Vec<_> = comparison
         .gpus
         .iter()
         .filter(|change| change.is_lost())
         .map(|change| (change.new.arch.to_string(), change.kernels_lost))
         .collect();
-    assert_eq!(lost, [("sm_90".to_owned(), 1)]);
+    // `daxpy`, and the second fatbin's copy of the kernel that they all have.
+    assert_eq!(lost, [("sm_90".to_owned(), 2)]);
+}
+
+#[test]
+fn a_waiver_hides_no_loss_and_new_waived_code_is_a_note() {
+    let compared = |old: &[u8], new: &[u8]| {
+        let (old, new) = (open(&[old]), open(&[new]));
+        assert_eq!([old.verdict("sm_80"), new.verdict("sm_80")], [Runs; 2]);
+        let comparison = compare(
+            &old.analysis,
+            &new.analysis,
+            &Policy::default(),
+            &Progress::default(),
+        )
+        .unwrap();
+        let a100 = "sm_80".parse().unwrap();
+        let is_lost = comparison
+            .gpus
+            .iter()
+            .any(|change| change.new.arch == a100 && change.is_lost());
+        (is_lost, comparison.newly_waived.contains(&a100))
+    };
+    let with_variant = [cubins("80 90"), cubins("90a")].concat();
+    assert_eq!(
+        compared(&cubins("80 90").repeat(2), &with_variant),
+        (true, false)
+    );
+    assert_eq!(compared(&cubins("80 90"), &with_variant), (false, true));
+    assert_eq!(compared(&with_variant, &with_variant), (false, false));
 }

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod agreement;
 #[cfg(target_os = "linux")]
 #[path = "../driver_double/mod.rs"]
 mod driver_double;

@@ -34,7 +34,27 @@ fn a_result_confirms_or_overrules_the_prediction() {
     window.expect(&[
         "The driver disagrees with the prediction: it loaded fatbin 2",
         "loaded after all",
+        "Runs on Test GPU (sm_90)",
     ]);
+
+    let mut window = with_double(&double, &[("DOUBLE_AT_LOAD", "209")]);
+    window.click("Trial load");
+    window.click("Copy summary");
+    window.expect(&["Will not run on Test GPU (sm_89): the driver refused 1 fatbin"]);
+    assert!(
+        window.clipboard().contains("**fails**"),
+        "{}",
+        window.clipboard()
+    );
+}
+
+#[test]
+fn a_gpu_that_is_out_of_memory_says_nothing_of_the_code() {
+    let double = Double::cuda();
+    let mut window = with_double(&double, &[("DOUBLE_AT_LOAD", "2")]);
+    window.click("Trial load");
+    window.expect(&["Runs on Test GPU (sm_89)"]);
+    assert!(!window.shows("disagrees"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! One trial: the prediction, the bytes that the driver gets, and its answer.
 
 use super::{
-    Subject, TrialRequest,
+    TrialRequest, TrialSubject,
     devices::{accepts, apis},
 };
 use crate::{
@@ -18,7 +18,7 @@ impl Analysis {
     /// What the driver itself should make of the subject, with no program or CUDA runtime around it.
     fn predict(
         &self,
-        subject: Subject,
+        subject: TrialSubject,
         images: &[ImageRef],
         setting: &Setting,
         progress: &Progress,
@@ -28,7 +28,7 @@ impl Analysis {
             .map(|&at| self.image(at).target.clone())
             .collect_vec();
         let (runtime, placement) = match subject {
-            Subject::Unit { file, unit } => {
+            TrialSubject::Unit { file, unit } => {
                 let unit = &self.files()[file].units[unit];
                 (
                     unit.runtime,
@@ -39,7 +39,7 @@ impl Analysis {
                     },
                 )
             }
-            Subject::Image(_) => {
+            TrialSubject::Image(_) => {
                 let only = &mut targets[0];
                 (only.compression, only.packing, only.sycl) =
                     (Compression::None, Packing::Single, None);
@@ -67,7 +67,7 @@ impl Analysis {
 
     pub(super) fn try_subject(
         &self,
-        subject: Subject,
+        subject: TrialSubject,
         device: &Device,
         setting: &Setting,
         request: &TrialRequest,
@@ -92,7 +92,7 @@ impl Analysis {
             .container
             .map(|index| &self.files()[at.file].containers[index])
             .filter(|container| {
-                subject != Subject::Image(at)
+                subject != TrialSubject::Image(at)
                     && matches!(
                         container.format,
                         ContainerFormat::Fatbin

@@ -40,7 +40,7 @@ impl Analysis {
                     .filter(|(index, _)| file.is_none_or(|file| file == *index));
                 files
                     .flat_map(|(_, groups)| &groups.all)
-                    .flat_map(|group| &group.targets)
+                    .flat_map(|group| group.targets.iter())
                     .collect()
             }
         }

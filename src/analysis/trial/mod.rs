@@ -8,57 +8,82 @@ use std::{sync::Mutex, time::Duration};
 use self::devices::accepts;
 use crate::{
     analysis::{Analysis, ImageRef},
+    catalog::{Blame, DriverError},
     driver::{Api, Detection, Device, Host, Launch, Options, Stage, Status, Trial},
     machine::Machine,
     progress::{Cancelled, Progress},
-    verdict::{Outcome, Role, Setting},
+    verdict::{Observations, Outcome, Policy, Setting, TrialEnding, TrialResult},
 };
 
+/// What is handed to the driver in one trial.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Subject {
+pub enum TrialSubject {
     /// One image, unpacked and on its own.
     Image(ImageRef),
     /// A whole unit, for the driver to choose from.
-    Unit { file: usize, unit: usize },
+    Unit {
+        /// Index into the inventory's files.
+        file: usize,
+        /// Index into that file's units.
+        unit: usize,
+    },
 }
 
+/// What to try.
 #[derive(Debug, Clone, PartialEq)]
 pub enum TrialScope {
-    One(Subject),
-    /// The first unit of each group, and with `all` the others after them.
+    /// This alone.
+    One(TrialSubject),
+    /// The first unit of each group.
     Library {
+        /// Only in this file.
         file: Option<usize>,
+        /// And then the other units too.
         all: bool,
     },
 }
 
+/// What to try, where and how.
 #[derive(Debug, Clone)]
 pub struct TrialRequest {
+    /// The code.
     pub scope: TrialScope,
     /// Counts among the devices that accept the code; the first if `None`.
     pub device: Option<usize>,
+    /// For each step of each trial.
     pub timeout: Duration,
+    /// Ignore ready-made code, as a future GPU would.
     pub force_jit: bool,
+    /// A kernel to run once it has loaded.
     pub launch: Option<Launch>,
 }
 
+/// A driver's answer, beside our prediction.
 #[derive(Debug, Clone)]
 pub struct TrialRecord {
     /// `None` where nothing could be tried, and for the self-test.
-    pub subject: Option<Subject>,
+    pub subject: Option<TrialSubject>,
+    /// `None` where there was none to ask.
     pub device: Option<Device>,
+    /// What the prediction was made for.
+    pub setting: Option<Setting>,
+    /// Of the driver alone, with no program around the code.
     pub predicted: Option<Outcome>,
     /// False for code that is empty or meant for other GPUs, whose refusal is no fault.
     pub is_needed: bool,
+    /// Ready-made code was ignored.
     pub forced_jit: bool,
+    /// The answer.
     pub trial: Trial,
 }
 
 impl TrialRecord {
+    /// For the self-test, and where no code got as far as a driver.
     pub fn without_subject(device: Option<Device>, trial: Trial) -> Self {
         Self {
             subject: None,
             device,
+            setting: None,
             predicted: None,
             is_needed: true,
             forced_jit: false,
@@ -71,11 +96,43 @@ impl TrialRecord {
         match self.trial.status {
             _ if self.trial.stage >= Stage::Launch => Some(true),
             Status::Loaded => Some(true),
-            Status::Refused if self.trial.stage >= Stage::Load => Some(false),
+            Status::Refused if self.trial.stage >= Stage::Load => {
+                let is_the_code = self
+                    .error()
+                    .is_none_or(|error| error.blame != Blame::Process);
+                is_the_code.then_some(false)
+            }
             _ => None,
         }
     }
 
+    fn error(&self) -> Option<&'static DriverError> {
+        DriverError::find(self.device.as_ref()?.api.vendor(), self.trial.error?)
+    }
+
+    /// What this adds to a verdict. An image on its own adds nothing: no program loads it so.
+    pub fn observation(&self) -> Option<TrialResult> {
+        let TrialSubject::Unit { file, unit } = self.subject? else {
+            return None;
+        };
+        let ending = match (self.loaded(), self.trial.status) {
+            (Some(true), _) => TrialEnding::Loaded,
+            (Some(false), _) => TrialEnding::Refused(self.error()),
+            (None, Status::Crashed | Status::TimedOut) if self.trial.stage >= Stage::Load => {
+                TrialEnding::BrokeDown
+            }
+            (None, _) => return None,
+        };
+        Some(TrialResult {
+            setting: self.setting.clone()?,
+            file,
+            unit,
+            predicted: self.predicted?,
+            ending,
+        })
+    }
+
+    /// `None` where the prediction or the trial leaves it open.
     pub fn agrees(&self) -> Option<bool> {
         Some(
             self.predicted
@@ -118,10 +175,10 @@ pub fn self_test(
 }
 
 impl Analysis {
-    fn images_of(&self, subject: Subject) -> Vec<ImageRef> {
+    fn images_of(&self, subject: TrialSubject) -> Vec<ImageRef> {
         match subject {
-            Subject::Image(at) => vec![at],
-            Subject::Unit { file, unit } => self.files()[file].units[unit]
+            TrialSubject::Image(at) => vec![at],
+            TrialSubject::Unit { file, unit } => self.files()[file].units[unit]
                 .images
                 .iter()
                 .map(|&image| ImageRef { file, image })
@@ -185,7 +242,7 @@ impl Analysis {
                 Trial::new(Status::Unavailable, Stage::StartProcess, message),
             ));
         }
-        let setting = Setting::new(&machine, 0);
+        let setting = Setting::new(machine, 0);
         let mut session = host.session(
             device,
             Options {
@@ -203,6 +260,7 @@ impl Analysis {
             record(TrialRecord {
                 subject: Some(subject),
                 device,
+                setting: Some(setting.clone()),
                 predicted,
                 is_needed,
                 forced_jit: request.force_jit,
@@ -222,31 +280,35 @@ impl Analysis {
         request: &TrialRequest,
         machine: &Machine,
         progress: &Progress,
-    ) -> Result<Vec<(Subject, bool)>, Cancelled> {
+    ) -> Result<Vec<(TrialSubject, bool)>, Cancelled> {
         let (only_file, all) = match request.scope {
             TrialScope::One(subject) => return Ok(vec![(subject, true)]),
             TrialScope::Library { file, all } => (file, all || request.launch.is_some()),
         };
-        let result = self.assess(machine, false, progress)?.gpus.swap_remove(0);
+        let assessment = self.assess(
+            machine,
+            &Policy::default(),
+            &Observations::default(),
+            progress,
+        )?;
+        let files = &assessment.results[0].judgement.files;
         let (mut first, mut others) = (Vec::new(), Vec::new());
-        for (file, judged) in result
-            .files
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| only_file.is_none_or(|file| file == *index))
-        {
+        for (file, judged) in files.iter().enumerate() {
+            if only_file.is_some_and(|only| only != file) {
+                continue;
+            }
             // With nothing loadable, the driver may as well say so itself.
-            for part in judged
+            let has_nothing = judged.relevant_parts().next().is_none();
+            for (part, standing) in judged
                 .parts
                 .iter()
-                .filter(|part| part.role != Role::OutsidePool || judged.pool().next().is_none())
+                .filter(|(part, _)| part.is_relevant || has_nothing)
             {
-                let is_needed = (result.counted[file] || result.counted.len() == 1)
-                    && matches!(part.role, Role::Counted | Role::OutsidePool);
+                let is_needed = (judged.counts() || files.len() == 1) && standing.waiver.is_none();
                 let mut units = part
                     .units
                     .iter()
-                    .map(|&unit| (Subject::Unit { file, unit }, is_needed));
+                    .map(|&unit| (TrialSubject::Unit { file, unit }, is_needed));
                 first.extend(units.next());
                 others.extend(units.take_while(|_| all));
             }

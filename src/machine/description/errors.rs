@@ -18,6 +18,19 @@ struct ToolFailure {
     fix: &'static str,
 }
 
+/// This counts only where nothing else shows a driver: a Jetson works without nvidia-smi.
+const NO_NVIDIA_SMI: ToolFailure = ToolFailure {
+    texts: &[
+        "nvidia-smi: command not found",
+        "nvidia-smi: not found",
+        "'nvidia-smi' is not recognized",
+    ],
+    kind: FaultKind::NoDriver,
+    vendor: Nvidia,
+    message: "nvidia-smi is not installed, so the NVIDIA driver may be missing",
+    fix: "Install the driver; in a container, pass the GPU in",
+};
+
 const TOOL_FAILURES: &[ToolFailure] = &[
     ToolFailure {
         texts: &["driver/library version mismatch"],
@@ -36,17 +49,6 @@ const TOOL_FAILURES: &[ToolFailure] = &[
         vendor: Nvidia,
         message: "nvidia-smi could not reach the NVIDIA driver",
         fix: "Install the driver, or load its kernel module; Secure Boot may be blocking it",
-    },
-    ToolFailure {
-        texts: &[
-            "nvidia-smi: command not found",
-            "nvidia-smi: not found",
-            "'nvidia-smi' is not recognized",
-        ],
-        kind: FaultKind::NoDriver,
-        vendor: Nvidia,
-        message: "nvidia-smi is not installed, so the NVIDIA driver may be missing",
-        fix: "Install the driver; in a container, pass the GPU in",
     },
     ToolFailure {
         texts: &["no devices were found", "no devices found."],
@@ -93,10 +95,12 @@ const TOOL_FAILURES: &[ToolFailure] = &[
 const PREFIX_BYTES: usize = 32;
 
 pub fn read(text: &Text, machine: &mut Machine) {
-    for failure in TOOL_FAILURES
+    let has_signs_of_driver = machine.driver_cuda.is_some()
+        || machine.gpus.iter().any(|gpu| gpu.vendor() == Some(Nvidia));
+    let failures = TOOL_FAILURES
         .iter()
-        .filter(|failure| failure.texts.iter().any(|words| text.has(words)))
-    {
+        .chain((!has_signs_of_driver).then_some(&NO_NVIDIA_SMI));
+    for failure in failures.filter(|failure| failure.texts.iter().any(|words| text.has(words))) {
         machine.problems.push(Fault::new(
             failure.kind,
             Some(failure.vendor),

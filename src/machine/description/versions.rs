@@ -29,9 +29,6 @@ const ROCM_LABELS: &[&str] = &[
     "rocm:",
 ];
 
-/// Windows drivers are numbered up to this far above their branch.
-const BRANCH_WIDTH: u16 = 4;
-
 pub fn read(
     text: &Text,
     gpu_lists: &[GpuList],
@@ -178,9 +175,7 @@ fn cuda_after_driver<'a>(label: Cursor<'a>) -> Option<&'a str> {
 }
 
 fn compat_library(driver: &str, branch: &Release, stated: Version) -> Option<Fault> {
-    let is_past_our_data =
-        Release::branch_number(driver)? > Release::newest().branch + BRANCH_WIDTH;
-    (stated > branch.cuda && !is_past_our_data).then(|| {
+    (stated > branch.cuda && !Release::is_after_newest(driver)).then(|| {
         let message = format!(
             "Driver {driver} comes with CUDA {}, so CUDA {stated} means that a forward-compatibility library is in use",
             branch.cuda

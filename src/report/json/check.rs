@@ -1,105 +1,174 @@
 //! The document of `check`.
 
-use super::{SCHEMA, programs};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    SCHEMA,
+    findings::ListedFinding,
+    judged_file::CheckedFile,
+    programs::{ListedProgram, programs},
+};
 use crate::{
     analysis::{Analysis, Assessment, GpuResult},
-    inventory::Runtime,
-    report::{
-        finding::{findings, reported_errors, sycl_error},
-        reasons::explain,
-    },
-    verdict::{Outcome, Part, Role},
+    inventory::{Arch, Version},
+    machine::{Fault, FaultKind},
+    report::{Advice, Answer, answers, findings::message, reported_error},
+    verdict::{Evidence, Verdict, Visibility},
 };
-use serde_json::{Value, json};
 
-fn group(analysis: &Analysis, result: &GpuResult, file: usize, part: &Part) -> Value {
-    let (group, choice) = (&analysis.groups[file].all[part.group], &part.choice);
-    let selected = choice
-        .selected()
-        .filter(|_| choice.outcome != Outcome::Unknown);
-    let why = |reason, target| explain(reason, target, &group.targets, &result.setting);
-    let of_unit = choice
-        .cause
-        .iter()
-        .filter(|_| choice.winner.is_none())
-        .map(|cause| why(cause, None));
-    let of_images = group
-        .targets
-        .iter()
-        .zip(&choice.reasons)
-        .map(|(target, reason)| format!("{}: {}", target.label(), why(reason, Some(target))));
-    let sycl_error = sycl_error(part)
-        .filter(|_| group.runtime == Runtime::Sycl)
-        .map(|(name, _)| name);
-    json!({
-        "runtime": group.runtime,
-        "units": part.units.len(),
-        "outcome": choice.outcome,
-        "selected": selected.and_then(|index| group.targets[index].arch_name()),
-        "selected_id": selected.and(analysis.winner(file, part, part.units[0])).map(|at| analysis.image_id(at)),
-        "error": choice.error.map(|error| error.code),
-        "error_name": choice.error.map(|error| error.name).or(sycl_error),
-        "reasons": Value::from_iter(of_unit.chain(of_images)),
-        "targets": Value::from_iter(group.targets.iter().map(|target| target.label())),
-        "placement": group.placement,
-        "role": part.role,
-        "kernels": &part.kernels[..part.kernels.len().min(if part.is_skipped() { 5 } else { usize::MAX })],
-    })
+/// What `fatscope check --json` prints.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct CheckDocument<'a> {
+    /// The version of this format. Fields may be added without a change of it.
+    schema: u32,
+    /// For the machine as a whole.
+    verdict: Verdict,
+    /// The findings on the machine, programs and whole files that hold for every GPU. They are
+    /// there even where `results` is empty.
+    findings: Vec<ListedFinding<'a>>,
+    /// One for each GPU, in the machine's order.
+    results: Vec<CheckedGpu<'a>>,
+    /// What is wrong with the machine or its description.
+    machine_problems: Vec<Fault>,
+    /// For each error that the description mentions, what it means and whether the input explains it.
+    reported_errors: Vec<String>,
+    /// The named inputs without GPU code that link to GPU libraries.
+    programs: Vec<ListedProgram>,
 }
 
-pub fn check(analysis: &Analysis, assessment: &Assessment) -> Value {
-    let results = assessment
-        .gpus
+/// The answer for one GPU.
+#[derive(Clone, Serialize, JsonSchema)]
+struct CheckedGpu<'a> {
+    /// As it was described.
+    gpu: NamedGpu<'a>,
+    /// The worst effect among the findings. With only notes it is `runs`, or `none` if there is
+    /// nothing to load.
+    verdict: Verdict,
+    /// The verdict and its chief cause, in a sentence.
+    summary: String,
+    /// Further causes, what to expect, and what was assumed.
+    notes: Vec<String>,
+    /// Cheapest first. A change to the machine harms none of its other GPUs.
+    fixes: Vec<Advice>,
+    /// All that moved the verdict, or would have but for a waiver, and the notes.
+    findings: Vec<ListedFinding<'a>>,
+    /// A hidden GPU does not count for the machine, unless all are hidden.
+    visibility: Visibility,
+    /// The CUDA version of the driver that was judged for. Null for other vendors.
+    driver_cuda: Option<Version>,
+    /// No driver was given, so the newest that supports the GPU was taken.
+    driver_assumed: bool,
+    /// The unpacked size of all that the driver would have to compile.
+    jit_bytes: u64,
+    /// Each file with GPU code or a problem, worst first.
+    files: Vec<CheckedFile<'a>>,
+}
+
+/// A GPU of the machine.
+#[derive(Clone, Serialize, JsonSchema)]
+struct NamedGpu<'a> {
+    /// A product name, or the architecture again.
+    name: &'a str,
+    /// Null where the name does not tell.
+    arch: Option<&'a Arch>,
+}
+
+/// The same GPUs share one answer, which is written out for each of them.
+pub fn check<'a>(analysis: &'a Analysis, assessment: &'a Assessment) -> impl Serialize + use<'a> {
+    let visibility = Visibility::of(&assessment.machine);
+    let mut results = Vec::new();
+    for answer in answers(analysis, assessment) {
+        let result = &assessment.results[answer.result];
+        let checked = itertools::repeat_n(
+            checked_gpu(analysis, assessment, result, answer),
+            result.gpus.len(),
+        );
+        let each = result.gpus.iter().zip(checked);
+        results.extend(each.map(|(&index, checked)| {
+            (
+                index,
+                CheckedGpu {
+                    visibility: visibility[index],
+                    ..checked
+                },
+            )
+        }));
+    }
+    results.sort_by_key(|(index, _)| *index);
+
+    let common = assessment.common_findings();
+    CheckDocument {
+        schema: SCHEMA,
+        verdict: assessment.verdict,
+        findings: common
+            .filter_map(|(result, finding)| ListedFinding::new(analysis, result, finding))
+            .collect(),
+        results: results.into_iter().map(|(_, checked)| checked).collect(),
+        machine_problems: machine_problems(analysis, assessment),
+        reported_errors: assessment
+            .reported_errors
+            .iter()
+            .map(reported_error)
+            .collect(),
+        programs: programs(analysis),
+    }
+}
+
+fn checked_gpu<'a>(
+    analysis: &'a Analysis,
+    assessment: &Assessment,
+    result: &'a GpuResult,
+    answer: Answer,
+) -> CheckedGpu<'a> {
+    let (setting, judgement) = (&result.setting, &result.judgement);
+    let is_nvidia = setting.arch.as_ref().and_then(Arch::sm).is_some();
+    CheckedGpu {
+        gpu: NamedGpu {
+            name: &setting.gpu.name,
+            arch: setting.gpu.arch.as_ref(),
+        },
+        verdict: answer.verdict,
+        summary: answer.summary,
+        notes: answer.notes,
+        fixes: answer.fixes,
+        findings: judgement
+            .findings()
+            .filter_map(|finding| ListedFinding::new(analysis, result, finding))
+            .collect(),
+        visibility: setting.visibility,
+        driver_cuda: is_nvidia.then_some(setting.driver),
+        driver_assumed: is_nvidia && setting.driver_assumed,
+        jit_bytes: analysis.jit_bytes(judgement),
+        files: answer
+            .files
+            .into_iter()
+            .map(|file| CheckedFile::new(analysis, assessment, result, file))
+            .collect(),
+    }
+}
+
+/// The description's own, and variables that hide every GPU.
+fn machine_problems(analysis: &Analysis, assessment: &Assessment) -> Vec<Fault> {
+    let hidden = assessment.results.iter().find_map(|result| {
+        result.judgement.general.iter().find_map(|finding| {
+            let Evidence::EveryGpuHidden { variables } = &finding.evidence else {
+                return None;
+            };
+            let fix = format!("Unset {}", variables.join(" and "));
+            Some(Fault::new(
+                FaultKind::HiddenDevices,
+                None,
+                message(analysis, result, finding),
+                fix,
+            ))
+        })
+    });
+    assessment
+        .machine
+        .problems
         .iter()
-        .zip(findings(analysis, assessment))
-        .map(|(result, finding)| {
-            let files = finding.files.iter().map(|file| {
-                let judged = &result.files[file.index];
-                let groups = |in_pool| {
-                    judged
-                        .parts
-                        .iter()
-                        .filter(move |part| (part.role != Role::OutsidePool) == in_pool)
-                        .map(|part| group(analysis, result, file.index, part))
-                };
-                json!({
-                    "path": file.path,
-                    "verdict": file.verdict,
-                    "counted": file.counted,
-                    "summary": file.summary,
-                    "basis": judged.basis,
-                    "inferred": judged.basis.is_inferred(),
-                    "units_loading": judged.loading().0,
-                    "units": judged.loading().1,
-                    "groups": Value::from_iter(groups(true)),
-                    "other_groups": Value::from_iter(groups(false)),
-                    "problems": analysis.problems(file.index),
-                })
-            });
-            let is_nvidia = result
-                .setting
-                .arch
-                .as_ref()
-                .is_some_and(|arch| arch.sm().is_some());
-            json!({
-                "gpu": {"name": result.gpu.name, "arch": result.gpu.arch},
-                "verdict": result.verdict,
-                "summary": finding.summary,
-                "notes": finding.notes,
-                "fixes": finding.fixes,
-                "visibility": result.visibility,
-                "driver_cuda": is_nvidia.then_some(result.setting.driver),
-                "driver_assumed": is_nvidia && result.setting.driver_assumed,
-                "jit_bytes": analysis.jit_bytes(result),
-                "files": Value::from_iter(files),
-            })
-        });
-    json!({
-        "schema": SCHEMA,
-        "verdict": assessment.verdict,
-        "results": Value::from_iter(results),
-        "machine_problems": assessment.machine.problems,
-        "reported_errors": reported_errors(assessment),
-        "programs": programs(analysis),
-    })
+        .cloned()
+        .chain(hidden)
+        .collect()
 }

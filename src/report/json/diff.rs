@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Lazy, SCHEMA, matrix::Standing};
+use super::{Lazy, SCHEMA, matrix::ArchVerdict};
 use crate::{
     analysis::{Comparison, GpuChange},
     inventory::{Arch, Name},
@@ -18,6 +18,8 @@ pub(super) struct DiffDocument<'a, Kernels = Vec<ChangedKernel<'a>>> {
     lost: Vec<&'a Arch>,
     /// The architectures on which more of it works.
     gained: Vec<&'a Arch>,
+    /// The architectures on which new kernels do not load, and look meant for other GPUs.
+    newly_waived: &'a [Arch],
     /// The architectures whose verdict or oldest driver differs, or that lost kernels.
     gpus: Vec<ChangedGpu<'a>>,
     /// Kernels that only the new build has. Kernels are matched by their demangled names.
@@ -37,12 +39,12 @@ pub(super) struct DiffDocument<'a, Kernels = Vec<ChangedKernel<'a>>> {
 struct ChangedGpu<'a> {
     /// The GPU's own architecture.
     arch: &'a Arch,
-    /// Where both builds are partial: how many kernels loaded in the old and are missing in the new.
+    /// Where the verdict is no worse: how many kernels loaded and no longer do, waived or not.
     kernels_lost: usize,
     /// With the old build.
-    old: Standing<'a>,
+    old: ArchVerdict<'a>,
     /// With the new build.
-    new: Standing<'a>,
+    new: ArchVerdict<'a>,
 }
 
 /// The bytes that the images for one target take in the files.
@@ -80,8 +82,8 @@ pub fn diff(comparison: &Comparison) -> impl Serialize {
     let gpus = comparison.gpus.iter().map(|change| ChangedGpu {
         arch: &change.new.arch,
         kernels_lost: change.kernels_lost,
-        old: Standing::from(&change.old),
-        new: Standing::from(&change.new),
+        old: ArchVerdict::from(&change.old),
+        new: ArchVerdict::from(&change.new),
     });
     let sizes = comparison
         .sizes
@@ -100,6 +102,7 @@ pub fn diff(comparison: &Comparison) -> impl Serialize {
         schema: SCHEMA,
         lost: archs(GpuChange::is_lost),
         gained: archs(GpuChange::is_gained),
+        newly_waived: &comparison.newly_waived,
         gpus: gpus.collect(),
         kernels_added: &comparison.added,
         kernels_removed: &comparison.removed,

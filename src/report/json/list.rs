@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::{Lazy, SCHEMA, programs, programs::ListedProgram};
 use crate::{
     analysis::{Analysis, ImageRef},
-    inventory::{Compression, Feature, File, Kernel, Kind, Packing, Placement, Problem, Version},
+    inventory::{Compression, Feature, File, Kernel, Kind, Packing, Problem, Version},
 };
 
 /// What `fatscope list --json` prints.
@@ -142,10 +142,11 @@ fn listed_file<'a>(
     hashes: bool,
 ) -> ListedFile<'a, impl Serialize> {
     let images = move || {
-        let images = in_relocatable_unit(file).into_iter().enumerate();
-        images.map(move |(image, is_relocatable)| {
+        let images = file.unit_of_each_image().into_iter().enumerate();
+        images.map(move |(image, unit)| {
+            let link_input = file.images[image].is_link_input(unit);
             let at = ImageRef { file: index, image };
-            listed_image(analysis, at, is_relocatable, kernels, hashes)
+            listed_image(analysis, at, link_input, kernels, hashes)
         })
     };
     ListedFile {
@@ -160,21 +161,10 @@ fn listed_file<'a>(
     }
 }
 
-/// For each image of the file.
-fn in_relocatable_unit(file: &File) -> Vec<bool> {
-    let mut relocatable = vec![false; file.images.len()];
-    file.units
-        .iter()
-        .filter(|unit| unit.placement == Placement::Relocatable)
-        .flat_map(|unit| &unit.images)
-        .for_each(|&image| relocatable[image] = true);
-    relocatable
-}
-
 fn listed_image(
     analysis: &Analysis,
     at: ImageRef,
-    is_relocatable: bool,
+    link_input: bool,
     kernels: bool,
     hashes: bool,
 ) -> ListedImage<'_> {
@@ -200,9 +190,7 @@ fn listed_image(
         debug: build.debug,
         obfuscated: build.obfuscated,
         concatenated: target.packing == Packing::Concatenated,
-        link_input: is_relocatable
-            || target.relocatable
-            || matches!(target.kind, Kind::Ltoir | Kind::Optixir),
+        link_input,
         host: build.host.map(Cow::from),
         identifier: build.identifier.as_ref().map(Cow::from),
         options: build.options.as_ref().map(Cow::from),

@@ -7,7 +7,7 @@ use super::SCHEMA;
 use crate::{
     analysis::{Analysis, TrialRecord},
     driver::{Device, Trial},
-    report::describe::subject_name,
+    report::describe::trial_subject_name,
     verdict::Outcome,
 };
 
@@ -46,7 +46,7 @@ pub fn load(analysis: Option<&Analysis>, records: &[TrialRecord]) -> impl Serial
         image: record
             .subject
             .zip(analysis)
-            .map(|(subject, analysis)| subject_name(analysis, subject)),
+            .map(|(subject, analysis)| trial_subject_name(analysis, subject)),
         device: record.device.as_ref(),
         predicted: record.predicted,
         agrees: record.agrees(),

@@ -24,7 +24,7 @@ pub(super) struct MatrixDocument<'a> {
 struct MatrixRow<'a> {
     /// What `diff` tells of an architecture too.
     #[serde(flatten)]
-    standing: Standing<'a>,
+    verdict_of_arch: ArchVerdict<'a>,
     /// Who makes these GPUs.
     vendor: Vendor,
     /// Such as `Ampere`, `CDNA` or `xe-hpg`.
@@ -36,7 +36,7 @@ struct MatrixRow<'a> {
 
 /// How the files fare on one architecture.
 #[derive(Serialize, JsonSchema)]
-pub(super) struct Standing<'a> {
+pub(super) struct ArchVerdict<'a> {
     /// The GPU's own architecture.
     arch: &'a Arch,
     /// Examples of GPUs that have it. May be empty.
@@ -73,7 +73,7 @@ enum DriverVerdict {
     },
 }
 
-impl<'a> From<&'a Row> for Standing<'a> {
+impl<'a> From<&'a Row> for ArchVerdict<'a> {
     fn from(row: &'a Row) -> Self {
         let (release, min_rocm) = match row.oldest {
             Some(Column::Cuda(release)) => (Some(release), None),
@@ -95,7 +95,7 @@ impl<'a> From<&'a Row> for Standing<'a> {
 pub fn matrix(grids: &[Grid]) -> impl Serialize {
     let rows = grids.iter().flat_map(|grid| {
         grid.rows.iter().map(|row| MatrixRow {
-            standing: row.into(),
+            verdict_of_arch: row.into(),
             vendor: grid.vendor,
             generation: row.generation,
             drivers: drivers(grid, row),

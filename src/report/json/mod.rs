@@ -5,6 +5,8 @@
 mod check;
 mod compile_checks;
 mod diff;
+mod findings;
+mod judged_file;
 mod list;
 mod load;
 mod matrix;

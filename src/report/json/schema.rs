@@ -3,14 +3,15 @@
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 
 use super::{
-    compile_checks::CompileChecksDocument, diff::DiffDocument, list::ListDocument,
-    load::LoadDocument, matrix::MatrixDocument,
+    check::CheckDocument, compile_checks::CompileChecksDocument, diff::DiffDocument,
+    list::ListDocument, load::LoadDocument, matrix::MatrixDocument,
 };
 use crate::machine::MachineDocument;
 
 /// Each document's name, and the schema that is kept as `docs/schema/NAME.json`.
 pub fn schemas() -> Vec<(&'static str, Schema)> {
     vec![
+        ("check", schema_of::<CheckDocument>()),
         ("compile-checks", schema_of::<CompileChecksDocument>()),
         ("diff", schema_of::<DiffDocument>()),
         ("list", schema_of::<ListDocument>()),

@@ -1,73 +1,86 @@
 //! The text of `check`.
 
+use std::io;
+
+use anstyle::Style;
+use itertools::Itertools;
+
 use super::{SHOWN, Terminal, style_of};
 use crate::{
     analysis::{Analysis, Assessment},
-    report::{FileFinding, Finding, describe::coverage, findings, reported_errors, words::count},
+    report::{
+        Answer, FileAnswer, answers, coverage, machine_line, reported_error, untold_faults,
+        words::count,
+    },
     verdict::Verdict,
 };
-use anstyle::Style;
-use itertools::Itertools;
-use std::io::{self};
 
 impl Terminal<'_> {
+    /// An answer for each set of the same GPUs, and then what holds for the machine.
     pub fn check(&mut self, analysis: &Analysis, assessment: &Assessment) -> io::Result<()> {
         if assessment.verdict == Verdict::None {
             return self.no_code(analysis);
         }
-        let findings = findings(analysis, assessment);
-        let alike = findings
-            .iter()
-            .dedup_by_with_count(|a, b| (&a.summary, &a.notes) == (&b.summary, &b.notes));
-        for (index, (copies, finding)) in alike.enumerate() {
+        let answers = answers(analysis, assessment);
+        for (index, answer) in answers.iter().enumerate() {
             if index > 0 {
                 self.line("")?;
             }
-            self.finding(analysis, finding, copies)?;
+            self.answer(analysis, assessment, answer)?;
         }
-        if findings.is_empty() {
-            self.styled(style_of(Verdict::Unknown), "unknown: There is no GPU to judge for; name one with --gpu, or give a pasted nvidia-smi with --machine")?;
-            let targets = analysis
-                .groups
-                .iter()
-                .flat_map(|groups| &groups.all)
-                .flat_map(|group| group.loadable())
-                .collect_vec();
-            if !targets.is_empty() {
-                self.line(&format!("  It has {}", coverage(targets.into_iter())))?;
-            }
+        if answers.is_empty() {
+            self.without_gpu(analysis)?;
         }
-        if findings
+        if answers
             .iter()
-            .any(|finding| finding.verdict != assessment.verdict)
+            .any(|answer| answer.verdict != assessment.verdict)
         {
             self.line("")?;
+
             self.styled(
                 style_of(assessment.verdict),
-                &format!("For the machine as a whole: {}", assessment.verdict),
+                &machine_line(assessment.verdict),
             )?;
         }
-        reported_errors(assessment)
-            .iter()
-            .try_for_each(|text| self.line(text))?;
-        self.faults(&assessment.machine)
+        for reported in &assessment.reported_errors {
+            self.line(&reported_error(reported))?;
+        }
+        self.faults(untold_faults(assessment, &answers))
     }
 
-    fn finding(&mut self, analysis: &Analysis, finding: &Finding, copies: usize) -> io::Result<()> {
-        let copies = if copies > 1 {
+    fn without_gpu(&mut self, analysis: &Analysis) -> io::Result<()> {
+        self.styled(
+            style_of(Verdict::Unknown),
+            "unknown: There is no GPU to judge for; name one with --gpu, or give a pasted nvidia-smi with --machine",
+        )?;
+        let groups = analysis.groups.iter().flat_map(|groups| &groups.all);
+        let mut targets = groups.flat_map(|group| group.loadable()).peekable();
+        if targets.peek().is_some() {
+            self.line(&format!("  It has {}", coverage(targets)))?;
+        }
+        Ok(())
+    }
+
+    fn answer(
+        &mut self,
+        analysis: &Analysis,
+        assessment: &Assessment,
+        answer: &Answer,
+    ) -> io::Result<()> {
+        let copies = assessment.results[answer.result].gpus.len();
+        let remark = if copies > 1 {
             format!(" [{copies} such GPUs]")
         } else {
             String::new()
         };
         self.styled(
-            style_of(finding.verdict),
-            &format!("{}: {}{copies}", finding.verdict, finding.summary),
+            style_of(answer.verdict),
+            &format!("{}: {}{remark}", answer.verdict, answer.summary),
         )?;
-        finding
-            .notes
-            .iter()
-            .try_for_each(|note| self.line(&format!("  {note}")))?;
-        for advice in &finding.fixes {
+        for note in &answer.notes {
+            self.line(&format!("  {note}"))?;
+        }
+        for advice in &answer.fixes {
             self.styled(Style::new().bold(), &format!("  Fix: {}", advice.text))?;
             let others = advice
                 .commands
@@ -78,53 +91,47 @@ impl Terminal<'_> {
                 self.line(&format!("       {others}"))?;
             }
         }
-        finding
-            .files
-            .iter()
-            .try_for_each(|file| self.file_finding(analysis, file, finding.files.len() == 1))
+        for file in answer.files.iter().filter(|_| copies > 0) {
+            self.file_answer(file, answer.files.len() == 1)?;
+            self.problems(&analysis.problems_in(file.index, &assessment.observations))?;
+        }
+        Ok(())
     }
 
-    fn file_finding(
-        &mut self,
-        analysis: &Analysis,
-        file: &FileFinding,
-        is_alone: bool,
-    ) -> io::Result<()> {
+    fn file_answer(&mut self, file: &FileAnswer, is_alone: bool) -> io::Result<()> {
         let aside = if file.counted {
             ""
         } else {
             " [does not count]"
         };
+        let colon = if file.tally.is_empty() { "" } else { ": " };
         self.line(&format!(
-            "  {:7}  {}{aside}{}{}",
-            file.verdict.to_string(),
-            file.path,
-            if file.tally.is_empty() { "" } else { ": " },
-            file.tally
+            "  {:7}  {}{aside}{colon}{}",
+            file.verdict, file.path, file.tally
         ))?;
         if !is_alone && file.counted && file.verdict != Verdict::Runs {
             self.line(&format!("    {}", file.summary))?;
         }
-        let groups = file
-            .groups
+        let parts = file
+            .parts
             .iter()
-            .filter(|group| is_alone || file.counted && !group.is_skipped)
+            .filter(|part| is_alone || file.counted && !part.is_skipped)
             .collect_vec();
-        for group in groups.iter().take(SHOWN) {
-            self.line(&format!("    {}: {}", group.label, group.text))?;
+        for part in parts.iter().take(SHOWN) {
+            self.line(&format!("    {}: {}", part.label, part.text))?;
             self.names(
-                &group.kernels,
+                &part.kernels,
                 "      ",
-                if group.is_skipped { 2 } else { SHOWN },
+                if part.is_skipped { 2 } else { SHOWN },
             )?;
         }
-        let unlisted = file.groups.len() - groups.len().min(SHOWN);
-        if unlisted > 0 && (is_alone || groups.len() > SHOWN) {
+        let unlisted = file.parts.len() - parts.len().min(SHOWN);
+        if unlisted > 0 && (is_alone || parts.len() > SHOWN) {
             self.line(&format!(
                 "    and {}; --json lists all",
                 count(unlisted, "more group")
             ))?;
         }
-        self.problems(analysis, file.index)
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use super::{SHOWN, Terminal, or_dash, style_of};
 use crate::{
     analysis::Comparison,
     report::{
-        describe::oldest_driver,
+        describe::{comparison_line, newly_waived_line, oldest_driver},
         words::{and_list, count, size},
     },
     verdict::Verdict,
@@ -13,16 +13,17 @@ use anstyle::Style;
 use std::io::{self};
 
 impl Terminal<'_> {
+    /// The GPUs that changed, then kernels and sizes.
     pub fn diff(&mut self, comparison: &Comparison) -> io::Result<()> {
         let verdict = if comparison.gpus.iter().any(|change| change.is_lost()) {
             Verdict::Fails
         } else {
             Verdict::Runs
         };
-        self.styled(
-            style_of(verdict),
-            &crate::report::describe::comparison_line(comparison),
-        )?;
+        self.styled(style_of(verdict), &comparison_line(comparison))?;
+        if let Some(note) = newly_waived_line(comparison) {
+            self.line(&note)?;
+        }
         if !comparison.gpus.is_empty() {
             let rows = comparison.gpus.iter().map(|change| {
                 let (old, new) = (&change.old, &change.new);

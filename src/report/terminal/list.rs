@@ -14,6 +14,7 @@ use itertools::Itertools;
 use std::io;
 
 impl Terminal<'_> {
+    /// A table of images for each file, with their kernels and hashes if asked.
     pub fn list(&mut self, analysis: &Analysis, kernels: bool, hashes: bool) -> io::Result<()> {
         for (index, file) in analysis.files().iter().enumerate() {
             self.styled(
@@ -26,12 +27,7 @@ impl Terminal<'_> {
                     archives.join(", ")
                 ))?;
             }
-            let mut placements = vec![Placement::Bare; file.images.len()];
-            file.units.iter().for_each(|unit| {
-                unit.images
-                    .iter()
-                    .for_each(|&image| placements[image] = unit.placement)
-            });
+            let units = file.unit_of_each_image();
             let at = |image| ImageRef { file: index, image };
             let rows = file.images.iter().enumerate().map(|(number, image)| {
                 let (target, container) = (
@@ -42,12 +38,9 @@ impl Terminal<'_> {
                     (image.build.debug, "debug"),
                     (image.build.obfuscated, "obfuscated"),
                     (target.packing == Packing::Concatenated, "concatenated"),
+                    (image.is_link_input(units[number]), "link input"),
                     (
-                        target.relocatable || placements[number] == Placement::Relocatable,
-                        "link input",
-                    ),
-                    (
-                        placements[number] == Placement::Loose,
+                        units[number].is_some_and(|unit| unit.placement == Placement::Loose),
                         "outside any container",
                     ),
                 ];
@@ -113,7 +106,7 @@ impl Terminal<'_> {
                     self.line(&format!("      undefined: {}", name.demangled()))
                 })?;
             }
-            self.problems(analysis, index)?;
+            self.problems(&analysis.problems(index))?;
         }
         if analysis.files().is_empty() {
             self.no_code(analysis)

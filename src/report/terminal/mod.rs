@@ -11,12 +11,11 @@ use itertools::Itertools;
 
 use crate::{
     analysis::{Analysis, Grid, TrialRecord},
-    catalog::DriverError,
     driver::{Device, Status},
-    inventory::Name,
-    machine::Machine,
+    inventory::{Name, Problem},
+    machine::{Fault, Machine},
     report::{
-        describe::{driver_line, gpu_name, oldest_driver, subject_name, trial_line},
+        describe::{driver_line, gpu_name, oldest_driver, trial_line, trial_subject_name},
         no_code,
         words::printable,
     },
@@ -26,8 +25,11 @@ use crate::{
 /// How many kernels or groups are named before a count stands for the rest.
 const SHOWN: usize = 8;
 
+/// Where text goes.
 pub struct Terminal<'a> {
+    /// Usually standard output.
     pub out: &'a mut dyn Write,
+    /// Whether to write escape codes.
     pub colour: bool,
 }
 
@@ -45,6 +47,7 @@ fn or_dash(value: Option<impl ToString>) -> String {
 }
 
 impl Terminal<'_> {
+    /// One line, whatever the text holds.
     pub fn line(&mut self, text: &str) -> io::Result<()> {
         writeln!(self.out, "{}", printable(text))
     }
@@ -85,8 +88,8 @@ impl Terminal<'_> {
             .try_for_each(|line| writeln!(self.out, "  {}", line.trim_end()))
     }
 
-    fn problems(&mut self, analysis: &Analysis, file: usize) -> io::Result<()> {
-        analysis.problems(file).iter().try_for_each(|problem| {
+    fn problems(&mut self, problems: &[Problem]) -> io::Result<()> {
+        problems.iter().try_for_each(|problem| {
             self.styled(style_of(Verdict::Fails), &format!("  Problem: {problem}"))
         })
     }
@@ -122,8 +125,8 @@ impl Terminal<'_> {
         }
     }
 
-    fn faults(&mut self, machine: &Machine) -> io::Result<()> {
-        for fault in &machine.problems {
+    fn faults<'a>(&mut self, faults: impl IntoIterator<Item = &'a Fault>) -> io::Result<()> {
+        for fault in faults {
             self.styled(
                 style_of(Verdict::Unknown),
                 &format!("Machine: {}", fault.message),
@@ -136,6 +139,7 @@ impl Terminal<'_> {
         Ok(())
     }
 
+    /// The GPUs, driver, variables and faults, and the devices that code can be loaded on.
     pub fn machine(&mut self, machine: &Machine, devices: &[Device]) -> io::Result<()> {
         if machine.gpus.is_empty() {
             self.line("No GPU")?;
@@ -155,12 +159,7 @@ impl Terminal<'_> {
             .env
             .iter()
             .map(|(name, value)| format!("Variable: {name}={value}"));
-        let errors = DriverError::ALL.iter().filter(|error| {
-            machine
-                .reported_errors
-                .iter()
-                .any(|name| name == error.name)
-        });
+        let errors = machine.errors();
         let errors = errors.map(|error| {
             format!(
                 "Reported error {} ({}): {}",
@@ -177,9 +176,10 @@ impl Terminal<'_> {
         });
         itertools::chain!(driver, libraries, variables, errors, devices)
             .try_for_each(|line| self.line(&line))?;
-        self.faults(machine)
+        self.faults(&machine.problems)
     }
 
+    /// A row for each GPU of the vendors that the input has code for.
     pub fn matrix(&mut self, analysis: &Analysis, grids: &[Grid]) -> io::Result<()> {
         if !grids.iter().any(|grid| grid.is_relevant) {
             return if analysis.has_problems() {
@@ -207,6 +207,7 @@ impl Terminal<'_> {
         )
     }
 
+    /// Each trial beside its prediction. The self-test has no analysis.
     pub fn load(&mut self, analysis: Option<&Analysis>, records: &[TrialRecord]) -> io::Result<()> {
         for record in records {
             let trial = &record.trial;
@@ -220,7 +221,7 @@ impl Terminal<'_> {
             let subject = record
                 .subject
                 .zip(analysis)
-                .map(|(subject, analysis)| subject_name(analysis, subject));
+                .map(|(subject, analysis)| trial_subject_name(analysis, subject));
             let device = record
                 .device
                 .as_ref()

@@ -12,7 +12,7 @@ use eframe::egui::{CentralPanel, Context, Event, KeyboardShortcut, Panel, Ui, Vi
 
 use crate::{
     driver::Host,
-    report::{self},
+    report,
     ui::{
         Start,
         action::{Action, Tab, UiCommand},
@@ -28,6 +28,7 @@ use crate::{
         theme::{self, Tone},
         welcome,
     },
+    verdict::Policy,
 };
 
 /// A read that is quicker than this gets no screen of its own.
@@ -38,6 +39,7 @@ pub struct App {
     jobs: Jobs,
     settings: Settings,
     machines: Machines,
+    policy: Policy,
     dialogs: Dialogs,
     document: Option<OpenDocument>,
     opening: Option<Job<Received>>,
@@ -62,6 +64,7 @@ impl App {
                 .map(|error| (Tone::Warning, error.to_string())),
             settings: settings.unwrap_or_default(),
             machines: Machines::new(host, &start, &jobs),
+            policy: start.policy,
             dialogs: Dialogs::default(),
             document: None,
             opening: None,
@@ -95,9 +98,10 @@ impl App {
         } else {
             &mut self.opening
         };
+        let policy = self.policy.clone();
         *slot = Some(
             self.jobs
-                .spawn(move |progress| intake::receive(input, progress)),
+                .spawn(move |progress| intake::receive(input, &policy, progress)),
         );
         self.notice = None;
     }
@@ -162,7 +166,7 @@ impl App {
             self.run(UiCommand::Reload);
         }
         if let Some(document) = &mut self.document {
-            document.update(&self.jobs, self.machines.current());
+            document.update(&self.jobs, self.machines.current(), &self.policy);
         }
     }
 
@@ -306,6 +310,7 @@ impl eframe::App for App {
                 ui,
                 self.document.as_ref().map(OpenDocument::title),
                 &self.settings.recent,
+                &mut self.policy,
                 &mut actions,
             )
         });
@@ -329,7 +334,7 @@ impl eframe::App for App {
             (None, Some(document)) => {
                 banner::show(ui, document, &self.machines, &mut actions);
                 if !document.analysis.files().is_empty() {
-                    document.show(ui, &self.jobs, &self.machines, &mut actions);
+                    document.show(ui, &self.jobs, &self.machines, &self.policy, &mut actions);
                 } else {
                     CentralPanel::default().show(ui, |ui| {
                         self.dialogs

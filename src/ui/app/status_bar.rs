@@ -1,6 +1,7 @@
 //! The bottom line: what is open, what is under way, and what went wrong.
 
 use super::App;
+use crate::report;
 use crate::ui::{job::Job, widgets};
 use eframe::egui::{self, Align, Layout, Ui};
 
@@ -25,6 +26,9 @@ impl App {
                 .and_then(|document| document.kernels.pending())
             {
                 widgets::progress_bar(ui, progress, egui::RichText::new("Reading kernels…").weak());
+            }
+            if let Some(line) = report::policy_line(&self.policy) {
+                ui.add(egui::Label::new(widgets::shown(&line, 80)).truncate());
             }
             if self.notice.is_some() && ui.small_button("Dismiss").clicked() {
                 self.notice = None;

@@ -4,7 +4,7 @@ use super::App;
 use crate::{
     analysis::{self, Analysis, ImageRef},
     progress::Progress,
-    report::{self, count, document::Renderer},
+    report::{self, count, document::ReportWriter},
     ui::{job_error::JobError, theme::Tone},
 };
 use std::path::PathBuf;
@@ -30,16 +30,19 @@ impl App {
 
     pub(super) fn with_report(
         &mut self,
-        render: Renderer,
+        write: ReportWriter,
         deliver: impl FnOnce(String) -> Result<String, JobError> + Send + 'static,
     ) {
-        let machine = self.machines.current().clone();
+        let (machine, policy) = (self.machines.current().clone(), self.policy.clone());
+        let trials = self
+            .document
+            .as_ref()
+            .map(|document| document.trials.results())
+            .unwrap_or_default();
         self.start_task(move |analysis, progress| {
-            deliver(render(
-                analysis,
-                &analysis.assess(&machine, false, progress)?,
-                &analysis.matrix(progress)?,
-            ))
+            let (assessment, grids) =
+                analysis.assess_with_matrix(&machine, &policy, trials, progress)?;
+            deliver(write(analysis, &assessment, &grids))
         });
     }
 
@@ -48,8 +51,8 @@ impl App {
             .document
             .as_ref()
             .map_or(&[][..], |document| &document.paths);
-        match report::document::renderer_for(&path, inputs) {
-            Ok(render) => self.with_report(render, move |text| {
+        match report::document::writer_for(&path, inputs) {
+            Ok(write) => self.with_report(write, move |text| {
                 analysis::replace_file(&path, text.as_bytes())?;
                 Ok(format!("Saved the report as {}", path.display()))
             }),

@@ -187,10 +187,10 @@ fn rows(
     }
     // The copy that the first GPU would run, or else the newest that has machine code.
     let is_chosen = |at| {
-        !judged.columns.is_empty()
+        judged.columns > 0
             && judged
                 .place(0, at)
-                .is_some_and(|(part, position)| part.choice.winner == Some(position))
+                .is_some_and(|((part, _), position)| part.choice.winner == Some(position))
     };
     let copy = |entry: &KernelEntry| {
         entry.places.iter().copied().max_by_key(|&row| {

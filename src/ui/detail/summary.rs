@@ -5,7 +5,8 @@ use itertools::Itertools;
 
 use crate::{
     analysis::{Analysis, ImageRef},
-    report::{self, FileFinding, count, explain, sentence, size},
+    inventory::Target,
+    report::{self, Answer, FileAnswer, PartAnswer, count, explain, sentence, size},
     ui::{
         action::Action,
         dialog::Purpose,
@@ -15,7 +16,7 @@ use crate::{
         tree::Key,
         widgets::{self, card, remark, shown, value},
     },
-    verdict::Verdict,
+    verdict::{Choice, Setting, Verdict, Waiver},
 };
 
 const MOST_LISTED: usize = 12;
@@ -35,7 +36,7 @@ pub fn show(ui: &mut Ui, scene: Scene, key: Option<Key>, actions: &mut Vec<Actio
             for (judged, column) in scene
                 .judged
                 .into_iter()
-                .flat_map(|judged| (0..judged.columns.len()).map(move |column| (judged, column)))
+                .flat_map(|judged| (0..judged.columns).map(move |column| (judged, column)))
             {
                 ui.push_id(column, |ui| standing(ui, analysis, judged, column, key));
             }
@@ -91,16 +92,13 @@ fn title(analysis: &Analysis, key: Option<Key>) -> String {
 }
 
 fn standing(ui: &mut Ui, analysis: &Analysis, judged: &Judged, column: usize, key: Option<Key>) {
-    let (finding, result) = (
-        &judged.findings[judged.columns[column]],
-        &judged.assessment.gpus[judged.columns[column]],
-    );
-    let block = |ui: &mut Ui, status: Badge, body: &mut dyn FnMut(&mut Ui)| {
+    let (answer, result) = (&judged.answers[column], &judged.assessment.results[column]);
+    let block = |ui: &mut Ui, status: Badge, body: &dyn Fn(&mut Ui)| {
         card(ui, status.tone, |ui| {
             ui.horizontal(|ui| {
                 widgets::status(ui, status.tone, status.word);
                 ui.add(
-                    Label::new(RichText::new(shown(&format!("on {}", finding.gpu), 100)).weak())
+                    Label::new(RichText::new(shown(&format!("on {}", answer.gpu), 100)).weak())
                         .truncate(),
                 );
             });
@@ -108,128 +106,160 @@ fn standing(ui: &mut Ui, analysis: &Analysis, judged: &Judged, column: usize, ke
         });
     };
     match key {
-        None => block(ui, finding.verdict.into(), &mut |ui| {
-            let notable = finding
-                .files
-                .iter()
-                .filter(|file| file.counted && file.verdict != Verdict::Runs)
-                .collect_vec();
-            notable
-                .iter()
-                .take(MOST_LISTED)
-                .for_each(|file| remark(ui, file.verdict.into(), &file.summary));
-            let running = finding
-                .files
-                .iter()
-                .filter(|file| file.verdict == Verdict::Runs)
-                .count();
-            ui.weak(format!(
-                "{running} of {} have ready-made code. Select one to see why.",
-                count(finding.files.len(), "file")
-            ));
-        }),
+        None => block(ui, answer.verdict.into(), &|ui| all_files(ui, answer)),
         Some(Key::File(index)) => {
-            let Some(file) = finding.files.iter().find(|file| file.index == index) else {
+            let Some(file) = answer.files.iter().find(|file| file.index == index) else {
                 return;
             };
-            block(ui, judged.file_status(column, index), &mut |ui| {
-                file_standing(ui, file)
+            block(ui, judged.file_status(column, index), &|ui| {
+                one_file(ui, file);
+                not_counted(ui, judged.file(column, index).waiver);
             });
         }
         Some(key) => {
             let Some(at) = key.sample(analysis) else {
                 return;
             };
-            let Some((part, position)) = judged.place(column, at) else {
+            let Some((judged_part @ (part, standing), position)) = judged.place(column, at) else {
                 return;
             };
-            let targets = &analysis.groups[at.file].all[part.group].targets;
-            let why = |position: usize| {
-                explain(
-                    &part.choice.reasons[position],
-                    Some(&targets[position]),
-                    targets,
-                    &result.setting,
-                )
-            };
             let is_image = matches!(key, Key::Image(..) | Key::Target(..));
-            block(
-                ui,
-                if is_image {
-                    judged.image_status(column, at)
-                } else {
-                    Badge::of_part(part)
-                },
-                &mut |ui| {
-                    if is_image {
-                        let verb = if part.choice.winner == Some(position) {
-                            "Chosen"
-                        } else {
-                            "Passed over"
-                        };
-                        value(ui, &format!("{verb}: {}", why(position)), |text| text);
-                    } else {
-                        let cause = part
-                            .choice
-                            .cause
-                            .iter()
-                            .filter(|_| part.choice.winner.is_none());
-                        cause.for_each(|cause| {
-                            value(
-                                ui,
-                                &sentence(&explain(cause, None, targets, &result.setting)),
-                                |text| text,
-                            )
-                        });
-                        let images = (0..targets.len())
-                            .sorted_by_key(|&position| part.choice.winner != Some(position))
-                            .take(24);
-                        for position in images {
-                            let is_winner = part.choice.winner == Some(position);
-                            value(
-                                ui,
-                                &format!("{}: {}", targets[position].label(), why(position)),
-                                |text| {
-                                    if is_winner { text } else { text.weak() }
-                                },
-                            );
-                        }
-                    }
-                    report::role_note(part.role).iter().for_each(|note| {
-                        value(
-                            ui,
-                            &format!("Does not decide the verdict: {note}"),
-                            RichText::weak,
-                        )
-                    });
-                },
-            );
+            let status = if is_image {
+                judged.image_status(column, at)
+            } else {
+                Badge::of_part(judged_part)
+            };
+            block(ui, status, &|ui| {
+                if let Some(finding) = standing.overridden_by {
+                    let finding = &judged.file(column, at.file).findings[finding];
+                    value(
+                        ui,
+                        &sentence(&report::message(analysis, result, finding)),
+                        |text| text,
+                    );
+                }
+                let targets = analysis.targets(at.file, part);
+                choice(
+                    ui,
+                    &part.choice,
+                    targets,
+                    is_image.then_some(position),
+                    &result.setting,
+                );
+                not_counted(ui, standing.waiver);
+                if !part.is_relevant {
+                    let why = "Does not decide the verdict: it is link input, a loose image, or for another runtime";
+                    value(ui, why, RichText::weak);
+                }
+            });
         }
     }
 }
 
-fn file_standing(ui: &mut Ui, file: &FileFinding) {
+fn not_counted(ui: &mut Ui, waiver: Option<Waiver>) {
+    if let Some(waiver) = waiver {
+        value(
+            ui,
+            &format!(
+                "Does not decide the verdict: {}",
+                report::waiver_note(waiver)
+            ),
+            RichText::weak,
+        );
+    }
+}
+
+/// Why the image at `only` is chosen or passed over, or without one, why each is.
+fn choice(
+    ui: &mut Ui,
+    choice: &Choice,
+    targets: &[Target],
+    only: Option<usize>,
+    setting: &Setting,
+) {
+    let why = |position: usize| {
+        explain(
+            &choice.reasons[position],
+            Some(&targets[position]),
+            targets,
+            setting,
+        )
+    };
+    let is_winner = |position| choice.winner == Some(position);
+    if let Some(position) = only {
+        let verb = if is_winner(position) {
+            "Chosen"
+        } else {
+            "Passed over"
+        };
+        return value(ui, &format!("{verb}: {}", why(position)), |text| text);
+    }
+    if let (Some(cause), None) = (&choice.cause, choice.winner) {
+        value(
+            ui,
+            &sentence(&explain(cause, None, targets, setting).to_string()),
+            |text| text,
+        );
+    }
+    for position in (0..targets.len())
+        .sorted_by_key(|&position| !is_winner(position))
+        .take(24)
+    {
+        let style = |text: RichText| {
+            if is_winner(position) {
+                text
+            } else {
+                text.weak()
+            }
+        };
+        value(
+            ui,
+            &format!("{}: {}", targets[position].label(), why(position)),
+            style,
+        );
+    }
+}
+
+fn all_files(ui: &mut Ui, answer: &Answer) {
+    let notable = answer
+        .files
+        .iter()
+        .filter(|file| file.counted && file.verdict != Verdict::Runs);
+    for file in notable.take(MOST_LISTED) {
+        remark(ui, file.verdict.into(), &file.summary);
+    }
+    let running = answer
+        .files
+        .iter()
+        .filter(|file| file.verdict == Verdict::Runs)
+        .count();
+    ui.weak(format!(
+        "{running} of {} have ready-made code. Select one to see why.",
+        count(answer.files.len(), "file")
+    ));
+}
+
+fn one_file(ui: &mut Ui, file: &FileAnswer) {
     value(ui, &sentence(&file.summary), |text| text);
     if !file.tally.is_empty() {
         value(ui, &file.tally, RichText::weak);
     }
-    let (skipped, missing): (Vec<_>, Vec<_>) =
-        file.groups.iter().partition(|group| group.is_skipped);
-    let list = |ui: &mut Ui, groups: &[&report::GroupFinding], kernels| {
-        for group in groups {
-            value(ui, &group.text, |text| text);
-            group.kernels.iter().take(kernels).for_each(|name| {
-                _ = ui.add(
+    let list = |ui: &mut Ui, parts: &[&PartAnswer], kernels| {
+        for part in parts {
+            value(ui, &part.text, |text| text);
+            for name in part.kernels.iter().take(kernels) {
+                ui.add(
                     Label::new(
                         RichText::new(shown(name.demangled(), 200))
                             .monospace()
                             .weak(),
                     )
                     .truncate(),
-                )
-            });
+                );
+            }
         }
     };
+    let (skipped, missing): (Vec<_>, Vec<_>) = file.parts.iter().partition(|part| part.is_skipped);
     list(ui, &missing[..missing.len().min(MOST_LISTED)], 4);
     if !skipped.is_empty() {
         CollapsingHeader::new(count(skipped.len(), "skipped group"))
@@ -269,7 +299,7 @@ fn facts(analysis: &Analysis, key: Key) -> Vec<(&'static str, String)> {
                     analysis.groups[index]
                         .all
                         .iter()
-                        .flat_map(|group| &group.targets),
+                        .flat_map(|group| group.targets.iter()),
                 ),
             ),
             ("Links to", file.links.gpu_libraries.join(", ")),

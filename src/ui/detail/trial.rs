@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::trials::{Trials, status};
 use crate::{
-    analysis::{ImageRef, Subject, TrialRecord, TrialScope},
+    analysis::{ImageRef, TrialRecord, TrialScope, TrialSubject},
     driver::{self, Api, CompileCheck, Device, Launch, LaunchError},
     inventory::{Arch, Kind, Sm},
     report::{self, gpu_name, sentence},
@@ -42,8 +42,8 @@ impl TrialTab {
                 ui.label(match scope {
                 TrialScope::One(subject) => format!(
                     "Gives {}{} to this computer's driver. No kernel runs.",
-                    if matches!(subject, Subject::Image(_)) { "image " } else { "" },
-                    shown(&report::subject_name(scene.analysis, subject), 100)
+                    if matches!(subject, TrialSubject::Image(_)) { "image " } else { "" },
+                    shown(&report::trial_subject_name(scene.analysis, subject), 100)
                 ),
                 TrialScope::Library { .. } => {
                     "Gives one container from each group to this computer's driver. No kernel runs."
@@ -249,7 +249,7 @@ fn result(ui: &mut Ui, scene: Scene, record: &TrialRecord) {
             widgets::status(ui, status.tone, status.word);
             let subject = record
                 .subject
-                .map(|subject| report::subject_name(scene.analysis, subject));
+                .map(|subject| report::trial_subject_name(scene.analysis, subject));
             let device = record
                 .device
                 .as_ref()

@@ -3,10 +3,11 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::{
-    analysis::{self, Analysis, Subject, TrialRecord, TrialRequest, TrialScope},
+    analysis::{self, Analysis, TrialRecord, TrialRequest, TrialScope, TrialSubject},
     driver::{Launch, Options, Stage, Status, Trial},
     progress::Progress,
     ui::{document::Scene, job::Job, judged::Badge, theme::Tone, tree::Key},
+    verdict::TrialResult,
 };
 
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub struct Trials {
     job: Option<Job<()>>,
     arriving: Arc<Mutex<Vec<TrialRecord>>>,
     records: Vec<TrialRecord>,
+    /// How many runs have ended.
+    revision: u64,
 }
 
 pub fn status(record: &TrialRecord) -> Badge {
@@ -48,12 +51,25 @@ impl Trials {
         &self.records
     }
 
+    /// What the trials add to a verdict.
+    pub fn results(&self) -> Vec<TrialResult> {
+        self.records
+            .iter()
+            .filter_map(TrialRecord::observation)
+            .collect()
+    }
+
+    /// Changes when a run has ended, and so the verdict may have.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
     pub fn progress(&self) -> Option<&Progress> {
         self.job.as_ref().map(Job::progress)
     }
 
     /// A forced JIT says nothing of how the code loads by itself, so the tree leaves it out.
-    pub fn worst(&self, is_wanted: impl Fn(Subject) -> bool) -> Option<Badge> {
+    pub fn worst(&self, is_wanted: impl Fn(TrialSubject) -> bool) -> Option<Badge> {
         self.records
             .iter()
             .filter(|record| !record.forced_jit && record.subject.is_some_and(&is_wanted))
@@ -63,6 +79,7 @@ impl Trials {
 
     pub fn update(&mut self) {
         let ended = Job::finish(&mut self.job);
+        self.revision += u64::from(ended.is_some());
         let mut arrived =
             std::mem::take(&mut *self.arriving.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some(Err(error)) = ended {

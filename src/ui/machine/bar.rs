@@ -20,7 +20,7 @@ use crate::{
         theme::Tone,
         widgets::{field, icon, remark, shown, was_entered},
     },
-    verdict::ROCM_STEPS,
+    verdict::{ROCM_STEPS, same_gpus},
 };
 
 /// A button with a menu that stays open while it is typed into. Returns whether it is open.
@@ -138,7 +138,7 @@ impl Machines {
 
     /// A menu for each kind of GPU. One whose name is unclear asks; we never guess.
     fn gpu_menus(&mut self, ui: &mut Ui) {
-        let gpus = self.current().gpus.clone();
+        let (gpus, sets) = (self.current().gpus.clone(), same_gpus(self.current()));
         if gpus.is_empty() {
             let label = if self.is_detecting() && self.chosen.is_none() {
                 "Looking for GPUs…"
@@ -148,13 +148,14 @@ impl Machines {
             dropdown(ui, "GPU", label, |ui| {
                 if let Some(gpu) = picker::show(ui, &mut self.search) {
                     self.edit(|machine| {
-                        (machine.gpus, machine.visibility_applied) = (vec![gpu], false)
+                        machine.gpus = vec![gpu];
+                        machine.forget_visibility();
                     });
                 }
             });
         }
-        for old in gpus.iter().unique_by(|gpu| (&gpu.name, &gpu.arch)).take(6) {
-            let copies = gpus.iter().filter(|gpu| *gpu == old).count();
+        for same in sets.into_iter().take(6) {
+            let (old, copies) = (&gpus[same[0]], same.len());
             let name = if old.arch.is_some() {
                 gpu_name(old)
             } else {
@@ -178,7 +179,7 @@ impl Machines {
                             .iter_mut()
                             .filter(|gpu| *gpu == old)
                             .for_each(|gpu| *gpu = new.clone());
-                        machine.visibility_applied = false;
+                        machine.forget_visibility();
                         let is_settled = machine.gpus.iter().all(|gpu| gpu.arch.is_some());
                         machine
                             .problems

@@ -159,7 +159,7 @@ fn wanted_images(
 
 impl Builder<'_> {
     fn leaf(&self, key: Key, size: u64, status: impl FnMut(usize) -> Badge) -> Branch {
-        let statuses = (0..self.judged.columns.len()).map(status).collect();
+        let statuses = (0..self.judged.columns).map(status).collect();
         Branch {
             node: Node {
                 key,
@@ -220,7 +220,9 @@ impl Builder<'_> {
             _ => false,
         };
         match part {
-            Some(part) if is_unit(part.choice.reasons.len()) => Badge::of_part(part),
+            Some(judged @ (part, _)) if is_unit(part.choice.reasons.len()) => {
+                Badge::of_part(judged)
+            }
             _ => worst(column, children),
         }
     }
@@ -281,13 +283,17 @@ impl Builder<'_> {
 
     fn groups(&self, file: usize) -> Vec<Branch> {
         let units = &self.analysis.files()[file].units;
-        let mut unit_statuses = vec![vec![Badge::BLANK; units.len()]; self.judged.columns.len()];
+        let mut unit_statuses = vec![vec![Badge::BLANK; units.len()]; self.judged.columns];
         for (column, statuses) in unit_statuses.iter_mut().enumerate() {
-            self.judged.parts(column, file).iter().for_each(|part| {
-                part.units
-                    .iter()
-                    .for_each(|&unit| statuses[unit] = Badge::of_part(part))
-            });
+            self.judged
+                .file(column, file)
+                .parts
+                .iter()
+                .for_each(|judged @ (part, _)| {
+                    part.units
+                        .iter()
+                        .for_each(|&unit| statuses[unit] = Badge::of_part(judged))
+                });
         }
         let unit = |&unit: &usize| {
             self.parent(

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::{
-    analysis::{Analysis, ImageRef, Subject},
+    analysis::{Analysis, ImageRef, TrialSubject},
     inventory::Target,
     report::count,
 };
@@ -84,12 +84,12 @@ impl Key {
     }
 
     /// What a trial load of this row hands to the driver. `None` stands for the whole file.
-    pub fn subject(self, analysis: &Analysis) -> Option<Subject> {
+    pub fn subject(self, analysis: &Analysis) -> Option<TrialSubject> {
         let (file, units) = (self.file(), &analysis.files()[self.file()].units);
         match self {
-            Self::Image(..) | Self::Target(..) => self.sample(analysis).map(Subject::Image),
-            Self::Unit(_, unit) => Some(Subject::Unit { file, unit }),
-            Self::Group(_, group) => Some(Subject::Unit {
+            Self::Image(..) | Self::Target(..) => self.sample(analysis).map(TrialSubject::Image),
+            Self::Unit(_, unit) => Some(TrialSubject::Unit { file, unit }),
+            Self::Group(_, group) => Some(TrialSubject::Unit {
                 file,
                 unit: analysis.groups[file].all[group].units[0],
             }),
@@ -98,7 +98,7 @@ impl Key {
                 units
                     .iter()
                     .position(|unit| unit.images.contains(&first))
-                    .map(|unit| Subject::Unit { file, unit })
+                    .map(|unit| TrialSubject::Unit { file, unit })
             }
             Self::File(_) | Self::Problem(..) => None,
         }
@@ -177,7 +177,7 @@ impl Key {
                     .all
                     .iter()
                     .take(256)
-                    .flat_map(|group| &group.targets);
+                    .flat_map(|group| group.targets.iter());
                 let [_, archs, isa] = list(
                     &mut targets
                         .sorted_by_key(|target| (target.kind, &target.arch))

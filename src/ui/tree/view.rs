@@ -9,7 +9,7 @@ use super::{
     build::{ARCH, FIRST_GPU, Grouping, ISA, KIND, NAME, Node, Nodes, SIZE},
 };
 use crate::{
-    analysis::{Analysis, Subject},
+    analysis::{Analysis, TrialSubject},
     report,
     ui::{
         action::Action,
@@ -79,11 +79,11 @@ impl Tree {
         let selected = self.selected_row(&nodes);
         let judged = &nodes.judged;
         let gpus = judged
-            .columns
-            .iter()
-            .map(|&gpu| short_name(&judged.assessment.gpus[gpu].gpu.name));
+            .assessment
+            .listed()
+            .map(|result| short_name(&result.setting.gpu.name));
         let has_trials = !trials.records().is_empty();
-        let status_columns = judged.columns.len() + usize::from(has_trials);
+        let status_columns = judged.columns + usize::from(has_trials);
         let (shown, arch_width) = fitting_columns(
             ui.available_width() - STATUS_WIDTH * status_columns as f32,
             analysis,
@@ -260,7 +260,7 @@ fn fitting_columns(room: f32, analysis: &Analysis) -> ([bool; 5], f32) {
         .groups
         .iter()
         .flat_map(|groups| &groups.all)
-        .flat_map(|group| &group.targets)
+        .flat_map(|group| group.targets.iter())
         .any(|target| target.isa.is_some());
     let shown = [
         true,
@@ -328,11 +328,12 @@ fn name_cell(ui: &mut Ui, analysis: &Analysis, node: &Node, is_open: bool) -> bo
 
 fn trial_status(key: Key, analysis: &Analysis, trials: &Trials) -> Option<Badge> {
     match key {
-        Key::File(file) => trials
-            .worst(|subject| matches!(subject, Subject::Unit { file: tried, .. } if tried == file)),
+        Key::File(file) => trials.worst(
+            |subject| matches!(subject, TrialSubject::Unit { file: tried, .. } if tried == file),
+        ),
         Key::Group(file, group) => {
             let units = &analysis.groups[file].all[group].units;
-            trials.worst(|subject| matches!(subject, Subject::Unit { file: tried, unit } if tried == file && units.binary_search(&unit).is_ok()))
+            trials.worst(|subject| matches!(subject, TrialSubject::Unit { file: tried, unit } if tried == file && units.binary_search(&unit).is_ok()))
         }
         _ => key
             .subject(analysis)

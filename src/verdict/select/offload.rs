@@ -1,7 +1,7 @@
 //! How LLVM's offload runtime picks: the first image that is compatible, not the best.
 
-use super::{Choice, Outcome, Reason, Setting, cuda, hip};
-use crate::inventory::{Arch, Kind, Placement, Suffix, Target};
+use super::{Choice, Outcome, Question, Reason, Setting, cuda, hip, loadable};
+use crate::inventory::{Arch, Kind, Placement, Runtime, Suffix, Target};
 
 pub fn select(targets: &[Target], placement: Placement, gpu: &Arch, setting: &Setting) -> Choice {
     let mut choice = Choice::rank(targets, |_, target| fit(target, placement, gpu));
@@ -41,32 +41,26 @@ pub fn select(targets: &[Target], placement: Placement, gpu: &Arch, setting: &Se
 }
 
 fn fit(target: &Target, placement: Placement, gpu: &Arch) -> Result<(), Reason> {
+    loadable(target, Runtime::LlvmOffload, placement)?;
     match (target.kind, &target.arch, gpu) {
-        (Kind::Bitcode, ..)
-            if placement != Placement::Registered && placement != Placement::Data =>
-        {
-            Err(Reason::LinkInput)
-        }
         (Kind::Ptx, _, Arch::Nvidia(_)) => Err(Reason::NotTakenByRuntime),
-        (Kind::Cubin | Kind::Bitcode, Some(Arch::Nvidia(code)), Arch::Nvidia(gpu)) => match code
-            .number
-        {
-            number if number > gpu.number => Err(Reason::NewerGpu),
-            _ if code.major() != gpu.major() && target.kind == Kind::Bitcode => Err(
-                Reason::Unsettled("whether the runtime compiles bitcode for a later major version"),
-            ),
-            _ if code.major() != gpu.major() => Err(Reason::OlderMajor),
-            _ => Ok(()),
-        },
+        (Kind::Cubin | Kind::Bitcode, Some(Arch::Nvidia(code)), Arch::Nvidia(gpu)) => {
+            match code.number {
+                number if number > gpu.number => Err(Reason::NewerGpu),
+                _ if code.major() != gpu.major() && target.kind == Kind::Bitcode => {
+                    Err(Reason::Unsettled(Question::BitcodeOnLaterMajor))
+                }
+                _ if code.major() != gpu.major() => Err(Reason::OlderMajor),
+                _ => Ok(()),
+            }
+        }
         (Kind::Amdgpu, _, Arch::Amd(gpu)) | (Kind::Bitcode, Some(Arch::Amd(_)), Arch::Amd(gpu)) => {
             hip::target_fit(target, gpu).map(drop)
         }
         (Kind::Spirv | Kind::Zebin, _, Arch::Intel(_))
         | (Kind::NativeCpu, _, Arch::Cpu)
         | (Kind::Bitcode, None, _)
-        | (Kind::Unknown, ..) => Err(Reason::Unsettled(
-            "whether LLVM's offload runtime takes this image for this device",
-        )),
+        | (Kind::Unknown, ..) => Err(Reason::Unsettled(Question::OffloadOnThisDevice)),
         _ => Err(Reason::OtherVendor),
     }
 }

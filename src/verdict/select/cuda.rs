@@ -1,9 +1,11 @@
 //! How the CUDA driver picks from a fatbin: filter, rank, then validate the winner.
 
-use super::{Choice, Outcome, Reason, Setting};
+use super::{Choice, Outcome, Question, Reason, Setting, loadable};
 use crate::{
     catalog::{NvidiaArch, Release},
-    inventory::{Compression, Kind, Packing, Placement, Sm, Suffix, Target, Vendor, Version},
+    inventory::{
+        Compression, Kind, Packing, Placement, Runtime, Sm, Suffix, Target, Vendor, Version,
+    },
 };
 
 const ORIN: u16 = 87;
@@ -19,6 +21,7 @@ const FIRST_CONCATENATING_TOOLKIT: Version = Version::new(13, 5);
 
 pub fn select(targets: &[Target], placement: Placement, gpu: u16, setting: &Setting) -> Choice {
     let mut choice = Choice::rank(targets, |index, target| {
+        loadable(target, Runtime::Cuda, placement)?;
         let sm = fit(target, gpu, setting)?;
         // Of exact duplicates the first cubin wins, and the last PTX.
         let is_cubin = target.kind == Kind::Cubin;
@@ -30,9 +33,7 @@ pub fn select(targets: &[Target], placement: Placement, gpu: u16, setting: &Sett
         ))
     });
     if setting.force_jit.is_some() && setting.disable_jit.is_some() {
-        return choice.blocked(Reason::Unsettled(
-            "what the driver does when JIT compilation is both forced and disabled",
-        ));
+        return choice.blocked(Reason::Unsettled(Question::JitForcedAndDisabled));
     }
     let Some(winner) = choice.winner else {
         return without_winner(choice, targets, placement, gpu, setting);
@@ -47,9 +48,7 @@ pub fn select(targets: &[Target], placement: Placement, gpu: u16, setting: &Sett
     let has_alternative = choice.reasons.contains(&Reason::Outranked);
     match flaw(&targets[winner], setting) {
         Some(Reason::PtxTooNew(_) | Reason::ZstdTooNew) if has_alternative => {
-            choice.blocked(Reason::Unsettled(
-                "whether the driver passes over an image too new for it and takes the next best",
-            ))
+            choice.blocked(Reason::Unsettled(Question::FallbackFromTooNewImage))
         }
         _ => validate(choice, &targets[winner], setting),
     }
@@ -105,16 +104,12 @@ fn without_winner(
 fn fit(target: &Target, gpu: u16, setting: &Setting) -> Result<Sm, Reason> {
     let sm = match (target.kind, target.sm()) {
         (Kind::Cubin | Kind::Ptx, Some(sm)) => sm,
-        (Kind::Ltoir | Kind::Optixir | Kind::Bitcode, _) => return Err(Reason::LinkInput),
+
         (Kind::Tileir, _) => {
-            return Err(Reason::Unsettled(
-                "which drivers compile Tile IR, and for which GPUs",
-            ));
+            return Err(Reason::Unsettled(Question::TileIrSupport));
         }
         (Kind::Cubin | Kind::Ptx | Kind::Unknown, _) => {
-            return Err(Reason::Unsettled(
-                "what an image of unknown kind or target holds",
-            ));
+            return Err(Reason::Unsettled(Question::UnknownImage));
         }
         _ => return Err(Reason::OtherVendor),
     };
@@ -126,9 +121,7 @@ fn fit(target: &Target, gpu: u16, setting: &Setting) -> Result<Sm, Reason> {
         setting.disable_jit
     } {
         Some(variable) => Err(Reason::Switch(variable)),
-        None if target.relocatable => {
-            Err(Reason::Unsettled("how the driver treats relocatable PTX"))
-        }
+        None if target.relocatable => Err(Reason::Unsettled(Question::RelocatablePtx)),
         None => Ok(sm),
     }
 }
@@ -140,24 +133,22 @@ fn arch_fit(code: Sm, is_cubin: bool, gpu: u16, driver: Version) -> Result<(), R
         _ if code.number == gpu => Ok(()),
         _ if code.number > gpu => Err(Reason::NewerGpu),
         Suffix::Plain if !is_cubin => Ok(()),
-        _ if (code.number, gpu) == (OLD_THOR, THOR) => Err(Reason::Unsettled(
-            "whether the driver takes sm_101 code on Thor, since renamed sm_110",
-        )),
+        _ if (code.number, gpu) == (OLD_THOR, THOR) => {
+            Err(Reason::Unsettled(Question::RenamedThor))
+        }
         Suffix::Exact => Err(Reason::ExactOnly),
         Suffix::Family if !same_major || code.number == OLD_THOR || gpu == OLD_THOR => {
             Err(Reason::OtherFamily)
         }
-        Suffix::Family if NvidiaArch::find(gpu).is_none() => Err(Reason::Unsettled(
-            "which family this GPU, newer than our data, belongs to",
-        )),
+        Suffix::Family if NvidiaArch::find(gpu).is_none() => {
+            Err(Reason::Unsettled(Question::FamilyOfNewGpu))
+        }
         Suffix::Family => Ok(()),
         Suffix::Plain if !same_major => Err(Reason::OlderMajor),
         Suffix::Plain if !is_tegra(gpu) && !is_tegra(code.number) => Ok(()),
         Suffix::Plain if driver >= ORIN_JOINS_DESKTOP && gpu == ORIN => Ok(()),
         Suffix::Plain if driver >= ORIN_JOINS_DESKTOP && code.major() == ORIN / 10 => {
-            Err(Reason::Unsettled(
-                "whether this driver mixes Tegra and desktop 8.x cubins, as the linker does from CUDA 13.2",
-            ))
+            Err(Reason::Unsettled(Question::TegraCubinOnDesktop))
         }
         Suffix::Plain if is_tegra(gpu) => Err(Reason::TegraGpu),
         Suffix::Plain => Err(Reason::TegraCode),
@@ -172,6 +163,9 @@ pub(super) fn validate(mut choice: Choice, winner: &Target, setting: &Setting) -
     match flaw(winner, setting) {
         Some(Reason::ToolkitTooNew(toolkit)) => refuse_toolkit(choice, toolkit, setting),
         Some(reason) => choice.blocked(reason),
+        None if winner.kind == Kind::Ptx && setting.lacks_jit_compiler => {
+            choice.blocked(Reason::NoJitCompiler)
+        }
         None => choice,
     }
 }
@@ -185,7 +179,7 @@ fn flaw(target: &Target, setting: &Setting) -> Option<Reason> {
         let readable = Release::at(driver).map(|release| release.ptx_isa);
         if readable.is_none_or(|readable| isa > readable) {
             return Some(match driver > Release::newest().cuda {
-                true => Reason::Unsettled("which PTX this driver, newer than our data, reads"),
+                true => Reason::Unsettled(Question::PtxOfNewDriver),
                 false => Reason::PtxTooNew(isa),
             });
         }
@@ -201,11 +195,10 @@ fn flaw(target: &Target, setting: &Setting) -> Option<Reason> {
         return Some(Reason::ToolkitTooNew(None));
     }
     if target.compression == Compression::Unknown {
-        return Some(Reason::Unsettled("which drivers read this image's codec"));
+        return Some(Reason::Unsettled(Question::UnknownCodec));
     }
-    (target.packing == Packing::Concatenated && driver < FIRST_CONCATENATING_TOOLKIT).then_some(
-        Reason::Unsettled("which drivers before CUDA 13.5 read concatenated fatbin entries"),
-    )
+    (target.packing == Packing::Concatenated && driver < FIRST_CONCATENATING_TOOLKIT)
+        .then_some(Reason::Unsettled(Question::ConcatenatedEntries))
 }
 
 /// The oldest and newest toolkit that can have written a cubin with this header.
@@ -233,14 +226,14 @@ fn refuse_toolkit(choice: Choice, toolkit: Option<Version>, setting: &Setting) -
 }
 
 /// Settles a choice that depends on the winner's toolkit.
-pub fn with_toolkit(choice: Choice, toolkit: Option<Version>, setting: &Setting) -> Choice {
+pub(crate) fn with_toolkit(choice: Choice, toolkit: Option<Version>, setting: &Setting) -> Choice {
     match toolkit {
         _ if !choice.depends_on_toolkit => choice,
         Some(toolkit) if is_too_new(toolkit, setting) => {
             refuse_toolkit(choice, Some(toolkit), setting)
         }
         None if choice.outcome != Outcome::Unknown => {
-            choice.blocked(Reason::Unsettled("which toolkit built the chosen cubin"))
+            choice.blocked(Reason::Unsettled(Question::ToolkitOfCubin))
         }
         _ => choice,
     }

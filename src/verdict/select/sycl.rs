@@ -2,11 +2,40 @@
 
 use std::ops::Range;
 
-use super::{Choice, Outcome, Reason, Setting, cuda, hip};
+use super::{Choice, Outcome, Question, Reason, Setting, cuda, hip, loadable};
 use crate::{
     catalog::IntelArch,
-    inventory::{Arch, Feature, Kind, Packing, Placement, SyclBackend, Target},
+    inventory::{Arch, Feature, Kind, Packing, Placement, Runtime, SyclBackend, Target},
 };
+
+/// How a SYCL program fails. Its runtime has no error numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SyclError {
+    /// The runtime finds no image for the kernel.
+    NoImage,
+    /// Intel's driver cannot use the binary that it is given.
+    InvalidBinary,
+    /// The runtime sees that the device lacks a feature.
+    MissingAspect,
+    /// The device lacks a feature that the runtime does not check for.
+    UnnoticedFeature,
+}
+
+impl SyclError {
+    /// `None` for another runtime, and where the unit loads or the driver below gives a number.
+    pub fn of(runtime: Runtime, choice: &Choice) -> Option<Self> {
+        if runtime != Runtime::Sycl || choice.outcome != Outcome::Fails || choice.error.is_some() {
+            return None;
+        }
+        match choice.cause.as_ref()? {
+            Reason::NothingFits => Some(Self::NoImage),
+            Reason::RefusedByDriver => Some(Self::InvalidBinary),
+            Reason::Lacks(Feature::IntelInlineAsm) => Some(Self::UnnoticedFeature),
+            Reason::Lacks(_) => Some(Self::MissingAspect),
+            _ => None,
+        }
+    }
+}
 
 /// What the runtime hands to a driver at once: one image, or all of an archive or fatbin.
 fn offers(targets: &[Target]) -> Vec<Range<usize>> {
@@ -25,7 +54,7 @@ fn offers(targets: &[Target]) -> Vec<Range<usize>> {
 }
 
 /// A file of its own has no label, and goes by its kind.
-pub(super) fn backend(target: &Target) -> SyclBackend {
+pub fn backend(target: &Target) -> SyclBackend {
     match (&target.sycl, target.kind) {
         (Some(label), _) if label.backend != SyclBackend::Other => label.backend,
         _ if target.packing == Packing::Archive => SyclBackend::IntelGpu,
@@ -65,9 +94,7 @@ pub fn select(targets: &[Target], device: &Arch, setting: &Setting) -> Choice {
         ..inner
     };
     match depends_on_tie {
-        true => choice.blocked(Reason::Unsettled(
-            "which of several equal images the runtime takes; they do not all load",
-        )),
+        true => choice.blocked(Reason::Unsettled(Question::TiedImages)),
         false => choice,
     }
 }
@@ -75,9 +102,8 @@ pub fn select(targets: &[Target], device: &Arch, setting: &Setting) -> Choice {
 /// The runtime looks only at the labels.
 fn rank(offer: &[Target], device: &Arch) -> Result<u8, Reason> {
     let first = &offer[0];
+    loadable(first, Runtime::Sycl, Placement::Registered)?;
     let rank = match (backend(first), device) {
-        _ if first.kind == Kind::Bitcode => return Err(Reason::LinkInput),
-        _ if first.needs.contains(&Feature::Graphics) => return Err(Reason::Shader),
         (SyclBackend::Portable, Arch::Intel(_) | Arch::Cpu) => 0,
         (SyclBackend::IntelGpu, Arch::Intel(_))
         | (SyclBackend::Cpu, Arch::Cpu)
@@ -100,9 +126,7 @@ fn rank(offer: &[Target], device: &Arch) -> Result<u8, Reason> {
     ) {
         (Some(Arch::Intel(label)), Arch::Intel(device)) if !is_same_device(label, device) => {
             Err(match any_stepping(device) {
-                Some(device) if device.family == label => {
-                    Reason::Unsettled("whether the runtime matches a family name to its devices")
-                }
+                Some(device) if device.family == label => Reason::Unsettled(Question::FamilyLabel),
                 _ => Reason::LabelledForOtherDevice,
             })
         }
@@ -138,7 +162,7 @@ fn load(offer: &[Target], device: &Arch, setting: &Setting) -> Choice {
         }
         Arch::Intel(_) | Arch::Cpu => Choice::rank(offer, |_, target| match target.kind {
             Kind::Spirv | Kind::NativeCpu => Ok(()),
-            _ => Err(Reason::Unsettled("what an image of unexpected kind holds")),
+            _ => Err(Reason::Unsettled(Question::UnknownImage)),
         }),
     };
     let needs = choice
@@ -183,15 +207,13 @@ fn load_on_intel_gpu(offer: &[Target], device: &str) -> Choice {
 
 fn binary_fit(target: &Target, device_name: &str) -> Result<(), Reason> {
     let Some(Arch::Intel(code)) = &target.arch else {
-        return Err(Reason::Unsettled("which GPU this binary is for"));
+        return Err(Reason::Unsettled(Question::DeviceOfBinary));
     };
     let Some(device) = IntelArch::find(device_name) else {
         return if code == device_name {
             Ok(())
         } else {
-            Err(Reason::Unsettled(
-                "which binaries this GPU, not in our data, accepts",
-            ))
+            Err(Reason::Unsettled(Question::BinariesOfNewGpu))
         };
     };
     // In an archive the driver goes by member names, and does not look for a compatible device's.
@@ -206,9 +228,7 @@ fn binary_fit(target: &Target, device_name: &str) -> Result<(), Reason> {
     }
     let has_legacy_driver = matches!(device.core, "gen8" | "gen9" | "gen11");
     match target.kind == Kind::IntelGen && !has_legacy_driver {
-        true => Err(Reason::Unsettled(
-            "whether this driver still runs patch-token binaries",
-        )),
+        true => Err(Reason::Unsettled(Question::PatchTokenSupport)),
         false => Ok(()),
     }
 }
@@ -223,7 +243,7 @@ fn supports(device: &Arch, feature: Feature, setting: &Setting) -> Option<bool> 
         None
     };
     match (feature, device) {
-        _ if setting.lacks.contains(&feature) => Some(false),
+        _ if setting.gpu.lacks.contains(&feature) => Some(false),
         (Feature::Graphics, _) => Some(false),
         (Feature::IntelInlineAsm | Feature::IntelEsimd, _) => {
             Some(matches!(device, Arch::Intel(_)))

@@ -1,114 +1,47 @@
 //! What a runtime makes of one unit.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Reason;
 use crate::{
     catalog::DriverError,
-    inventory::{Feature, Target, Vendor, Version},
+    inventory::{Target, Vendor},
 };
 
-/// From worst to best.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
-)]
+/// Whether a unit loads, from worst to best.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
+    /// It does not load.
     Fails,
+    /// A fact that decides it is missing.
     Unknown,
+    /// It loads once the driver has compiled it.
     Jit,
+    /// It has ready-made code for the GPU.
     Native,
 }
 
+/// Which of a unit's images its runtime takes, and what comes of that.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Choice {
+    /// Whether the unit loads.
     pub outcome: Outcome,
     /// The image that the runtime settles on, even if it then fails to load.
     pub winner: Option<usize>,
     /// Why the unit does not load, or may not.
     pub cause: Option<Reason>,
+    /// What the driver returns for it, where that is known.
     pub error: Option<&'static DriverError>,
     /// For each image, why it was chosen or passed over.
     pub reasons: Vec<Reason>,
     /// The winner is a cubin whose toolkit, which only its payload tells, may be too new.
-    pub(super) depends_on_toolkit: bool,
-}
-
-/// Why an image is chosen or not, and why a unit fails or is in doubt. `report` has the words.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Reason {
-    Chosen,
-    /// Chosen for coming first, where the CUDA driver would take the image with this index.
-    ChosenAsFirst(usize),
-    /// Fits, but another image is preferred.
-    Outranked,
-    NothingFits,
-
-    OtherVendor,
-    LinkInput,
-    Shader,
-    OlderMajor,
-    NewerGpu,
-    TegraCode,
-    TegraGpu,
-    ExactOnly,
-    OtherFamily,
-    OtherProcessor,
-    FeatureMismatch(&'static str),
-    NotTakenByRuntime,
-    LabelledForOtherDevice,
-    /// An environment variable takes the image out of the choice.
-    Switch(&'static str),
-    NeedsRocm(Version),
-    /// For its compression.
-    BundleNeedsRocm(Version),
-
-    PtxTooNew(Version),
-    PtxOlderThanTarget(Version),
-    ToolkitTooNew(Option<Version>),
-    ZstdTooNew,
-    RuntimeTooNew(Version),
-    DriverTooOld(Version),
-    DriverTooNew(Version),
-    CompatNotSupported,
-    BadOverride,
-    OtherGpuUnsupported(String),
-    RefusedByDriver,
-    Lacks(Feature),
-    /// Loads after the driver links it again from the file's relocatable code.
-    Relinked,
-    /// Loads after the driver compiles the SPIR-V inside it.
-    Recompiled,
-
-    GpuUnknown,
-    Damaged,
-    /// The named fact is missing.
-    Unsettled(&'static str),
-    MayLack(Feature),
-}
-
-impl Reason {
-    /// Leaves the outcome unknown, where the others make it a failure.
-    pub fn is_doubt(&self) -> bool {
-        matches!(
-            self,
-            Self::GpuUnknown | Self::Damaged | Self::Unsettled(_) | Self::MayLack(_)
-        )
-    }
-
-    fn cuda_error(&self) -> Option<i32> {
-        match self {
-            Self::RuntimeTooNew(_) => Some(35),
-            Self::DriverTooOld(_) | Self::DriverTooNew(_) => Some(100),
-            Self::ZstdTooNew => Some(200),
-            Self::PtxOlderThanTarget(_) => Some(218),
-            Self::PtxTooNew(_) => Some(222),
-            Self::CompatNotSupported => Some(804),
-            _ => None,
-        }
-    }
+    pub(in crate::verdict) depends_on_toolkit: bool,
 }
 
 impl Outcome {
+    /// At once, or after compiling.
     pub fn loads(self) -> bool {
         self >= Self::Jit
     }
@@ -163,7 +96,7 @@ impl Choice {
     }
 
     /// The same choice, which does not load after all, or may not.
-    pub(super) fn blocked(mut self, cause: Reason) -> Self {
+    pub(in crate::verdict) fn blocked(mut self, cause: Reason) -> Self {
         self.outcome = if cause.is_doubt() {
             Outcome::Unknown
         } else {
@@ -195,6 +128,7 @@ impl Choice {
         }
     }
 
+    /// No image is for this GPU at all, as opposed to one that fits and is refused.
     pub fn nothing_fits(&self) -> bool {
         self.cause == Some(Reason::NothingFits)
     }

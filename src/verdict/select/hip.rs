@@ -1,9 +1,9 @@
 //! How HIP picks from a bundle: the exact processor, else its generic target, else SPIR-V.
 
-use super::{Choice, Reason, Setting};
+use super::{Choice, Question, Reason, Setting, loadable};
 use crate::{
     catalog::AmdArch,
-    inventory::{Arch, Gfx, Kind, Packing, Placement, Target, Vendor, Version},
+    inventory::{Arch, Gfx, Kind, Packing, Placement, Runtime, Target, Vendor, Version},
     machine::Machine,
 };
 
@@ -26,7 +26,12 @@ pub(super) enum Match {
 }
 
 pub fn select(targets: &[Target], placement: Placement, gpu: &Gfx, setting: &Setting) -> Choice {
-    let choose = |gpu| Choice::rank(targets, |_, target| fit(target, gpu, setting));
+    let choose = |gpu| {
+        Choice::rank(targets, |_, target| {
+            loadable(target, Runtime::Hip, placement)?;
+            fit(target, gpu, setting)
+        })
+    };
     let choice = choose(gpu);
     let no_entry_code = match setting.rocm {
         _ if setting.rocm_before(6, 4) => Some(209),
@@ -59,16 +64,14 @@ fn fit(target: &Target, gpu: &Gfx, setting: &Setting) -> Result<Match, Reason> {
     let found = match target.kind {
         Kind::Spirv => Match::Spirv,
         Kind::Amdgpu => target_fit(target, gpu)?,
-        Kind::Bitcode => return Err(Reason::LinkInput),
-        Kind::Unknown => return Err(Reason::Unsettled("what an image of unknown kind holds")),
+
+        Kind::Unknown => return Err(Reason::Unsettled(Question::UnknownImage)),
         _ => return Err(Reason::OtherVendor),
     };
     if setting.force_spirv && found != Match::Spirv {
         return Err(
             match setting.rocm.is_some_and(|rocm| rocm < FIRST_WITH_FALLBACKS) {
-                true => {
-                    Reason::Unsettled("whether this ROCm release heeds HIP_FORCE_SPIRV_CODEOBJECT")
-                }
+                true => Reason::Unsettled(Question::ForceSpirvSupport),
                 false => Reason::Switch(FORCE_SPIRV),
             },
         );
@@ -85,15 +88,13 @@ pub(super) fn target_fit(target: &Target, gpu: &Gfx) -> Result<Match, Reason> {
         .arch
         .as_ref()
         .and_then(Arch::gfx)
-        .ok_or(Reason::Unsettled("which processor the code object is for"))?;
+        .ok_or(Reason::Unsettled(Question::ProcessorOfCodeObject))?;
     let known = AmdArch::find(&gpu.processor);
     let found = match known {
         _ if code.processor == gpu.processor => Match::Exact,
         Some(arch) if arch.generic == Some(&code.processor) => Match::Generic,
         _ if could_be_member(code, gpu, known) => {
-            return Err(Reason::Unsettled(
-                "whether this generic target covers the GPU",
-            ));
+            return Err(Reason::Unsettled(Question::GenericCoverage));
         }
         _ => return Err(Reason::OtherProcessor),
     };
@@ -102,7 +103,7 @@ pub(super) fn target_fit(target: &Target, gpu: &Gfx) -> Result<Match, Reason> {
     }
     match (code.sramecc, gpu.sramecc) {
         (Some(_), None) if known.is_none_or(|arch| arch.sramecc) => {
-            Err(Reason::Unsettled("whether the GPU runs with sramecc on"))
+            Err(Reason::Unsettled(Question::SrameccMode))
         }
         (Some(_), mode) if code.sramecc != mode => Err(Reason::FeatureMismatch("sramecc")),
         _ => Ok(found),
@@ -131,9 +132,7 @@ pub(super) fn version_flaw(winner: &Target, setting: &Setting) -> Option<Reason>
             .is_some_and(|rocm| rocm < *first)
             .then_some(Reason::NeedsRocm(*first)),
         None if version < 4 && setting.rocm_before(6, 3) => None,
-        None => Some(Reason::Unsettled(
-            "whether this ROCm release loads this code object version",
-        )),
+        None => Some(Reason::Unsettled(Question::CodeObjectVersion)),
     }
 }
 
@@ -148,21 +147,19 @@ fn flaw(winner: &Target, gpu: &Gfx, setting: &Setting) -> Option<Reason> {
         Packing::CompressedBundle(3) if setting.rocm_before(6, 4) => needs(7, 2),
         Packing::CompressedBundle(2) if setting.rocm_before(6, 2) => needs(6, 2),
         Packing::CompressedBundle(_) if is_generic && setting.rocm_before(7, 0) => needs(7, 0),
-        Packing::CompressedBundle(3) if setting.rocm_before(7, 2) => Some(Reason::Unsettled(
-            "which release between ROCm 6.4 and 7.2 first read version 3 compressed bundles",
-        )),
-        Packing::CompressedBundle(1) => Some(Reason::Unsettled(
-            "whether this HIP reads version 1 compressed bundles; 6.2 crashes on them",
-        )),
-        _ if is_generic && gpu.processor == "gfx906" => Some(Reason::Unsettled(
-            "whether HIP matches gfx9-generic on gfx906; its source suggests not",
-        )),
+        Packing::CompressedBundle(3) if setting.rocm_before(7, 2) => {
+            Some(Reason::Unsettled(Question::CompressedBundleV3))
+        }
+        Packing::CompressedBundle(1) => Some(Reason::Unsettled(Question::CompressedBundleV1)),
+        _ if is_generic && gpu.processor == "gfx906" => {
+            Some(Reason::Unsettled(Question::GenericOnGfx906))
+        }
         _ => None,
     })
 }
 
 /// The GPU's target with the machine's variables applied, and what they put in the way.
-pub(super) fn as_runtime_sees(gpu: &Gfx, machine: &Machine) -> (Gfx, Option<Reason>) {
+pub fn as_runtime_sees(gpu: &Gfx, machine: &Machine) -> (Gfx, Option<Reason>) {
     let (mut processor, mut obstacle) = (gpu.processor.as_str(), None);
     if let Some(value) = machine.env.get(OVERRIDE).filter(|value| !value.is_empty()) {
         match overridden(value) {
@@ -173,18 +170,14 @@ pub(super) fn as_runtime_sees(gpu: &Gfx, machine: &Machine) -> (Gfx, Option<Reas
         if major(processor) != major(&gpu.processor)
             && machine.rocm.is_none_or(|rocm| rocm >= Version::new(7, 13))
         {
-            obstacle = Some(Reason::Unsettled(
-                "whether this ROCm release allows an override to another major version",
-            ));
+            obstacle = Some(Reason::Unsettled(Question::OverrideAcrossMajors));
         }
     }
     if machine.env.keys().any(|name| {
         name.strip_prefix(OVERRIDE)
             .is_some_and(|node| !node.is_empty())
     }) {
-        obstacle = Some(Reason::Unsettled(
-            "which GPU a per-node HSA_OVERRIDE_GFX_VERSION applies to",
-        ));
+        obstacle = Some(Reason::Unsettled(Question::PerNodeOverride));
     }
     let Some(arch) = AmdArch::find(processor) else {
         return (gpu.clone(), obstacle);
@@ -224,7 +217,7 @@ fn overridden(value: &str) -> Option<&'static AmdArch> {
 }
 
 /// The override that names this processor.
-pub(super) fn override_value(processor: &str) -> Option<String> {
+pub fn override_value(processor: &str) -> Option<String> {
     let digits = processor.strip_prefix("gfx")?;
     let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
     let both = u8::from_str_radix(rest, 16).ok()?;

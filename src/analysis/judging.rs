@@ -1,0 +1,148 @@
+//! Asks the rules, reads what they lack, and asks again.
+
+use rayon::prelude::*;
+
+use super::Analysis;
+use crate::{
+    inventory::ImageRef,
+    progress::{Cancelled, Progress},
+    verdict::{
+        self, Depth, Facts, FileFacts, Inquiry, Judgement, Observations, Policy, Setting, Want,
+    },
+};
+
+/// Fewer groups than this, over all settings, are judged on the calling thread.
+const WORTH_THREADS: usize = 4096;
+
+/// Judges one input under one policy, and gathers the damage that it meets on the way.
+pub(super) struct Judge<'a> {
+    pub analysis: &'a Analysis,
+    pub policy: &'a Policy,
+    pub observations: Observations,
+    pub progress: &'a Progress,
+}
+
+enum Attempt {
+    /// With the damaged images that the rules asked about.
+    Done(Judgement, Vec<ImageRef>),
+    /// By file.
+    Wanting(Vec<(usize, Want)>),
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(
+        analysis: &'a Analysis,
+        policy: &'a Policy,
+        observations: &Observations,
+        progress: &'a Progress,
+    ) -> Self {
+        let mut observations = observations.clone();
+        if analysis.was_read_whole {
+            observations.damaged.extend(analysis.damaged_images());
+        }
+        Self {
+            analysis,
+            policy,
+            observations,
+            progress,
+        }
+    }
+
+    /// One judgement for each setting. Damage that one of them brings to light counts for all,
+    /// so that their order changes nothing.
+    pub fn judge(
+        &mut self,
+        settings: &[Setting],
+        depth: Depth,
+    ) -> Result<Vec<Judgement>, Cancelled> {
+        loop {
+            let (judgements, damaged): (Vec<_>, Vec<_>) =
+                self.settle(settings, depth)?.into_iter().unzip();
+            let known = self.observations.damaged.len();
+            self.observations
+                .damaged
+                .extend(damaged.into_iter().flatten());
+            if self.observations.damaged.len() == known {
+                return Ok(judgements);
+            }
+        }
+    }
+
+    /// The wants of all settings are read together, so that each image is read once.
+    fn settle(
+        &self,
+        settings: &[Setting],
+        depth: Depth,
+    ) -> Result<Vec<(Judgement, Vec<ImageRef>)>, Cancelled> {
+        let groups: usize = self
+            .analysis
+            .groups
+            .iter()
+            .map(|groups| groups.all.len())
+            .sum();
+        let mut attempts: Vec<_> = settings
+            .iter()
+            .map(|_| Attempt::Wanting(Vec::new()))
+            .collect();
+        loop {
+            let retry = |(attempt, setting): (&mut Attempt, &Setting)| {
+                if matches!(attempt, Attempt::Wanting(_)) {
+                    *attempt = self.attempt(setting, depth);
+                }
+            };
+            if settings.len() * groups < WORTH_THREADS {
+                attempts.iter_mut().zip(settings).for_each(retry);
+            } else {
+                attempts.par_iter_mut().zip(settings).for_each(retry);
+            }
+
+            let mut wants = Vec::new();
+            for attempt in &mut attempts {
+                if let Attempt::Wanting(wanted) = attempt {
+                    wants.append(wanted);
+                }
+            }
+            if wants.is_empty() {
+                break;
+            }
+            self.analysis.fetch(wants, self.progress)?;
+        }
+        self.progress.check()?;
+        let done = attempts.into_iter().filter_map(|attempt| match attempt {
+            Attempt::Done(judgement, damaged) => Some((judgement, damaged)),
+            Attempt::Wanting(_) => None,
+        });
+        Ok(done.collect())
+    }
+
+    fn attempt(&self, setting: &Setting, depth: Depth) -> Attempt {
+        let analysis = self.analysis;
+        let files: Vec<_> = (analysis.files().iter().enumerate())
+            .map(|(index, file)| FileFacts {
+                index,
+                file,
+                groups: &analysis.groups[index],
+                facts: Facts::new(file, &analysis.caches[index]),
+            })
+            .collect();
+        let inquiry = Inquiry {
+            setting,
+            policy: self.policy,
+            observations: &self.observations,
+            depth,
+        };
+        let judgement = verdict::judge(&files, &analysis.inventory, inquiry);
+
+        let (mut wants, mut damaged) = (Vec::new(), Vec::new());
+        for FileFacts { index, facts, .. } in files {
+            let (wanted, met) = facts.finish();
+            wants.extend(wanted.into_iter().map(|want| (index, want)));
+            damaged.extend(met.into_iter().map(|image| ImageRef { file: index, image }));
+        }
+        if wants.is_empty() {
+            Attempt::Done(judgement, damaged)
+        } else {
+            Attempt::Wanting(wants)
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! The words for each finding and each waiver.
+
+use itertools::Itertools;
+
+use super::{
+    reasons::explain,
+    words::{and_list, count},
+};
+use crate::{
+    analysis::{Analysis, GpuResult},
+    catalog::DriverError,
+    inventory::{Problem, Target},
+    verdict::{Bearing, Evidence, Finding, Part, ReportedError, Setting, Subject, Waiver},
+};
+
+/// What was found, with the name of what it is about. It can follow a colon, or stand alone.
+pub fn message(analysis: &Analysis, result: &GpuResult, finding: &Finding) -> String {
+    let name = subject_name(analysis, finding.subject);
+    let part = match finding.subject {
+        Subject::Part { file, part } => Some((file, &result.judgement.files[file].parts[part].0)),
+        _ => None,
+    };
+    let problems = finding
+        .subject
+        .file()
+        .map_or(&[][..], |file| &analysis.files()[file].problems);
+    let units = |number| {
+        let noun = part.map_or("image", |(file, part)| unit_noun(analysis, file, part));
+        format!("{} of {name}", count(number, noun))
+    };
+    match &finding.evidence {
+        Evidence::MachineFault(fault) => fault.message.clone(),
+        Evidence::MachineError { name } => {
+            finding.error.map_or_else(|| format!("The text reports {name}"), error_meaning)
+        }
+        Evidence::GpuHidden {} => {
+            "A *_VISIBLE_DEVICES variable hides this GPU, so it does not count for the machine".to_owned()
+        }
+        Evidence::GpuMayBeHidden {} => {
+            "A *_VISIBLE_DEVICES variable hides some GPUs, and the description does not tell which".to_owned()
+        }
+        Evidence::EveryGpuHidden { variables } => {
+            format!("Every GPU that it could use is hidden by {}", variables.join(" and "))
+        }
+        Evidence::RuntimeTooNew { needs, driver } => {
+            format!("{name} links to the CUDA {} runtime, which does not start on a CUDA {driver} driver", needs.major)
+        }
+
+        Evidence::UnreadableFile {} => {
+            format!("{name} cannot be read: {}", problems.iter().map(|problem| &problem.message).join("; "))
+        }
+        Evidence::DamagedFile { .. } => {
+            format!("{name} is damaged{}", problems.first().map(place_of_damage).unwrap_or_default())
+        }
+        Evidence::DamagedSpareImages { images } => {
+            format!("{name} has damage in {} that this GPU does not take", count(*images, "image"))
+        }
+
+        Evidence::ReadyMade(_)
+        | Evidence::NeedsJit(_)
+        | Evidence::NoImage(_)
+        | Evidence::ImageRefused(_)
+        | Evidence::ImageTooNew(_)
+        | Evidence::NoJitCompiler(_)
+        | Evidence::GpuUnsupported(_)
+        | Evidence::ImageInDoubt(_)
+        | Evidence::DamagedImage(_) => part.map_or_else(String::new, |(file, part)| {
+            let cause = cause_of(analysis, file, part, &result.setting);
+            format!("{name} has {}: {cause}", units_with_targets(analysis, file, part))
+        }),
+        Evidence::OtherVendor {} => format!("{name} is for another vendor's GPUs"),
+        Evidence::CodeInKpack { archives } if archives.is_empty() => {
+            format!("{name} keeps its GPU code in kpack archives")
+        }
+        Evidence::CodeInKpack { archives } => {
+            format!("{name} keeps its GPU code in kpack archives: {}", and_list(archives, 4))
+        }
+
+        Evidence::TrialConfirmed { units: tried } => format!("the driver did as predicted with {}", units(*tried)),
+        Evidence::TrialLoaded { units: loaded } => format!("the driver loaded {} in a trial", units(*loaded)),
+        Evidence::TrialRefused { units: refused } => format!("the driver refused {} in a trial", units(*refused)),
+        Evidence::TrialBrokeDown { units: tried } => {
+            format!("the driver crashed or hung over {} in a trial", units(*tried))
+        }
+
+        Evidence::GpuNotInData {} => {
+            "This GPU is newer than our data, or not in it; it is judged by the general rules".to_owned()
+        }
+        Evidence::DriverNotInData { newest } => {
+            format!("This driver is newer than our data, which ends at CUDA {newest}; it is judged by the general rules")
+        }
+        Evidence::DriverAssumed { driver } => {
+            format!("No driver was given, so we assumed the newest that supports this GPU (CUDA {driver})")
+        }
+        Evidence::DriverRange { oldest, newest } => {
+            format!("This Jetson driver comes with CUDA {oldest} to {newest}, and the verdict is for all of them")
+        }
+        Evidence::RocmAssumed {} => "No ROCm version was given, so we assumed the newest".to_owned(),
+        Evidence::GpuOverridden { processor } => format!(
+            "HSA_OVERRIDE_GFX_VERSION passes this GPU off as {processor}; that such code loads does not prove that it runs correctly"
+        ),
+        Evidence::CpuFeaturesUnchecked {} => {
+            "We do not read which instruction set a CPU binary needs; only a trial load shows that this CPU takes it".to_owned()
+        }
+    }
+}
+
+/// A clause on why something does not count.
+pub fn waiver_note(waiver: Waiver) -> &'static str {
+    match waiver {
+        Waiver::NoKernels => "it has no kernels",
+        Waiver::OtherVendor => "it is for another vendor's GPUs",
+        Waiver::Overruled => "a trial load showed otherwise",
+        Waiver::PickedByLibrary | Waiver::ExtraInData => "the library picks its kernels per GPU",
+        Waiver::ArchSpecific => "it is architecture-specific code for other GPUs",
+        Waiver::ForNewerGpus => "it is one of a few that are only for newer GPUs",
+        Waiver::NamedForOtherGpus => "its kernels are named for another GPU generation",
+        Waiver::NamedForOtherProcessor => "it is named for another processor",
+        Waiver::LittleToCompile => "it has too little to compile to be noticed",
+        Waiver::MayNeverLoad => "nothing shows that it is ever loaded",
+    }
+}
+
+/// What an error in a pasted text means, and what the input has to do with it.
+pub fn reported_error(reported: &ReportedError) -> String {
+    let (meaning, fix) = (error_meaning(reported.error), reported.error.fix);
+    match reported.bearing {
+        Bearing::Predicted => format!("{meaning}. That is what we predict"),
+        Bearing::OfTheMachine => {
+            format!("{meaning}. That is a fault of the machine, not of this file. {fix}")
+        }
+        Bearing::Unexplained => {
+            format!(
+                "{meaning}. This file does not explain it: check the other libraries that the program loads"
+            )
+        }
+        Bearing::Different => {
+            format!("{meaning}. We predict a different failure, so there may be two faults")
+        }
+        Bearing::Unjudged => format!("{meaning}. {fix}"),
+    }
+}
+
+fn error_meaning(error: &DriverError) -> String {
+    format!(
+        "The text reports error {} ({}), which means: {}",
+        error.code, error.name, error.cause
+    )
+}
+
+/// The last part of its path. Empty for the machine and the GPU.
+pub(super) fn subject_name(analysis: &Analysis, subject: Subject) -> &str {
+    match subject {
+        Subject::Machine | Subject::Gpu => "",
+        Subject::Program(index) => analysis.inventory.programs[index].name(),
+        Subject::File(file) | Subject::Part { file, .. } => analysis.files()[file].name(),
+    }
+}
+
+fn place_of_damage(problem: &Problem) -> String {
+    match problem.offset {
+        Some(offset) => format!(" at offset {offset} ({offset:#x}); {}", problem.message),
+        None => format!("; {}", problem.message),
+    }
+}
+
+/// `fatbin`, `bundle`, or `image` where there is no container.
+pub(super) fn unit_noun(analysis: &Analysis, file: usize, part: &Part) -> &'static str {
+    let file = &analysis.files()[file];
+    let unit = &file.units[part.units[0]];
+    match file.images[unit.images[0]].container {
+        Some(_) => unit.runtime.unit_noun(),
+        None => "image",
+    }
+}
+
+/// `2 fatbins with sm_70 and sm_80`.
+pub(super) fn units_with_targets(analysis: &Analysis, file: usize, part: &Part) -> String {
+    let targets = analysis
+        .targets(file, part)
+        .iter()
+        .map(Target::label)
+        .unique();
+    format!(
+        "{} with {}",
+        count(part.units.len(), unit_noun(analysis, file, part)),
+        and_list(targets, 16)
+    )
+}
+
+/// A clause on why a part fares as it does, by the rules alone.
+pub(super) fn cause_of(analysis: &Analysis, file: usize, part: &Part, setting: &Setting) -> String {
+    let (choice, targets) = (&part.choice, analysis.targets(file, part));
+    let winner = choice.winner.map(|winner| &targets[winner]);
+    let reason = choice
+        .cause
+        .as_ref()
+        .or(choice.winner.map(|winner| &choice.reasons[winner]));
+    reason
+        .map(|reason| explain(reason, winner, targets, setting).to_string())
+        .unwrap_or_default()
+}

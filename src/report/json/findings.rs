@@ -1,0 +1,58 @@
+//! A finding in the document of `check`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    analysis::{Analysis, GpuResult},
+    report::findings::message,
+    verdict::{Basis, Effect, Evidence, Finding, Step, Subject, Waiver},
+};
+
+/// One thing that a check found.
+#[derive(Clone, Serialize, JsonSchema)]
+pub(super) struct ListedFinding<'a> {
+    /// The `code`, which is stable, and the `evidence`, whose fields depend on the code.
+    #[serde(flatten)]
+    evidence: &'a Evidence,
+    /// Where on the way to the GPU.
+    step: Step,
+    /// What it does to the verdict. A waived finding is a note.
+    effect: Effect,
+    /// How we know.
+    basis: Basis,
+    /// Why it is only a note. Null if it was not waived.
+    waiver: Option<Waiver>,
+    /// The path of the file or program that it is about. Null for the machine and the GPU.
+    file: Option<&'a str>,
+    /// The driver's code for it, where that is known.
+    error: Option<i32>,
+    /// In words, which may change from one release to the next.
+    message: String,
+}
+
+impl<'a> ListedFinding<'a> {
+    /// `None` for code that is ready-made: `groups` lists that.
+    pub fn new(analysis: &'a Analysis, result: &GpuResult, finding: &'a Finding) -> Option<Self> {
+        let effect = match result.judgement.effect_of(finding) {
+            _ if matches!(finding.evidence, Evidence::ReadyMade(_)) => return None,
+            Effect::Runs => Effect::Note,
+            effect => effect,
+        };
+        let file = match finding.subject {
+            Subject::Machine | Subject::Gpu => None,
+            Subject::Program(index) => Some(&analysis.inventory.programs[index].path),
+            Subject::File(file) | Subject::Part { file, .. } => Some(&analysis.files()[file].path),
+        };
+        Some(Self {
+            evidence: &finding.evidence,
+            step: finding.step,
+            effect,
+            basis: finding.basis,
+            waiver: finding.waiver,
+            file: file.map(String::as_str),
+            error: finding.error.map(|error| error.code),
+            message: message(analysis, result, finding),
+        })
+    }
+}

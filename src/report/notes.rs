@@ -1,0 +1,181 @@
+//! What an answer says below its headline: further causes, what to expect, and what was assumed.
+
+use itertools::Itertools;
+
+use super::{
+    findings::{message, waiver_note},
+    summary::{deciding_fault, input_clause},
+    words::{count, size},
+};
+use crate::{
+    analysis::{Analysis, Assessment, GpuResult},
+    inventory::Vendor,
+    verdict::{
+        Effect, Evidence, Finding, Judgement, Step, Subject, SyclError, Verdict, Visibility, Waiver,
+    },
+};
+
+pub fn notes(analysis: &Analysis, assessment: &Assessment, result: &GpuResult) -> Vec<String> {
+    let judgement = &result.judgement;
+    let refuses_jit =
+        assessment.policy.rejects(judgement.verdict) && judgement.verdict == Verdict::Jit;
+    itertools::chain!(
+        further_causes(analysis, result),
+        refuses_jit
+            .then(|| "Only ready-made code was asked for, so this is a negative answer".to_owned()),
+        expected_errors(analysis, judgement),
+        confirmations(judgement),
+        inferred_files(judgement),
+        compilation(analysis, result),
+        hidden_twins(assessment, result),
+        general_notes(analysis, result),
+    )
+    .collect()
+}
+
+/// The headline has room for one cause: a fault of the machine, or else the input's own.
+fn further_causes(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
+    let judgement = &result.judgement;
+    let in_headline = deciding_fault(judgement);
+    let mut causes = (judgement.general.iter())
+        .filter(|finding| finding.subject.is_hardware() && finding.is_trouble())
+        .filter(|finding| !in_headline.is_some_and(|told| std::ptr::eq(told, *finding)))
+        .map(|finding| message(analysis, result, finding))
+        .collect_vec();
+    if in_headline.is_some() && judgement.input_verdict < Verdict::Jit && !result.gpus.is_empty() {
+        causes.extend(
+            input_clause(analysis, result).map(|clause| format!("Apart from that, {clause}")),
+        );
+    }
+    causes
+}
+
+fn expected_errors(analysis: &Analysis, judgement: &Judgement) -> Vec<String> {
+    let is_forecast = |finding: &&Finding| match (finding.subject, &finding.evidence) {
+        _ if !finding.verdict().is_negative() => false,
+        (_, Evidence::MachineError { .. }) => false,
+        // A program that stops earlier never gets to this error.
+        (Subject::Part { file, part }, _) => {
+            judgement.files[file].parts[part].1.error == finding.error
+        }
+        _ => true,
+    };
+    let numbered = (judgement
+        .findings()
+        .filter(is_forecast)
+        .filter_map(|finding| finding.error))
+    .sorted_by_key(|error| error.code)
+    .filter_map(|error| {
+        Some(format!(
+            "{} ({}), \"{}\"",
+            error.code,
+            error.name,
+            error.texts.first()?
+        ))
+    });
+    let of_sycl = (judgement.deciding_parts())
+        .filter(|(_, _, standing)| standing.is_missing())
+        .filter_map(|(file, part, _)| {
+            SyclError::of(analysis.groups[file].all[part.group].runtime, &part.choice)
+        })
+        .sorted()
+        .filter_map(sycl_text)
+        .map(|text| format!("\"{text}\""));
+    numbered
+        .chain(of_sycl)
+        .dedup()
+        .map(|error| format!("Expect error {error}"))
+        .collect()
+}
+
+/// What a SYCL program prints, where its runtime notices at all.
+fn sycl_text(error: SyclError) -> Option<&'static str> {
+    match error {
+        SyclError::MissingAspect => Some("Required aspect ... is not supported on the device"),
+        SyclError::InvalidBinary => Some("UR_RESULT_ERROR_INVALID_BINARY"),
+        SyclError::NoImage => Some("No kernel named ... was found"),
+        SyclError::UnnoticedFeature => None,
+    }
+}
+
+fn confirmations(judgement: &Judgement) -> Option<String> {
+    let tried = judgement
+        .findings()
+        .filter(|finding| finding.step == Step::TrialLoad);
+    let confirmed = tried.filter_map(|finding| match finding.evidence {
+        Evidence::TrialConfirmed { units } => Some(units),
+        _ => None,
+    });
+    Some(format!(
+        "{} confirmed the prediction",
+        count(confirmed.sum1()?, "trial load")
+    ))
+}
+
+/// A lone file says so itself.
+fn inferred_files(judgement: &Judgement) -> Option<String> {
+    let inferred = judgement
+        .counted_files()
+        .filter(|(_, file)| file.grounds.is_inferred())
+        .count();
+    (inferred > 0 && judgement.files.len() > 1).then(|| {
+        format!(
+            "For {}, the verdict is inferred from how the library is built",
+            count(inferred, "file")
+        )
+    })
+}
+
+fn compilation(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
+    let judgement = &result.judgement;
+    let bytes = analysis.jit_bytes(judgement);
+    let what = if result.setting.vendor() == Some(Vendor::Nvidia) {
+        "PTX"
+    } else {
+        "portable code"
+    };
+    let counted = (bytes > 0 && judgement.verdict != Verdict::Fails).then(|| {
+        format!(
+            "The driver has up to {} of {what} to compile, which slows the first start",
+            size(bytes)
+        )
+    });
+    let trifles = (analysis.files().iter().zip(&judgement.files))
+        .filter(|(_, judged)| judged.waiver == Some(Waiver::LittleToCompile))
+        .map(|(file, _)| {
+            format!(
+                "{} compiles a few kilobytes at first use, too little to count",
+                file.name()
+            )
+        });
+    counted.into_iter().chain(trifles).collect()
+}
+
+fn hidden_twins(assessment: &Assessment, result: &GpuResult) -> Option<String> {
+    let visibility = Visibility::of(&assessment.machine);
+    let hidden = result
+        .gpus
+        .iter()
+        .filter(|&&gpu| visibility[gpu] == Visibility::Hidden)
+        .count();
+    (1..result.gpus.len()).contains(&hidden).then(|| {
+        format!(
+            "A *_VISIBLE_DEVICES variable hides {hidden} of these {} GPUs",
+            result.gpus.len()
+        )
+    })
+}
+
+/// The machine's faults are listed once for all of its GPUs, and not here.
+fn general_notes(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
+    let note = |finding: &Finding| match finding.waiver {
+        _ if matches!(finding.evidence, Evidence::MachineFault(_)) => None,
+        Some(waiver) => Some(format!(
+            "{}, but {}",
+            message(analysis, result, finding),
+            waiver_note(waiver)
+        )),
+        None => (finding.effect == Effect::Note).then(|| message(analysis, result, finding)),
+    };
+    result.judgement.general.iter().filter_map(note).collect()
+}

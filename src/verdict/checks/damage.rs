@@ -1,0 +1,90 @@
+//! Damage that could change the answer.
+
+use rustc_hash::FxHashSet;
+
+use super::Units;
+use crate::{
+    inventory::File,
+    verdict::{
+        Basis, Effect, Evidence, Finding, Fix, Reason, Step, Subject,
+        case::{Case, CaseFile},
+    },
+};
+
+pub fn check(case: &Case) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for file in &case.files {
+        findings.extend(in_listing(file));
+        findings.extend(in_parts(file));
+        findings.extend(in_spare_images(case, file));
+    }
+    findings
+}
+
+/// What was lost may have held a unit that does not fit, or the code that seems to be absent.
+fn in_listing(file: &CaseFile) -> Option<Finding> {
+    let doubt = |evidence| {
+        Finding::new(
+            evidence,
+            Step::GpuCode,
+            Subject::File(file.index),
+            Effect::Unknown,
+        )
+    };
+    match file.file.problems.len() {
+        0 => None,
+        _ if file.file.format == File::UNREADABLE => Some(doubt(Evidence::UnreadableFile {})),
+        problems => Some(doubt(Evidence::DamagedFile { problems }).with_fix(Fix::ReplaceFile)),
+    }
+}
+
+fn in_parts(file: &CaseFile) -> impl Iterator<Item = Finding> {
+    let damaged = file
+        .relevant_parts()
+        .filter(|(_, part)| part.choice.cause == Some(Reason::Damaged));
+    damaged.map(|(index, part)| {
+        let subject = Subject::Part {
+            file: file.index,
+            part: index,
+        };
+        // Headers show the one kind of damage, and only unpacking the other.
+        let basis = if file.group(part).damaged {
+            Basis::Rule
+        } else {
+            Basis::Observed
+        };
+        Finding::new(
+            Evidence::DamagedImage(Units::of(file, part)),
+            Step::GpuCode,
+            subject,
+            Effect::Unknown,
+        )
+        .with_basis(basis)
+        .with_fix(Fix::ReplaceFile)
+    })
+}
+
+fn in_spare_images(case: &Case, file: &CaseFile) -> Option<Finding> {
+    let mut spare: FxHashSet<usize> = case.observations.damaged_in(file.index).collect();
+    if spare.is_empty() {
+        return None;
+    }
+    for (_, part) in file.relevant_parts() {
+        let Some(winner) = part.choice.winner else {
+            continue;
+        };
+        for &unit in part.units.iter() {
+            spare.remove(&file.file.units[unit].images[winner]);
+        }
+    }
+    let evidence = Evidence::DamagedSpareImages {
+        images: spare.len(),
+    };
+    let note = Finding::new(
+        evidence,
+        Step::GpuCode,
+        Subject::File(file.index),
+        Effect::Note,
+    );
+    (!spare.is_empty()).then(|| note.with_basis(Basis::Observed))
+}

@@ -1,0 +1,51 @@
+//! Whether the machine's variables hide this GPU, or every GPU that the input could use.
+
+use crate::{
+    catalog::DriverError,
+    inventory::Vendor,
+    machine::{Machine, VISIBILITY_VARIABLES},
+    verdict::{Effect, Evidence, Finding, Fix, Step, Subject, Visibility, case::Case},
+};
+
+/// The same number in CUDA and HIP.
+const NO_DEVICE: i32 = 100;
+
+pub fn check(case: &Case) -> Vec<Finding> {
+    let (setting, machine) = (case.setting, &*case.setting.machine);
+    let note = |evidence| Finding::new(evidence, Step::Driver, Subject::Gpu, Effect::Note);
+    let finding = match (setting.visibility, setting.vendor()) {
+        (Visibility::Visible, _) => return Vec::new(),
+        (Visibility::Uncertain, _) => note(Evidence::GpuMayBeHidden {}),
+        (Visibility::Hidden, Some(vendor))
+            if hides_all(machine, vendor) && case.needs_driver_of(vendor) =>
+        {
+            every_gpu_hidden(machine, vendor)
+        }
+        (Visibility::Hidden, _) => note(Evidence::GpuHidden {}),
+    };
+    vec![finding]
+}
+
+fn hides_all(machine: &Machine, vendor: Vendor) -> bool {
+    let mut gpus = machine.gpus.iter().zip(Visibility::of(machine));
+    gpus.all(|(gpu, visibility)| gpu.vendor() != Some(vendor) || visibility == Visibility::Hidden)
+}
+
+fn every_gpu_hidden(machine: &Machine, vendor: Vendor) -> Finding {
+    let variables: Vec<_> = VISIBILITY_VARIABLES
+        .into_iter()
+        .filter(|(of, name)| *of == vendor && machine.env.contains_key(*name))
+        .map(|(_, name)| name)
+        .collect();
+    let fix = Fix::UnsetVariable {
+        name: variables.join(" "),
+    };
+    Finding::new(
+        Evidence::EveryGpuHidden { variables },
+        Step::Driver,
+        Subject::Machine,
+        Effect::Fails,
+    )
+    .with_error(DriverError::find(vendor, NO_DEVICE))
+    .with_fix(fix)
+}

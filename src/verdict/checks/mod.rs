@@ -1,0 +1,170 @@
+//! The checks. Each is a pure function from a case to findings, in a file of its own.
+
+mod assumptions;
+mod cuda_runtime;
+mod damage;
+mod hidden_gpus;
+mod images;
+mod machine_faults;
+mod trials;
+
+pub use images::Units;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Finding, case::Case};
+use crate::{inventory::Version, machine::Fault};
+
+const CHECKS: &[fn(&Case) -> Vec<Finding>] = &[
+    machine_faults::check,
+    hidden_gpus::check,
+    cuda_runtime::check,
+    damage::check,
+    images::check,
+    trials::check,
+    assumptions::check,
+];
+
+pub(super) fn run(case: &Case) -> impl Iterator<Item = Finding> {
+    CHECKS.iter().flat_map(|check| check(case))
+}
+
+/// What a check found. The name of a variant is the finding's code, which scripts depend on.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[serde(tag = "code", content = "evidence", rename_all = "kebab-case")]
+pub enum Evidence {
+    /// Detection, or a tool in the description, shows something wrong with the machine.
+    MachineFault(Fault),
+    /// The description holds an error that no input can cause.
+    MachineError {
+        /// Such as `CUDA_ERROR_SYSTEM_DRIVER_MISMATCH`.
+        name: &'static str,
+    },
+
+    /// A variable hides this GPU, so it does not count for the machine.
+    GpuHidden {},
+    /// A variable hides some GPUs, and the description does not tell which.
+    GpuMayBeHidden {},
+    /// Variables hide every GPU of the vendor that the input is for.
+    EveryGpuHidden {
+        /// Their names.
+        variables: Vec<&'static str>,
+    },
+
+    /// The file links to a CUDA runtime that does not start on this driver.
+    RuntimeTooNew {
+        /// The oldest driver that the runtime takes, as a CUDA version.
+        needs: Version,
+        /// This driver's CUDA version.
+        driver: Version,
+    },
+
+    /// The file cannot be opened.
+    UnreadableFile {},
+    /// Part of the file could not be listed, and may have held code that does not fit.
+    DamagedFile {
+        /// How many places are damaged.
+        problems: usize,
+    },
+    /// The image that this GPU takes is damaged, or some beside it could not be listed.
+    DamagedImage(Units),
+    /// Images are damaged that this GPU does not take.
+    DamagedSpareImages {
+        /// How many.
+        images: usize,
+    },
+
+    /// An image is ready-made for this GPU.
+    #[schemars(skip)]
+    ReadyMade(Units),
+    /// The driver must compile or link the code first.
+    NeedsJit(Units),
+    /// No image fits this GPU.
+    NoImage(Units),
+    /// The runtime settles on an image, or would but for a variable, and does not load it.
+    ImageRefused(Units),
+    /// An image fits, in a form that only a newer driver or ROCm takes.
+    ImageTooNew(Units),
+    /// Only PTX fits, and the driver is installed without its compiler.
+    NoJitCompiler(Units),
+    /// The driver, as it is set up, does not serve this GPU at all.
+    GpuUnsupported(Units),
+    /// Whether an image loads turns on a fact that is not known.
+    ImageInDoubt(Units),
+    /// The file's code is all for another vendor's GPUs.
+    OtherVendor {},
+    /// The file keeps its code in kpack archives, which are not opened.
+    CodeInKpack {
+        /// Where the file looks for them.
+        archives: Vec<String>,
+    },
+
+    /// The driver did as predicted.
+    TrialConfirmed {
+        /// How many units were tried.
+        units: usize,
+    },
+    /// The driver loaded code that was predicted to fail, or was in doubt.
+    TrialLoaded {
+        /// How many units it loaded.
+        units: usize,
+    },
+    /// The driver refused code that was predicted to load, or was in doubt.
+    TrialRefused {
+        /// How many units it refused.
+        units: usize,
+    },
+    /// The driver crashed or hung over the code.
+    TrialBrokeDown {
+        /// Over how many units.
+        units: usize,
+    },
+
+    /// The GPU is not in our tables, and is judged by the general rules.
+    GpuNotInData {},
+    /// The driver is newer than our tables, and is judged by the general rules.
+    DriverNotInData {
+        /// The newest CUDA version that they have.
+        newest: Version,
+    },
+    /// No driver was given.
+    DriverAssumed {
+        /// The CUDA version of the newest that supports the GPU, which is assumed.
+        driver: Version,
+    },
+    /// A Jetson's driver number stands for several CUDA versions.
+    DriverRange {
+        /// The first of them.
+        oldest: Version,
+        /// The last.
+        newest: Version,
+    },
+    /// No ROCm version was given, so the newest is assumed.
+    RocmAssumed {},
+    /// `HSA_OVERRIDE_GFX_VERSION` passes the GPU off as another.
+    GpuOverridden {
+        /// Such as `gfx1030`.
+        processor: String,
+    },
+    /// Which instruction set a CPU binary needs is not read.
+    CpuFeaturesUnchecked {},
+}
+
+impl Evidence {
+    /// It only restates what the runtime chooses, so the parts tell all that it does.
+    pub fn follows_from_choice(&self) -> bool {
+        matches!(
+            self,
+            Self::ReadyMade(_)
+                | Self::NeedsJit(_)
+                | Self::NoImage(_)
+                | Self::ImageRefused(_)
+                | Self::ImageTooNew(_)
+                | Self::NoJitCompiler(_)
+                | Self::GpuUnsupported(_)
+                | Self::ImageInDoubt(_)
+                | Self::DamagedImage(_)
+                | Self::OtherVendor {}
+        )
+    }
+}

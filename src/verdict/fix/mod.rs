@@ -1,0 +1,128 @@
+//! What could turn a verdict that is not good enough.
+//!
+//! A check knows the fix to the input for what it found. Changes to the machine are only
+//! candidates: the caller judges the whole machine again with each, and offers what helps.
+
+mod input;
+mod machine;
+
+pub(super) use input::{for_choice, with_older_toolkit};
+pub use machine::{ROCM_STEPS, machine_changes, show_only};
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+
+use crate::{
+    inventory::{Vendor, Version},
+    machine::Fault,
+};
+
+/// One thing to do. `report` has the words.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[schemars(transform = allow_shared_kinds)]
+pub enum Fix {
+    /// Take variables out of the environment.
+    UnsetVariable {
+        /// Their names, with a space between.
+        name: String,
+    },
+    /// Put a variable into the environment.
+    SetVariable {
+        /// Such as `HSA_XNACK`.
+        name: String,
+        /// Such as `1`.
+        value: String,
+    },
+    /// Mend a fault of the machine, as that fault says.
+    RepairFault {
+        /// As in `machine_problems`.
+        fault: Fault,
+    },
+    /// Remove the cause of an error that the description reports.
+    RepairError {
+        /// Its name, such as `CUDA_ERROR_SYSTEM_NOT_READY`.
+        error: &'static str,
+    },
+    /// Install the part of the driver that compiles PTX.
+    InstallJitCompiler,
+    /// Use the machine's own driver library in place of a forward-compatibility one.
+    RemoveCompatLibrary,
+    /// Install this driver or a later one.
+    UpgradeDriver {
+        /// Its CUDA version.
+        cuda: Version,
+        /// Its Linux number.
+        driver: String,
+    },
+    /// Go back to this driver's branch.
+    DowngradeDriver {
+        /// Its CUDA version.
+        cuda: Version,
+        /// Its Linux number.
+        driver: String,
+    },
+    /// Install this ROCm release or a later one.
+    UpgradeRocm {
+        /// Such as `6.4`.
+        rocm: Version,
+    },
+    /// Build the CUDA code again.
+    Rebuild {
+        /// The target to add, such as `sm_90`.
+        arch: String,
+        /// The option that adds it in nvcc.
+        gencode: String,
+        /// The value that adds it in CMake.
+        cmake_cuda_architectures: String,
+        /// The value that adds it in a PyTorch extension.
+        torch_cuda_arch_list: String,
+        /// The oldest toolkit that can build the target.
+        toolkit: Option<Version>,
+        /// The newest whose output this machine loads; `null` for any.
+        newest_toolkit: Option<Version>,
+        /// The driver cannot unpack zstd.
+        without_zstd: bool,
+        /// The files have code for the GPU already, in a form that this driver does not take.
+        has_arch: bool,
+    },
+    /// Build the HIP or OpenMP code again.
+    #[serde(rename = "rebuild")]
+    RebuildOffload {
+        /// The value to add to `--offload-arch`.
+        offload_arch: String,
+        /// The newest that this ROCm loads; `null` for any.
+        code_object_version: Option<u8>,
+    },
+    /// Build the SYCL code again.
+    #[serde(rename = "rebuild")]
+    RebuildSycl {
+        /// The value to add to `-fsycl-targets`.
+        sycl_target: String,
+    },
+    /// Build again without compressing the bundles.
+    #[serde(rename = "rebuild")]
+    RebuildUncompressed,
+    /// Change the kernels so that they do without a feature of the device.
+    AvoidFeature {
+        /// Such as `fp64`.
+        feature: String,
+    },
+    /// The files have no code for this vendor's GPUs.
+    OtherBuild {
+        /// `null` for a CPU.
+        vendor: Option<Vendor>,
+    },
+    /// Find out which GPU it is.
+    IdentifyGpu,
+    /// Get an undamaged copy.
+    ReplaceFile,
+    /// Ask the real driver.
+    TrialLoad,
+}
+
+/// Several variants are of the kind `rebuild`, so a fix may match more than one of them.
+fn allow_shared_kinds(schema: &mut Schema) {
+    if let Some(variants) = schema.remove("oneOf") {
+        schema.insert("anyOf".to_owned(), variants);
+    }
+}

@@ -1,0 +1,282 @@
+//! Divides a file's groups into the parts that fare alike in one setting.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use itertools::Itertools;
+
+use super::{
+    Choice, Depth, FileFacts, Group, Inquiry, Outcome, Reason, Setting, pattern::Pattern, select,
+    with_toolkit,
+};
+use crate::inventory::{Arch, ImageRef, Placement, Runtime};
+
+/// The units of one group that fare alike. Most groups are one part; payloads can split one.
+#[derive(Debug, Clone)]
+pub struct Part {
+    /// Index into the file's groups.
+    pub group: usize,
+    /// Indices into the file's units.
+    pub units: Arc<[usize]>,
+    /// What the runtime makes of each unit.
+    pub choice: Choice,
+    /// False for link input, loose images and another runtime's code, beside code that a program
+    /// would load on this GPU. No check looks at such a part.
+    pub is_relevant: bool,
+    /// False only where the units were read, and have none.
+    pub has_kernels: bool,
+}
+
+pub(super) struct Division {
+    pub parts: Vec<Part>,
+    /// The file has code to load, and all of it is for other vendors.
+    pub is_foreign: bool,
+    /// How the file is taken to use its units.
+    pub pattern: Pattern,
+}
+
+impl Division {
+    pub fn of(input: &FileFacts, inquiry: Inquiry) -> Self {
+        let groups = input.groups;
+        let runtimes = runtimes_for_gpu(input, inquiry.setting);
+        let is_foreign = runtimes.is_empty() && groups.primary().next().is_some();
+        let pattern = applicable_pattern(input, inquiry, is_foreign);
+        let divider = Divider { input, inquiry };
+        if let Some(parts) = divider.deciding_parts(pattern) {
+            return Self {
+                parts,
+                is_foreign,
+                pattern,
+            };
+        }
+
+        let mut parts = Vec::with_capacity(groups.all.len());
+        for (index, group) in groups.all.iter().enumerate() {
+            let is_relevant = group.is_primary && (is_foreign || runtimes.contains(&group.runtime));
+            if is_relevant || inquiry.depth == Depth::Explained {
+                divider.add_parts(index, is_relevant, &mut parts);
+            }
+        }
+        let parts = divider.split_off_empty_units(parts, pattern);
+        Self {
+            parts,
+            is_foreign,
+            pattern,
+        }
+    }
+}
+
+fn runtimes_for_gpu(input: &FileFacts, setting: &Setting) -> Vec<Runtime> {
+    let groups = input.groups.primary();
+    groups
+        .filter(|group| setting.is_anonymous() || group.has_code_for(setting.vendor()))
+        .map(|group| group.runtime)
+        .dedup()
+        .collect()
+}
+
+/// The patterns are guesses about CUDA libraries, but for that of loose images, which is for any.
+fn applicable_pattern(input: &FileFacts, inquiry: Inquiry, is_foreign: bool) -> Pattern {
+    let is_nvidia = inquiry.setting.arch.as_ref().and_then(Arch::sm).is_some();
+    match input.groups.pattern {
+        _ if inquiry.policy.strict || is_foreign => Pattern::Whole,
+        pattern if is_nvidia || pattern == Pattern::OnePerGpu => pattern,
+        _ => Pattern::Whole,
+    }
+}
+
+struct Divider<'a> {
+    input: &'a FileFacts<'a>,
+    inquiry: Inquiry<'a>,
+}
+
+impl Divider<'_> {
+    fn has_damaged_images(&self) -> bool {
+        self.inquiry
+            .observations
+            .damaged_in(self.input.index)
+            .next()
+            .is_some()
+    }
+
+    /// Where the widest group settles the verdict, thousands of other units need not be read.
+    fn deciding_parts(&self, pattern: Pattern) -> Option<Vec<Part>> {
+        let Pattern::Widest(widest) = pattern else {
+            return None;
+        };
+        let is_observed = self.has_damaged_images() || !self.inquiry.observations.trials.is_empty();
+        if self.inquiry.depth == Depth::Explained || is_observed {
+            return None;
+        }
+        let mut parts = Vec::new();
+        self.add_parts(widest, true, &mut parts);
+        let all_fail = parts
+            .iter()
+            .all(|part| part.choice.outcome == Outcome::Fails);
+        (!all_fail).then_some(parts)
+    }
+
+    fn add_parts(&self, index: usize, is_relevant: bool, parts: &mut Vec<Part>) {
+        let group = &self.input.groups.all[index];
+        let mut choice = self.choose(group);
+        choice.depends_on_toolkit &= is_relevant;
+        let part = |(choice, units)| Part {
+            group: index,
+            units,
+            choice,
+            is_relevant,
+            has_kernels: true,
+        };
+        match choice.selected() {
+            Some(winner) if choice.depends_on_toolkit || self.has_damaged_images() => {
+                parts.extend(
+                    self.split_by_payload(group, &choice, winner)
+                        .into_iter()
+                        .map(part),
+                );
+            }
+            _ => parts.push(part((choice, group.units.clone()))),
+        }
+    }
+
+    fn select(&self, group: &Group) -> Choice {
+        select(
+            group.runtime,
+            group.placement,
+            &group.targets,
+            self.inquiry.setting,
+        )
+    }
+
+    fn choose(&self, group: &Group) -> Choice {
+        let mut choice = self.select(group);
+        if group.device_linked && choice.winner.is_none() {
+            choice = self.relink(choice);
+        }
+        if group.damaged && choice.cause != Some(Reason::OtherVendor) {
+            choice = choice.blocked(Reason::Damaged);
+        }
+        choice
+    }
+
+    /// The driver links device code again if no image fits, and it can use every relocatable fatbin.
+    fn relink(&self, choice: Choice) -> Choice {
+        let setting = self.inquiry.setting;
+        if setting.obstacle.is_some() || setting.disable_jit.is_some() {
+            return choice;
+        }
+        let worst_input = (self.input.groups.all.iter())
+            .filter(|group| {
+                group.runtime == Runtime::Cuda && group.placement == Placement::Relocatable
+            })
+            .map(|group| self.select(group))
+            .min_by_key(|input| (input.outcome, input.winner.is_some()));
+        match worst_input {
+            Some(input) if input.outcome.loads() => Choice {
+                outcome: Outcome::Jit,
+                cause: Some(Reason::Relinked),
+                error: None,
+                ..choice
+            },
+            Some(Choice {
+                winner: Some(_),
+                cause: Some(cause),
+                ..
+            }) => choice.blocked(cause),
+            _ => choice,
+        }
+    }
+
+    /// The chosen image may be damaged in one unit, or from a toolkit that is too new.
+    fn split_by_payload(
+        &self,
+        group: &Group,
+        choice: &Choice,
+        winner: usize,
+    ) -> Vec<(Choice, Arc<[usize]>)> {
+        let (mut by_toolkit, mut damaged) = (BTreeMap::<_, Vec<usize>>::new(), Vec::new());
+        for &unit in group.units.iter() {
+            let image = self.input.file.units[unit].images[winner];
+            if self.inquiry.observations.damaged.contains(&ImageRef {
+                file: self.input.index,
+                image,
+            }) {
+                damaged.push(unit);
+            } else {
+                let toolkit = choice
+                    .depends_on_toolkit
+                    .then(|| self.input.facts.toolkit(image));
+                by_toolkit.entry(toolkit.flatten()).or_default().push(unit);
+            }
+        }
+
+        let mut alike: Vec<(Choice, Vec<usize>)> = Vec::new();
+        for (toolkit, units) in by_toolkit {
+            let settled = match toolkit {
+                Some(toolkit) => with_toolkit(choice.clone(), toolkit, self.inquiry.setting),
+                None => choice.clone(),
+            };
+            match alike.last_mut().filter(|(last, _)| *last == settled) {
+                Some((_, known)) => known.extend(units),
+                None => alike.push((settled, units)),
+            }
+        }
+        if !damaged.is_empty() {
+            alike.push((choice.clone().blocked(Reason::Damaged), damaged));
+        }
+        alike
+            .into_iter()
+            .map(|(choice, units)| (choice, units.into_iter().sorted().collect()))
+            .collect()
+    }
+
+    /// Link stubs and sources without device code leave units with no kernels, built for the
+    /// default target. They are looked for only where they could change the verdict.
+    fn split_off_empty_units(&self, parts: Vec<Part>, pattern: Pattern) -> Vec<Part> {
+        let facts = &self.input.facts;
+        let is_needed = |part: &Part| {
+            part.is_relevant && pattern.needs_all_of(&self.input.groups.all[part.group])
+        };
+        let needed = || parts.iter().filter(|part| is_needed(part));
+        if needed().map(|part| part.choice.outcome).all_equal() {
+            return parts;
+        }
+        // Of the units that load, it only matters whether any has kernels.
+        let [any_native, any_jit] = [Outcome::Native, Outcome::Jit].map(|outcome| {
+            let alike = needed().filter(|part| part.choice.outcome == outcome);
+            facts.any_has_kernels(alike.flat_map(|part| part.units.iter().copied()))
+        });
+
+        let mut split = Vec::with_capacity(parts.len());
+        for part in &parts {
+            let whole = |has_kernels| Part {
+                has_kernels,
+                ..part.clone()
+            };
+            match part.choice.outcome {
+                _ if !is_needed(part) => split.push(whole(true)),
+                Outcome::Native => split.push(whole(any_native)),
+                Outcome::Jit => split.push(whole(any_jit)),
+                Outcome::Fails | Outcome::Unknown => {
+                    let (with, without): (Vec<_>, Vec<_>) = part
+                        .units
+                        .iter()
+                        .partition(|&&unit| facts.has_kernels(unit).unwrap_or(true));
+                    for (units, has_kernels) in [(with, true), (without, false)] {
+                        if !units.is_empty() {
+                            split.push(Part {
+                                units: units.into(),
+                                ..whole(has_kernels)
+                            });
+                        }
+                    }
+                }
+            }
+        }
+        // A file with no kernels at all is judged by what it has.
+        if split.iter().any(|part| is_needed(part) && part.has_kernels) {
+            split
+        } else {
+            parts
+        }
+    }
+}

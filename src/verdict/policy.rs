@@ -1,0 +1,59 @@
+//! What the user asks of a verdict. Every command and the window take the same one.
+
+use std::path::MAIN_SEPARATOR;
+
+use globset::{Glob, GlobSet};
+
+use super::{Verdict, Waiver};
+
+/// A glob is tried on every run of a path's parts, which takes quadratic time.
+const MAX_PATH_PARTS: usize = 64;
+
+/// What is judged, how leniently, and which verdicts are good enough.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Policy {
+    /// No waiver that is a guess applies.
+    pub strict: bool,
+    /// Code that the driver must compile is not good enough.
+    pub native_only: bool,
+    /// A file or member is left out if one of these matches its path, or any run of its parts.
+    pub exclude: Vec<Glob>,
+}
+
+impl Policy {
+    /// Whether the verdict is a yes.
+    pub fn accepts(&self, verdict: Verdict) -> bool {
+        verdict == Verdict::Runs || verdict == Verdict::Jit && !self.native_only
+    }
+
+    /// Whether the verdict is a no. `unknown` and `none` are neither.
+    pub fn rejects(&self, verdict: Verdict) -> bool {
+        verdict.is_negative() || verdict == Verdict::Jit && self.native_only
+    }
+
+    pub(super) fn allows(&self, waiver: Waiver) -> bool {
+        !(self.strict && waiver.is_guess())
+    }
+
+    /// Tells whether a path is left out.
+    pub fn exclusion(&self) -> impl Fn(&str) -> bool + Sync + use<> {
+        let globs = GlobSet::new(&self.exclude).unwrap_or_default();
+        move |path| !globs.is_empty() && runs_of_parts(path).any(|run| globs.is_match(run))
+    }
+}
+
+/// `a`, `a/b` and `b` for `a/b`.
+fn runs_of_parts(path: &str) -> impl Iterator<Item = &str> {
+    let separators = move || {
+        path.match_indices(['/', MAIN_SEPARATOR])
+            .map(|(at, _)| at)
+            .take(MAX_PATH_PARTS)
+    };
+    let starts = [0].into_iter().chain(separators().map(|at| at + 1));
+    starts.flat_map(move |start| {
+        let ends = separators()
+            .chain([path.len()])
+            .filter(move |&end| end > start);
+        ends.map(move |end| &path[start..end])
+    })
+}

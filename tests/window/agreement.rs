@@ -1,0 +1,44 @@
+//! The window gives the verdict that the command line does.
+
+use std::{fs, process::Command};
+
+use proptest::prelude::*;
+
+use crate::{
+    Window,
+    support::generated::{config, libraries, machine_text},
+};
+
+proptest! {
+    #![proptest_config(config(12))]
+
+    #[test]
+    fn the_banner_and_the_copied_summary_say_what_check_says(
+        libraries in libraries(),
+        machine in machine_text(),
+        strict: bool,
+    ) {
+        let mut window = Window::new();
+        let (dist, description) = (window.folder.path().join("dist"), window.folder.path().join("machine.txt"));
+        fs::create_dir(&dist).unwrap();
+        for (index, library) in libraries.iter().enumerate() {
+            fs::write(dist.join(format!("lib{index}.so")), library.bytes()).unwrap();
+        }
+        fs::write(&description, machine).unwrap();
+        let mut check = Command::new(env!("CARGO_BIN_EXE_fatscope"));
+        check.args(["check", "--json"]).args(strict.then_some("--strict")).arg(&dist).arg("--machine").arg(&description);
+        let document: serde_json::Value = serde_json::from_slice(&check.output().unwrap().stdout).unwrap();
+
+        window.drop_files(&[dist, description]);
+        if strict {
+            window.click("Verdict");
+            window.click("Strict");
+        }
+        window.click("Copy summary");
+        for result in document["results"].as_array().unwrap() {
+            window.expect(&[result["summary"].as_str().unwrap()]);
+            let verdict = format!("**{}**", result["verdict"].as_str().unwrap());
+            prop_assert!(window.clipboard().contains(&verdict), "{}", window.clipboard());
+        }
+    }
+}
