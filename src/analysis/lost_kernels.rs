@@ -85,7 +85,7 @@ fn has_failing_part(judgement: &Judgement) -> bool {
 fn number_names(kernels: &[KernelPair]) -> FxHashMap<usize, usize> {
     let mut numbers = FxHashMap::default();
     for (number, pair) in kernels.iter().enumerate() {
-        let (old, new) = pair.clone().or_default();
+        let (old, new) = pair.or_default();
         numbers.extend(
             old.iter()
                 .chain(new)
