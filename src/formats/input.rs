@@ -118,6 +118,7 @@ fn named_program(path: &Path, contents: &Contents) -> Program {
         libraries: libraries.collect(),
         is_named: true,
         is_executable: contents.is_executable,
+        ..Program::default()
     }
 }
 

@@ -5,7 +5,7 @@ use std::{fmt, ops::Range, path::PathBuf, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Image, Source, Stamp, Version};
+use super::{Compiler, Image, Membership, Package, Source, Stamp, Version};
 
 /// All that was found in the inputs, from headers alone.
 #[derive(Debug, Default)]
@@ -14,10 +14,11 @@ pub struct Inventory {
     pub files: Vec<File>,
     /// How many others were read.
     pub without_gpu_code: usize,
-    /// Files with no GPU code of their own: those that link to a CUDA runtime, wherever they were
-    /// found, and those that the user named and that link to any GPU library.
+    /// Every executable and shared library without GPU code of its own, wherever it was found.
     pub programs: Vec<Program>,
-    /// The files on disk that the files and programs come from.
+    /// Every package that was found, with or without GPU code, in a stable order.
+    pub packages: Vec<Package>,
+    /// The files on disk that were named, or that hold GPU code or a user of a CUDA runtime.
     pub stamps: Vec<(PathBuf, Stamp)>,
 }
 
@@ -44,6 +45,10 @@ pub struct File {
     pub links: Links,
     /// It can be started, as opposed to a library, an object or an archive.
     pub is_executable: bool,
+    /// `None` if no package claims it.
+    pub membership: Option<Membership>,
+    /// Set if it is a compiler of GPU code.
+    pub compiler: Option<Compiler>,
 }
 
 /// A run of bytes in a file that wraps images, such as one fatbin.
@@ -137,7 +142,7 @@ pub struct Problem {
     pub message: String,
 }
 
-/// What a file needs from other files.
+/// What a file needs from other files, and offers to them.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Links {
     /// Their file names, such as `libcublas.so.12`, in the order in which it names them.
@@ -148,22 +153,45 @@ pub struct Links {
     pub cuda_runtime: Option<Version>,
     /// Set if its device code lives in kpack archives.
     pub kpack_archives: Option<Vec<String>>,
+    /// What others ask for it by: its soname, a DLL's export name, or the end of an install name.
+    pub soname: Option<String>,
+    /// The file names of all the libraries that it links to, in the order in which it names them.
+    pub needed: Vec<String>,
+    /// `None` if it has no GPU code, exports no C function, or is the only input.
+    pub exports: Option<Exports>,
 }
 
-/// A program or library that has no GPU code of its own, but links to a GPU library.
-#[derive(Debug, Clone)]
+/// The C functions that a library exports, by which builds of one library are known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Exports {
+    /// Of the set of their names, without those that begin with `_` or `?`, as mangled ones do.
+    pub digest: u64,
+    /// The set is nothing but `PyInit_` functions.
+    pub is_python_module_only: bool,
+}
+
+/// A program or shared library that has no GPU code of its own.
+#[derive(Debug, Clone, Default)]
 pub struct Program {
     /// For a member, the package's path and then its own.
     pub path: String,
-    /// As in [`Links`]. `None` only if it is named.
+    /// As in [`Links`].
     pub cuda_runtime: Option<Version>,
     /// Each GPU library that it needs, and where that was found beside it or on its run path.
     /// Empty unless it is named.
     pub libraries: Vec<(String, Option<PathBuf>)>,
-    /// The user named this very file, not a folder or package that holds it.
+    /// It links to a GPU library, and the user named this very file, not what holds it.
     pub is_named: bool,
     /// An ELF executable or PIE, a PE that is no DLL, or a Mach-O executable; not a library.
     pub is_executable: bool,
+    /// As in [`Links`].
+    pub soname: Option<String>,
+    /// As in [`Links`].
+    pub needed: Vec<String>,
+    /// Set if it is a compiler of GPU code.
+    pub compiler: Option<Compiler>,
+    /// `None` if no package claims it.
+    pub membership: Option<Membership>,
 }
 
 impl Inventory {

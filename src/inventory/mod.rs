@@ -20,27 +20,31 @@ macro_rules! string_conversions {
 }
 
 mod arch;
+mod compiler;
 mod feature;
 mod file;
 mod image;
 mod image_error;
 mod kernel;
 mod linkage;
+mod package;
 mod parse_error;
 mod source;
 mod version;
 
 pub use arch::{Arch, Gfx, Sm, Suffix, Vendor};
+pub use compiler::{Compiler, CompilerKind};
 pub use feature::Feature;
 pub use file::{
-    Container, ContainerFormat, File, ImageRef, Inventory, Links, Placement, Problem, Program,
-    Runtime, Unit,
+    Container, ContainerFormat, Exports, File, ImageRef, Inventory, Links, Placement, Problem,
+    Program, Runtime, Unit,
 };
 pub use image::{Build, Compression, Image, Kind, Packing, SyclBackend, SyclLabel, Target};
 pub use image_error::{ImageError, StreamDamage};
 pub(crate) use kernel::Names;
 pub use kernel::{Kernel, Name, Payload};
 pub use linkage::Linkage;
+pub use package::{Membership, Package, PackageKind, Requirement};
 pub use parse_error::ParseError;
 pub use source::{Base, Blob, Decoded, Place, Source, Stamp};
 pub use version::Version;

@@ -55,6 +55,7 @@ impl Contents {
             libraries: Vec::new(),
             is_named: false,
             is_executable: file.is_executable,
+            ..Program::default()
         });
         Self {
             without_gpu_code: 1,

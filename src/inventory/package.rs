@@ -1,0 +1,64 @@
+//! The packages that files come from, as their own metadata describes them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Version;
+
+/// An installed package, or an archive that is one. Its texts come from files and are not trusted.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Package {
+    /// A Python name is normalised as PEP 503 says; others are as their metadata spells them.
+    pub name: String,
+    /// As its metadata spells it.
+    pub version: String,
+    /// Whose metadata describes it.
+    pub kind: PackageKind,
+    /// What holds it, in the form of [`File::path`](super::File::path): the site-packages folder,
+    /// the prefix, the root file system, or the archive itself.
+    pub root: String,
+    /// How many files its metadata lists or its archive holds.
+    pub file_count: usize,
+    /// In the order of its metadata.
+    pub requires: Vec<Requirement>,
+    /// One of its `.py` files, outside tests, defines a kernel with `@triton.jit`.
+    pub has_triton_kernels: bool,
+    /// The CUDA version that the `version.py` of a top-level module says it was built for.
+    pub cuda: Option<Version>,
+}
+
+/// The packaging systems whose metadata is read.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum PackageKind {
+    /// A wheel, or a `dist-info` or `egg-info` folder.
+    Python,
+    /// A conda archive, or an entry in a prefix's `conda-meta`.
+    Conda,
+    /// A `.deb`, or an entry in dpkg's database.
+    Debian,
+    /// An `.rpm`.
+    Rpm,
+}
+
+/// Another package that a package asks for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Requirement {
+    /// Spelled like the name of a package of the same kind.
+    pub name: String,
+    /// Such as `==12.8.90`, or empty.
+    pub specifier: String,
+    /// It is asked for only with an extra, or is one of several alternatives.
+    pub is_optional: bool,
+}
+
+/// A file's place in its package.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Membership {
+    /// Index into [`Inventory::packages`](super::Inventory::packages).
+    pub package: usize,
+    /// Within the package's root, with `/` between its parts.
+    pub path: String,
+}
