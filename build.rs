@@ -47,6 +47,11 @@ const ASSETS: &[Asset] = &[
         ("vendor", Variant("Vendor")), ("code", Literal), ("name", Literal), ("texts", List),
         ("blame", Variant("Blame")), ("cause", Literal), ("fix", Literal),
     ]),
+    ("libraries", "VendorLibrary", &[("start", Literal), ("role", Variant("LibraryRole")), ("namespaces", List)]),
+    ("packages", "KnownPackage", &[
+        ("name", Literal), ("has_variants", Flag), ("checks_features", Flag), ("compiles_at_run_time", Flag),
+        ("oldest_gpu", Optional(&Literal)), ("follows", Optional(&Literal)),
+    ]),
     ("products", "Product", &[("vendor", Variant("Vendor")), ("arch", Literal), ("series", Optional(&Literal)), ("names", List)]),
 ];
 

@@ -67,13 +67,20 @@ impl Assessment {
         self.results.iter().filter(|result| !result.gpus.is_empty())
     }
 
-    /// The findings on the machine, programs and whole files that hold whichever GPU is used,
+    /// The findings on the machine, packages, programs and whole files that hold whichever GPU is used,
     /// and the result that they were taken from.
-    pub fn common_findings(&self) -> impl Iterator<Item = (&GpuResult, &Finding)> {
-        let holds_for = |finding: &Finding, result: &GpuResult| {
-            let alike = match finding.subject.file() {
-                Some(file) => &result.judgement.files[file].findings,
-                None => &result.judgement.general,
+    pub fn common_findings<'a>(
+        &'a self,
+        analysis: &'a Analysis,
+    ) -> impl Iterator<Item = (&'a GpuResult, &'a Finding)> {
+        let holds_for = move |finding: &Finding, result: &GpuResult| {
+            let alike = match (
+                finding.subject.file(),
+                analysis.layout.package_of(finding.subject),
+            ) {
+                (Some(file), _) => &result.judgement.files[file].findings,
+                (None, Some(package)) => &result.judgement.packages[package].findings,
+                (None, None) => &result.judgement.general,
             };
             alike.iter().any(|other| {
                 (other.subject, &other.evidence, other.verdict())

@@ -131,7 +131,7 @@ impl<'a> Judge<'a> {
             observations: &self.observations,
             depth,
         };
-        let judgement = verdict::judge(&files, &analysis.inventory, inquiry);
+        let judgement = verdict::judge(&analysis.inventory, &analysis.layout, &files, inquiry);
 
         let (mut wants, mut damaged) = (Vec::new(), Vec::new());
         for FileFacts { index, facts, .. } in files {

@@ -142,10 +142,7 @@ impl Analysis {
             .chain([Column::Newest]);
         let grid = |vendor, columns, rows| Grid {
             vendor,
-            is_relevant: self
-                .groups
-                .iter()
-                .any(|groups| groups.have_code_for(vendor)),
+            is_relevant: self.layout.has_code_for(vendor),
             columns,
             rows,
         };

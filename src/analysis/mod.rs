@@ -32,7 +32,7 @@ use crate::{
     formats::{self, limits},
     inventory::{File, Image, Inventory, Names, Source},
     progress::{Cancelled, Progress},
-    verdict::{Groups, Policy},
+    verdict::{Groups, Layout, Policy},
 };
 
 /// An inventory, and all that its payloads have told us so far.
@@ -42,6 +42,8 @@ pub struct Analysis {
     pub inventory: Inventory,
     /// For each file.
     pub groups: Vec<Groups>,
+    /// How the files and packages hang together.
+    pub layout: Layout,
     caches: Vec<payloads::Cache>,
     names: Names,
     /// It is small, so every payload was read on opening.
@@ -100,8 +102,10 @@ impl Analysis {
         let is_at_hand = |file: &File| file.source.as_ref().is_some_and(Source::is_at_hand);
         let was_read_whole = unpacked <= limits::SMALL_INPUT_BYTES && files().all(is_at_hand);
         let cache = |file| payloads::Cache::for_file(file, was_read_whole);
+        let groups: Vec<_> = inventory.files.iter().map(Groups::of).collect();
         let analysis = Self {
-            groups: inventory.files.iter().map(Groups::of).collect(),
+            layout: Layout::of(&inventory, &groups),
+            groups,
             caches: inventory.files.iter().map(cache).collect(),
             names: Names::default(),
             was_read_whole,

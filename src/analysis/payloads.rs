@@ -11,9 +11,9 @@ use sha2::{Digest, Sha256};
 use super::{Analysis, ImageRef};
 use crate::{
     formats::{self, SourceReader},
-    inventory::{File, ImageError, Payload, Problem, Version},
+    inventory::{File, ImageError, Kind, Payload, Problem, Version},
     progress::{Cancelled, Progress},
-    verdict::{Known, Observations, Read, Want},
+    verdict::{Known, Observations, PtxHead, Read, Want},
 };
 
 /// Less work than this is done on the calling thread.
@@ -31,6 +31,7 @@ struct ImageSlot {
     payload: OnceLock<Box<Result<Payload, ImageError>>>,
     /// What the image's first bytes tell of its toolkit.
     toolkit_in_head: OnceLock<Option<Version>>,
+    ptx_head: OnceLock<Option<PtxHead>>,
     sha256: OnceLock<[u8; 32]>,
 }
 
@@ -76,6 +77,13 @@ impl Known for Cache {
             (_, Read::Damaged) => Read::Damaged,
             (_, Read::NotYet) => Read::NotYet,
         }
+    }
+
+    fn ptx_head(&self, image: usize) -> Read<Option<PtxHead>> {
+        self.slots[image]
+            .ptx_head
+            .get()
+            .map_or(Read::NotYet, |head| Read::Sound(*head))
     }
 }
 
@@ -200,18 +208,20 @@ impl Analysis {
         wants: Vec<(usize, Want)>,
         progress: &Progress,
     ) -> Result<(), Cancelled> {
-        let (mut payloads, mut toolkits) = (Vec::new(), Vec::new());
+        let (mut payloads, mut toolkits, mut ptx) = (Vec::new(), Vec::new(), Vec::new());
         for (file, want) in wants {
             match want {
                 Want::Payload(image) => payloads.push(ImageRef { file, image }),
                 Want::Toolkit(image) => toolkits.push(ImageRef { file, image }),
+                Want::PtxHead(image) => ptx.push(ImageRef { file, image }),
             }
         }
-        for list in [&mut payloads, &mut toolkits] {
+        for list in [&mut payloads, &mut toolkits, &mut ptx] {
             list.sort_unstable();
             list.dedup();
         }
         self.read_payloads_of(&payloads, progress)?;
+        self.for_each_image(&ptx, progress, |at, reader| _ = self.ptx_head(at, reader))?;
         self.for_each_image(&toolkits, progress, |at, reader| {
             let image = self.image(at);
             let mut from_head =
@@ -228,6 +238,24 @@ impl Analysis {
                 self.read_payload(at, false, reader);
             }
         })
+    }
+
+    /// `None` for any other kind of image, and where the text cannot be read.
+    pub(super) fn ptx_head(&self, at: ImageRef, reader: &mut SourceReader) -> Option<PtxHead> {
+        let image = self.image(at);
+        let mut from_head = |len| {
+            let stated = formats::ptx_target(&reader.head(&image.source, len).ok()?)?;
+            Some(PtxHead {
+                target: stated.sm()?,
+                isa: stated.isa?,
+            })
+        };
+        // A licence may come before the first directive.
+        let read = || {
+            (image.target.kind == Kind::Ptx && image.is_readable())
+                .then(|| from_head(512).or_else(|| from_head(256 << 10)))?
+        };
+        *self.slot(at).ptx_head.get_or_init(read)
     }
 
     fn slot(&self, at: ImageRef) -> &ImageSlot {

@@ -63,6 +63,9 @@ pub enum Command {
     Check {
         #[command(flatten)]
         inputs: Inputs,
+        /// List every package and file, not only those that decide the verdict
+        #[arg(long)]
+        verbose: bool,
         #[command(flatten)]
         policy: PolicyArguments,
 

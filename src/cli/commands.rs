@@ -37,10 +37,17 @@ pub fn run(command: Command) -> Result<Exit, Error> {
         } => list(&inputs.paths, &exclusions.into(), kernels, hash, format),
         Command::Check {
             inputs,
+            verbose,
             policy,
             format,
             machine,
-        } => check(&inputs.paths, &machine.resolve()?, &policy.into(), format),
+        } => check(
+            &inputs.paths,
+            &machine.resolve()?,
+            &policy.into(),
+            verbose,
+            format,
+        ),
         Command::Matrix {
             inputs,
             policy,
@@ -172,6 +179,7 @@ fn check(
     paths: &[PathBuf],
     machine: &Machine,
     policy: &Policy,
+    verbose: bool,
     format: Format,
 ) -> Result<Exit, Error> {
     let analysis = open(paths, Members::Keep, policy)?;
@@ -180,7 +188,7 @@ fn check(
     })?;
     format.print(
         || json::check(&analysis, &assessment),
-        |terminal| terminal.check(&analysis, &assessment),
+        |terminal| terminal.check(&analysis, &assessment, verbose),
     )?;
     warn_of_problems(&analysis);
     Ok(exit_with_damage(

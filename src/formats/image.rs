@@ -88,6 +88,12 @@ pub fn read_payload(
     Ok(payload)
 }
 
+/// What PTX states in its first lines. The last of these bytes may be half of a line.
+pub fn ptx_target(head: &[u8]) -> Option<Target> {
+    let whole_lines = &head[..memchr::memrchr(b'\n', head)?];
+    ptx::identify(Bytes::new(whole_lines))?.ok()
+}
+
 /// The toolkit that built a cubin, if its first bytes tell. For the newer ABI only the major
 /// version is sure, which is all that a driver looks at.
 pub fn toolkit_from_head(head: &[u8]) -> Option<Version> {

@@ -25,7 +25,7 @@ mod storage;
 
 pub use fields::Field;
 pub(crate) use fields::{HeaderKind, header_fields};
-pub(crate) use image::{content, read_payload, toolkit_from_head};
+pub(crate) use image::{content, ptx_target, read_payload, toolkit_from_head};
 pub use input::{Members, open, open_embedded};
 pub use intel::spirv::disassemble as disassemble_spirv;
 pub(crate) use nvidia::ptx::text as ptx_text;

@@ -1,9 +1,12 @@
 //! The compilers that packages bring along to build kernels at run time.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::Version;
 
 /// A program or library that compiles GPU code.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Compiler {
     /// Which one it is.
     pub kind: CompilerKind,
@@ -12,7 +15,8 @@ pub struct Compiler {
 }
 
 /// The compilers that are recognised.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum CompilerKind {
     /// NVIDIA's library that compiles CUDA C++.
     Nvrtc,

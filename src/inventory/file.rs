@@ -253,6 +253,11 @@ impl File {
         last_part(&self.path)
     }
 
+    /// What other files link to it by.
+    pub fn library_name(&self) -> &str {
+        self.links.soname.as_deref().unwrap_or(self.name())
+    }
+
     /// What `--image` takes: the image's number, after the file's short path if it has one.
     pub fn image_id(&self, index: usize) -> String {
         let separator = if self.short_path.is_empty() { "" } else { ":" };

@@ -6,6 +6,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
+use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize, Serializer};
@@ -27,6 +28,61 @@ pub struct Payload {
     pub undefined: Vec<Name>,
     /// Further facts of the format, as label and value.
     pub details: Vec<(&'static str, String)>,
+    /// What the kernels' names have in common, worked out when a rule first asks.
+    pub families: Families,
+}
+
+/// The namespaces and templates of a payload's kernels.
+#[derive(Debug, Clone, Default)]
+pub struct Families {
+    namespaces: OnceLock<Vec<Box<str>>>,
+    /// `None` stands for a kernel that is no instance of a template.
+    templates: OnceLock<Vec<Option<Box<str>>>>,
+}
+
+impl Payload {
+    /// It was read, and defines no entry point.
+    pub fn has_no_kernels(&self) -> bool {
+        self.kernels.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    /// Of its kernels.
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        self.kernels.iter().flatten().map(|kernel| &kernel.name)
+    }
+
+    /// The outermost namespaces of its kernels, each once.
+    pub fn namespaces(&self) -> &[Box<str>] {
+        let find = || {
+            self.names()
+                .filter_map(Name::namespace)
+                .unique()
+                .map(Box::from)
+                .collect()
+        };
+        self.families.namespaces.get_or_init(find)
+    }
+
+    fn templates(&self) -> &[Option<Box<str>>] {
+        let find = || {
+            self.names()
+                .map(Name::instance_of)
+                .unique()
+                .map(|name| name.map(Box::from))
+                .collect()
+        };
+        self.families.templates.get_or_init(find)
+    }
+
+    /// The templates that its kernels are instances of, each once.
+    pub fn instantiated(&self) -> impl Iterator<Item = &str> {
+        self.templates().iter().flatten().map(Box::as_ref)
+    }
+
+    /// Every kernel is an instance of a template.
+    pub fn has_only_templates(&self) -> bool {
+        self.templates().iter().all(Option::is_some)
+    }
 }
 
 /// An entry point and its resources. Sizes are in bytes, and a value is null or absent where
@@ -120,6 +176,20 @@ impl Name {
         brackets
             .find(|&at| !name[at..].starts_with("(anonymous"))
             .map_or(name, |end| &name[..end])
+    }
+
+    /// The template, if this is an instance of one.
+    pub fn instance_of(&self) -> Option<&str> {
+        let template = self.template();
+        let (_, rest) = self.demangled().split_once(template)?;
+        rest.starts_with('<').then_some(template)
+    }
+
+    /// The `at` of `at::native::fill`. It is read from the mangled name, which is far cheaper.
+    pub fn namespace(&self) -> Option<&str> {
+        let nested = self.mangled().strip_prefix("_ZN")?;
+        let digits = nested.bytes().take_while(u8::is_ascii_digit).count();
+        nested[digits..].get(..nested[..digits].parse().ok()?)
     }
 
     /// Equal for equal names from one [`Names`], and far cheaper to hash than the text.

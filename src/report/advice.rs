@@ -172,6 +172,9 @@ fn wording(fix: &Fix, setting: &Setting) -> Wording {
             vendor: Some(vendor),
         } => Wording::plain(format!("Use a build for {vendor} GPUs")),
         Fix::OtherBuild { vendor: None } => Wording::plain("Use a build for this device"),
+        Fix::OtherRelease { of } => Wording::plain(format!(
+            "Install a release of {of} that supports this GPU and driver"
+        )),
         Fix::IdentifyGpu => Wording {
             text: format!("Ask for the output of {QUERY_GPU} (AMD: rocminfo; Intel: sycl-ls)"),
             lead: Some("Choose the GPU above, or ask for the output of".to_owned()),

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use super::{
     Advice,
     describe::judged_gpu_name,
-    findings::{cause_of, message, unit_noun, units_with_targets, waiver_note},
+    findings::{cause_of, message, package_name, unit_noun, units_with_targets, waiver_note},
     notes::notes,
-    summary::{file_clause, headline},
-    words::count,
+    summary::{file_clause, headline, package_clause},
+    words::{and_list, count},
 };
 use crate::{
     analysis::{Analysis, Assessment, GpuResult},
@@ -34,8 +34,25 @@ pub struct Answer {
     pub notes: Vec<String>,
     /// Cheapest first.
     pub fixes: Vec<Advice>,
-    /// Worst first.
+    /// Those that have GPU code or compile some: the ones that count first, and of those the worst.
+    pub packages: Vec<PackageAnswer>,
+    /// All that have GPU code or a problem, in the same order.
     pub files: Vec<FileAnswer>,
+}
+
+/// What there is to say of one package on one GPU.
+#[derive(Debug, Clone)]
+pub struct PackageAnswer {
+    /// Its place in the inventory.
+    pub index: usize,
+    /// Such as `torch 2.8.0`.
+    pub name: String,
+    /// The package's own.
+    pub verdict: Verdict,
+    /// Whether it has a say in the GPU's verdict.
+    pub counted: bool,
+    /// The chief cause of its verdict, as a clause.
+    pub summary: String,
 }
 
 /// What there is to say of one file on one GPU.
@@ -45,6 +62,8 @@ pub struct FileAnswer {
     pub index: usize,
     /// As it was found.
     pub path: String,
+    /// Its package's place in the inventory.
+    pub package: Option<usize>,
     /// The file's own.
     pub verdict: Verdict,
     /// Whether it has a say in the GPU's verdict.
@@ -68,6 +87,36 @@ pub struct PartAnswer {
     pub text: String,
     /// All that are missing, or those of one skipped unit.
     pub kernels: Vec<Name>,
+}
+
+impl Answer {
+    /// The packages that a short account names.
+    pub fn counted_packages(&self) -> impl Iterator<Item = &PackageAnswer> {
+        self.packages.iter().filter(|package| package.counted)
+    }
+
+    /// The files that a short account names. In a package, they are those that keep it from running.
+    pub fn notable_files(&self, package: Option<usize>) -> impl Iterator<Item = &FileAnswer> {
+        let is_notable = move |file: &&FileAnswer| {
+            package.is_none() || file.counted && file.verdict < Verdict::Jit
+        };
+        self.files
+            .iter()
+            .filter(move |file| file.package == package)
+            .filter(is_notable)
+    }
+
+    /// Names the packages that do not count, if there are any.
+    pub fn other_packages_line(&self) -> Option<String> {
+        let others = self
+            .packages
+            .iter()
+            .filter(|package| !package.counted)
+            .map(|package| &package.name);
+        let names = and_list(others, 3);
+        (!names.is_empty())
+            .then(|| format!("Judged only as far as other packages need them: {names}"))
+    }
 }
 
 impl PartAnswer {
@@ -97,6 +146,7 @@ pub fn answers(analysis: &Analysis, assessment: &Assessment) -> Vec<Answer> {
                 .iter()
                 .map(|fix| Advice::new(fix, &result.setting))
                 .collect(),
+            packages: package_answers(analysis, result),
             files: files
                 .sorted_by_key(|file| (!file.counted, file.verdict))
                 .collect(),
@@ -127,6 +177,27 @@ pub fn untold_faults<'a>(assessment: &'a Assessment, answers: &[Answer]) -> Vec<
         .collect()
 }
 
+fn package_answers(analysis: &Analysis, result: &GpuResult) -> Vec<PackageAnswer> {
+    let named = result
+        .judgement
+        .packages
+        .iter()
+        .take(analysis.inventory.packages.len())
+        .enumerate();
+    let answers = named
+        .filter(|(_, package)| package.verdict != Verdict::None)
+        .map(|(index, package)| PackageAnswer {
+            index,
+            name: package_name(analysis, index),
+            verdict: package.verdict,
+            counted: package.counts(),
+            summary: package_clause(analysis, result, index, false).unwrap_or_default(),
+        });
+    answers
+        .sorted_by_cached_key(|package| (!package.counted, package.verdict, package.name.clone()))
+        .collect()
+}
+
 fn file_answer(analysis: &Analysis, result: &GpuResult, index: usize) -> FileAnswer {
     let file = &result.judgement.files[index];
     let is_notable = |standing: &Standing| {
@@ -144,6 +215,10 @@ fn file_answer(analysis: &Analysis, result: &GpuResult, index: usize) -> FileAns
     FileAnswer {
         index,
         path: analysis.files()[index].path.clone(),
+        package: analysis.files()[index]
+            .membership
+            .as_ref()
+            .map(|member| member.package),
         verdict: file.verdict,
         counted: file.counts(),
         summary: file_clause(analysis, result, index),
@@ -170,6 +245,9 @@ fn tally(analysis: &Analysis, index: usize, file: &JudgedFile) -> String {
         _ if file.deciding_parts().any(is_overridden) => " (by a trial load)",
         Grounds::WidestList => {
             " (inferred: the library picks kernels per GPU, so its widest architecture list decides)"
+        }
+        Grounds::FirstUnit => {
+            " (inferred: a vendor's library is linked in, so the first fatbin decides)"
         }
         Grounds::AnyUnit => {
             " (inferred: the library picks among single architectures, so one that fits is enough)"

@@ -6,7 +6,7 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::{
-    Answer, answers,
+    Answer, FileAnswer, answers,
     describe::{driver_line, gpu_name, inventory_line, oldest_driver, policy_line},
     no_code, reported_error,
     words::{count, printable, sentence, size},
@@ -19,6 +19,8 @@ use crate::{
 
 /// How many kernels of a group a ticket names. The page names all that are missing.
 const TICKET_KERNELS: usize = 20;
+/// How many packages, and how many files, a ticket names. The page names all.
+const TICKET_ROWS: usize = 12;
 
 #[derive(Template)]
 #[template(config = "assets/templates/askama.toml", path = "report.html")]
@@ -87,6 +89,14 @@ impl<'a> Report<'a> {
             .iter()
             .any(|answer| answer.verdict != self.verdict)
     }
+}
+
+/// Those in no package, and those that keep a package from running.
+fn ticket_files(answer: &Answer) -> impl Iterator<Item = &FileAnswer> {
+    let packages = answer.counted_packages().map(|package| Some(package.index));
+    packages
+        .chain([None])
+        .flat_map(|package| answer.notable_files(package))
 }
 
 fn machine_lines(assessment: &Assessment) -> Vec<String> {

@@ -4,18 +4,33 @@ use itertools::Itertools;
 
 use super::{
     reasons::explain,
+    summary::file_clause,
     words::{and_list, count},
 };
 use crate::{
     analysis::{Analysis, GpuResult},
     catalog::DriverError,
-    inventory::{Problem, Target},
-    verdict::{Bearing, Evidence, Finding, Part, ReportedError, Setting, Subject, Waiver},
+    inventory::{Compiler, CompilerKind, Problem, Target},
+    verdict::{Bearing, Effect, Evidence, Finding, Part, ReportedError, Setting, Subject, Waiver},
 };
 
 /// What was found, with the name of what it is about. It can follow a colon, or stand alone.
 pub fn message(analysis: &Analysis, result: &GpuResult, finding: &Finding) -> String {
-    let name = subject_name(analysis, finding.subject);
+    message_about(
+        &subject_name(analysis, finding.subject),
+        analysis,
+        result,
+        finding,
+    )
+}
+
+/// The same, with another name for its subject, such as "it".
+pub(super) fn message_about(
+    name: &str,
+    analysis: &Analysis,
+    result: &GpuResult,
+    finding: &Finding,
+) -> String {
     let part = match finding.subject {
         Subject::Part { file, part } => Some((file, &result.judgement.files[file].parts[part].0)),
         _ => None,
@@ -76,6 +91,30 @@ pub fn message(analysis: &Analysis, result: &GpuResult, finding: &Finding) -> St
             format!("{name} keeps its GPU code in kpack archives: {}", and_list(archives, 4))
         }
 
+        Evidence::DeadCore {} => format!("the main code of {name} does not load, and the rest is of no use without it"),
+        Evidence::NeededLibraryFails { library } => format!("{name} needs {library}, which does not load"),
+        Evidence::RequiredLibraryFails { library, file } => {
+            format!("{name} depends on {library}, and {}", file_clause(analysis, result, *file))
+        }
+
+        Evidence::CompilesAtRunTime { compiler: None } => {
+            format!("{name} compiles its kernels at run time, with a compiler that we cannot check here")
+        }
+        Evidence::CompilesAtRunTime { compiler: Some(compiler) } => {
+            let knowing = match finding.effect {
+                Effect::Jit => "knows",
+                Effect::Fails => "does not know",
+                _ => "may not know",
+            };
+            format!("{name} compiles its kernels at run time with {}, which {knowing} this GPU", compiler_name(compiler))
+        }
+        Evidence::GpuTooOldForPackage { oldest } => {
+            format!("{name} compiles its kernels at run time, but only for {oldest} and newer")
+        }
+        Evidence::CompilerHasNoDriver {} => {
+            format!("{name} compiles its kernels at run time, and this driver does not serve the GPU")
+        }
+
         Evidence::TrialConfirmed { units: tried } => format!("the driver did as predicted with {}", units(*tried)),
         Evidence::TrialLoaded { units: loaded } => format!("the driver loaded {} in a trial", units(*loaded)),
         Evidence::TrialRefused { units: refused } => format!("the driver refused {} in a trial", units(*refused)),
@@ -112,12 +151,23 @@ pub fn waiver_note(waiver: Waiver) -> &'static str {
         Waiver::OtherVendor => "it is for another vendor's GPUs",
         Waiver::Overruled => "a trial load showed otherwise",
         Waiver::PickedByLibrary | Waiver::ExtraInData => "the library picks its kernels per GPU",
+        Waiver::VendorCodeLinkedIn => {
+            "it looks like part of a vendor's library, which picks its kernels per GPU"
+        }
         Waiver::ArchSpecific => "it is architecture-specific code for other GPUs",
-        Waiver::ForNewerGpus => "it is one of a few that are only for newer GPUs",
-        Waiver::NamedForOtherGpus => "its kernels are named for another GPU generation",
-        Waiver::NamedForOtherProcessor => "it is named for another processor",
-        Waiver::LittleToCompile => "it has too little to compile to be noticed",
+        Waiver::ForNewerGpus => "it is only for newer GPUs",
+        Waiver::OtherInstances => {
+            "it holds other GPUs' instances of kernel templates that load here too"
+        }
+        Waiver::PackageHasVariants => "this package is known to keep code for some GPUs only",
+        Waiver::OptionalFeature => "the library uses it only on devices that have the feature",
+        Waiver::ForOtherProcessor => "it lies beside a file of kernels for this GPU",
+        Waiver::OtherAlternative => "another build of the same library is opened in its place",
+        Waiver::SideModule => "it looks like an optional module for other GPUs",
+        Waiver::TestInput => "it is input for tests",
         Waiver::MayNeverLoad => "nothing shows that it is ever loaded",
+        Waiver::Dependency => "it matters only through the packages that depend on it",
+        Waiver::CompilesOnDemand => "it compiles kernels only when a program asks for that",
     }
 }
 
@@ -148,13 +198,35 @@ fn error_meaning(error: &DriverError) -> String {
     )
 }
 
-/// The last part of its path. Empty for the machine and the GPU.
-pub(super) fn subject_name(analysis: &Analysis, subject: Subject) -> &str {
+/// `torch 2.8.0`, or the last part of a path. Empty for the machine and the GPU.
+pub(super) fn subject_name(analysis: &Analysis, subject: Subject) -> String {
     match subject {
-        Subject::Machine | Subject::Gpu => "",
-        Subject::Program(index) => analysis.inventory.programs[index].name(),
-        Subject::File(file) | Subject::Part { file, .. } => analysis.files()[file].name(),
+        Subject::Machine | Subject::Gpu => String::new(),
+        Subject::Package(index) => package_name(analysis, index),
+        Subject::Program(index) => analysis.inventory.programs[index].name().to_owned(),
+        Subject::File(file) | Subject::Part { file, .. } => {
+            analysis.files()[file].name().to_owned()
+        }
     }
+}
+
+/// `torch 2.8.0`.
+pub(super) fn package_name(analysis: &Analysis, index: usize) -> String {
+    match analysis.inventory.packages.get(index) {
+        Some(package) => format!("{} {}", package.name, package.version),
+        None => "the program".to_owned(),
+    }
+}
+
+fn compiler_name(compiler: &Compiler) -> String {
+    let name = match compiler.kind {
+        CompilerKind::Nvrtc => "NVRTC",
+        CompilerKind::Ptxas => "ptxas",
+        CompilerKind::Hiprtc => "hipRTC",
+    };
+    compiler
+        .cuda
+        .map_or(name.to_owned(), |cuda| format!("{name} {cuda}"))
 }
 
 fn place_of_damage(problem: &Problem) -> String {

@@ -10,10 +10,11 @@ mod notes;
 mod reasons;
 mod summary;
 pub mod terminal;
+mod waived;
 mod words;
 
 pub use advice::Advice;
-pub use answer::{Answer, FileAnswer, PartAnswer, answers, untold_faults};
+pub use answer::{Answer, FileAnswer, PackageAnswer, PartAnswer, answers, untold_faults};
 pub use describe::{
     column_name, comparison_line, coverage, driver_line, gpu_name, image_facts, inventory_line,
     kernel_facts, machine_line, newly_waived_line, oldest_driver, policy_line, trial_line,

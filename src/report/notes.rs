@@ -3,15 +3,16 @@
 use itertools::Itertools;
 
 use super::{
-    findings::{message, waiver_note},
+    findings::message,
     summary::{deciding_fault, input_clause},
+    waived,
     words::{count, size},
 };
 use crate::{
     analysis::{Analysis, Assessment, GpuResult},
     inventory::Vendor,
     verdict::{
-        Effect, Evidence, Finding, Judgement, Step, Subject, SyclError, Verdict, Visibility, Waiver,
+        Effect, Evidence, Finding, Judgement, Step, Subject, SyclError, Verdict, Visibility,
     },
 };
 
@@ -27,6 +28,7 @@ pub fn notes(analysis: &Analysis, assessment: &Assessment, result: &GpuResult) -
         confirmations(judgement),
         inferred_files(judgement),
         compilation(analysis, result),
+        waived::notes(analysis, result),
         hidden_twins(assessment, result),
         general_notes(analysis, result),
     )
@@ -38,7 +40,7 @@ fn further_causes(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
     let judgement = &result.judgement;
     let in_headline = deciding_fault(judgement);
     let mut causes = (judgement.general.iter())
-        .filter(|finding| finding.subject.is_hardware() && finding.is_trouble())
+        .filter(|finding| finding.is_trouble())
         .filter(|finding| !in_headline.is_some_and(|told| std::ptr::eq(told, *finding)))
         .map(|finding| message(analysis, result, finding))
         .collect_vec();
@@ -126,29 +128,19 @@ fn inferred_files(judgement: &Judgement) -> Option<String> {
     })
 }
 
-fn compilation(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
-    let judgement = &result.judgement;
-    let bytes = analysis.jit_bytes(judgement);
+fn compilation(analysis: &Analysis, result: &GpuResult) -> Option<String> {
+    let bytes = analysis.jit_bytes(&result.judgement);
     let what = if result.setting.vendor() == Some(Vendor::Nvidia) {
         "PTX"
     } else {
         "portable code"
     };
-    let counted = (bytes > 0 && judgement.verdict != Verdict::Fails).then(|| {
+    (bytes > 0 && result.judgement.verdict != Verdict::Fails).then(|| {
         format!(
             "The driver has up to {} of {what} to compile, which slows the first start",
             size(bytes)
         )
-    });
-    let trifles = (analysis.files().iter().zip(&judgement.files))
-        .filter(|(_, judged)| judged.waiver == Some(Waiver::LittleToCompile))
-        .map(|(file, _)| {
-            format!(
-                "{} compiles a few kilobytes at first use, too little to count",
-                file.name()
-            )
-        });
-    counted.into_iter().chain(trifles).collect()
+    })
 }
 
 fn hidden_twins(assessment: &Assessment, result: &GpuResult) -> Option<String> {
@@ -168,14 +160,10 @@ fn hidden_twins(assessment: &Assessment, result: &GpuResult) -> Option<String> {
 
 /// The machine's faults are listed once for all of its GPUs, and not here.
 fn general_notes(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
-    let note = |finding: &Finding| match finding.waiver {
-        _ if matches!(finding.evidence, Evidence::MachineFault(_)) => None,
-        Some(waiver) => Some(format!(
-            "{}, but {}",
-            message(analysis, result, finding),
-            waiver_note(waiver)
-        )),
-        None => (finding.effect == Effect::Note).then(|| message(analysis, result, finding)),
-    };
-    result.judgement.general.iter().filter_map(note).collect()
+    (result.judgement.general.iter())
+        .filter(|finding| {
+            finding.effect == Effect::Note && !matches!(finding.evidence, Evidence::MachineFault(_))
+        })
+        .map(|finding| message(analysis, result, finding))
+        .collect()
 }

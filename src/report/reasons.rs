@@ -38,7 +38,7 @@ pub fn short_reason(reason: &Reason) -> &'static str {
         | Reason::DriverTooOld(_) => "driver too old",
         Reason::DriverTooNew(_) => "driver too new",
         Reason::NoJitCompiler => "no compiler",
-        Reason::PtxOlderThanTarget(_) => "invalid PTX",
+        Reason::PtxOlderThanTarget(_) | Reason::PtxForOtherGpu(_) => "invalid PTX",
         Reason::CompatNotSupported => "compat library",
         Reason::BadOverride => "bad override",
         Reason::OtherGpuUnsupported(_) => "blocked",
@@ -155,7 +155,8 @@ pub fn explain(
         Reason::PtxOlderThanTarget(isa) => {
             Clause(format!("the PTX states an older ISA than {isa}, which introduced {code}"))
         }
-        Reason::ToolkitTooNew(toolkit) => {
+        Reason::PtxForOtherGpu(target) => Clause(format!("the PTX is labelled {code}, but its text is for {target} and does not compile for {gpu}")),
+Reason::ToolkitTooNew(toolkit) => {
             let toolkit = toolkit.map_or("13 or later".to_owned(), |toolkit| toolkit.to_string());
             Clause(format!(
                 "the {code} cubin was built with CUDA {toolkit}, which a CUDA {driver} driver does not load"

@@ -1,7 +1,12 @@
 //! All that the checks and waivers may look at.
 
-use super::{Facts, Group, Groups, Observations, Part, Policy, Setting, parts::Division};
-use crate::inventory::{File, Program, Vendor};
+use super::{
+    Facts, Fix, Group, Groups, Layout, Observations, Part, Policy, Setting, parts::Division,
+};
+use crate::{
+    catalog::KnownPackage,
+    inventory::{File, Inventory, Vendor},
+};
 
 /// How much of a judgement is wanted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,7 +42,8 @@ pub(super) struct Case<'a> {
     pub observations: &'a Observations,
     pub depth: Depth,
     pub files: Vec<CaseFile<'a>>,
-    pub programs: &'a [Program],
+    pub inventory: &'a Inventory,
+    pub layout: &'a Layout,
 }
 
 pub(super) struct CaseFile<'a> {
@@ -45,16 +51,23 @@ pub(super) struct CaseFile<'a> {
     pub file: &'a File,
     pub groups: &'a Groups,
     pub facts: &'a Facts<'a>,
+    pub is_vendor_library: bool,
     pub division: Division,
 }
 
 impl<'a> Case<'a> {
-    pub fn new(files: &'a [FileFacts], programs: &'a [Program], inquiry: Inquiry<'a>) -> Self {
+    pub fn new(
+        inventory: &'a Inventory,
+        layout: &'a Layout,
+        files: &'a [FileFacts],
+        inquiry: Inquiry<'a>,
+    ) -> Self {
         let divided = |input: &'a FileFacts| CaseFile {
             index: input.index,
             file: input.file,
             groups: input.groups,
             facts: &input.facts,
+            is_vendor_library: input.groups.is_vendor_library,
             division: Division::of(input, inquiry),
         };
         Self {
@@ -63,7 +76,22 @@ impl<'a> Case<'a> {
             observations: inquiry.observations,
             depth: inquiry.depth,
             files: files.iter().map(divided).collect(),
-            programs,
+            inventory,
+            layout,
+        }
+    }
+
+    pub fn known_package(&self, file: usize) -> Option<&'static KnownPackage> {
+        self.layout.packages[self.layout.files[file].package].known
+    }
+
+    /// For a file that cannot be built again. It names the package, or else the file.
+    pub fn other_release(&self, file: usize) -> Fix {
+        let index = self.layout.files[file].package;
+        let package = self.inventory.packages.get(index);
+        let name = package.map_or(self.files[file].file.name(), |package| &package.name);
+        Fix::OtherRelease {
+            of: name.to_owned(),
         }
     }
 
@@ -72,16 +100,12 @@ impl<'a> Case<'a> {
         let links_to_it = || {
             vendor == Vendor::Nvidia
                 && self
+                    .inventory
                     .programs
                     .iter()
                     .any(|program| program.cuda_runtime.is_some())
         };
-        self.setting.may_be_of(vendor)
-            && (self
-                .files
-                .iter()
-                .any(|file| file.groups.have_code_for(vendor))
-                || links_to_it())
+        self.setting.may_be_of(vendor) && (self.layout.has_code_for(vendor) || links_to_it())
     }
 }
 
@@ -93,6 +117,25 @@ impl CaseFile<'_> {
             .iter()
             .enumerate()
             .filter(|(_, part)| part.is_relevant)
+    }
+
+    pub fn parts_with_kernels(&self) -> impl Iterator<Item = &Part> {
+        self.division
+            .parts
+            .iter()
+            .filter(|part| part.is_relevant && part.has_kernels)
+    }
+
+    /// The stored bytes of the units that load.
+    pub fn loading_size(&self) -> u64 {
+        let size = |part: &Part| {
+            let group = self.group(part);
+            group.stored_size / group.units.len() as u64 * part.units.len() as u64
+        };
+        self.parts_with_kernels()
+            .filter(|part| part.choice.outcome.loads())
+            .map(size)
+            .sum()
     }
 
     pub fn group(&self, part: &Part) -> &Group {

@@ -2,7 +2,8 @@
 
 use std::cell::RefCell;
 
-use crate::inventory::{File, Kernel, Kind, Name, Payload, Unit, Version};
+use super::PtxHead;
+use crate::inventory::{File, Kind, Name, Payload, Unit, Version};
 
 /// How far reading an image has got.
 #[derive(Debug, Clone, Copy)]
@@ -17,6 +18,8 @@ pub trait Known {
     fn payload(&self, image: usize) -> Read<&Payload>;
     /// `None` where the image does not tell.
     fn toolkit(&self, image: usize) -> Read<Option<Version>>;
+    /// `None` where the text cannot be read.
+    fn ptx_head(&self, image: usize) -> Read<Option<PtxHead>>;
 }
 
 /// What the rules asked of an image that has not been read.
@@ -24,6 +27,7 @@ pub trait Known {
 pub enum Want {
     Payload(usize),
     Toolkit(usize),
+    PtxHead(usize),
 }
 
 /// An answer that was given while anything was wanted is provisional.
@@ -73,8 +77,14 @@ impl<'a> Facts<'a> {
             .map(Option::flatten)
     }
 
-    /// The unit's smallest image, and its largest in case the smallest was compiled to nothing.
-    fn witnesses(&self, unit: &Unit) -> impl Iterator<Item = usize> {
+    /// `None` until it has been read, and where it cannot be.
+    pub(super) fn ptx_head(&self, image: usize) -> Option<PtxHead> {
+        self.note(image, self.known.ptx_head(image), Want::PtxHead(image))??
+    }
+
+    /// The payload that tells a unit's kernels: that of its smallest image, or of its largest if
+    /// the smallest was compiled to nothing. `None` until read, and `Some(None)` where none tells.
+    fn witness(&self, unit: &Unit) -> Option<Option<&'a Payload>> {
         let images = &self.file.images;
         let has_names = |kind| {
             !matches!(
@@ -82,26 +92,28 @@ impl<'a> Facts<'a> {
                 Kind::Ltoir | Kind::Optixir | Kind::Tileir | Kind::Bitcode | Kind::Unknown
             )
         };
-        let readable = unit.images.iter().copied().filter(move |&index| {
-            images[index].is_readable() && has_names(images[index].target.kind)
-        });
+        let readable = || {
+            unit.images.iter().copied().filter(|&index| {
+                images[index].is_readable() && has_names(images[index].target.kind)
+            })
+        };
         let size = |index: &usize| images[*index].size();
-        [readable.clone().min_by_key(size), readable.max_by_key(size)]
-            .into_iter()
-            .flatten()
+        let read = |image: Option<usize>| match image {
+            Some(image) => self.note(image, self.known.payload(image), Want::Payload(image)),
+            None => Some(None),
+        };
+        let mut payload = read(readable().min_by_key(size))?;
+        if payload.is_some_and(Payload::has_no_kernels) {
+            payload = read(readable().max_by_key(size))?;
+        }
+        Some(payload.filter(|payload| payload.kernels.is_some()))
     }
 
-    /// `None` until they have been read, and `Some(None)` where they cannot be.
-    fn kernels_in_images(&self, unit: &Unit) -> Option<Option<&'a [Kernel]>> {
-        let mut kernels = None;
-        for image in self.witnesses(unit) {
-            let payload = self.note(image, self.known.payload(image), Want::Payload(image))?;
-            kernels = payload.and_then(|payload| payload.kernels.as_deref());
-            if !kernels.is_some_and(<[Kernel]>::is_empty) {
-                break;
-            }
-        }
-        Some(kernels)
+    /// Those that tell these units' kernels, as far as they have been read.
+    pub(super) fn payloads(&self, units: impl Iterator<Item = usize>) -> Vec<&'a Payload> {
+        units
+            .filter_map(|unit| self.witness(&self.file.units[unit]).flatten())
+            .collect()
     }
 
     /// `None` until the unit has been read. One that cannot be read is taken to have kernels.
@@ -110,25 +122,28 @@ impl<'a> Facts<'a> {
         if !unit.kernels.is_empty() || unit.damaged {
             return Some(true);
         }
-        Some(
-            !self
-                .kernels_in_images(unit)?
-                .is_some_and(<[Kernel]>::is_empty),
-        )
+        Some(!self.witness(unit)?.is_some_and(Payload::has_no_kernels))
     }
 
     /// Reads as few units as it can: twice as many each round, until one has kernels.
-    pub(super) fn any_has_kernels(&self, units: impl Iterator<Item = usize>) -> bool {
-        let (mut empty, mut unread) = (0, 0);
+    pub(super) fn first_with_kernels(&self, units: impl Iterator<Item = usize>) -> Option<usize> {
+        let (mut empty, mut unread) = (0, Vec::new());
         for unit in units {
             match self.has_kernels(unit) {
-                Some(true) => return true,
+                Some(true) if unread.is_empty() => return Some(unit),
+                Some(true) => break,
                 Some(false) => empty += 1,
-                None if unread > empty => break,
-                None => unread += 1,
+                None => unread.push(unit),
+            }
+            if unread.len() > empty {
+                break;
             }
         }
-        unread > 0
+        unread.first().copied()
+    }
+
+    pub(super) fn any_has_kernels(&self, units: impl Iterator<Item = usize>) -> bool {
+        self.first_with_kernels(units).is_some()
     }
 
     /// The names of the units' kernels, sorted, each once.
@@ -136,8 +151,13 @@ impl<'a> Facts<'a> {
         let mut names = Vec::new();
         for unit in units.into_iter().map(|unit| &self.file.units[unit]) {
             if unit.kernels.is_empty() {
-                let kernels = self.kernels_in_images(unit).flatten().unwrap_or_default();
-                names.extend(kernels.iter().map(|kernel| kernel.name.clone()));
+                names.extend(
+                    self.witness(unit)
+                        .flatten()
+                        .into_iter()
+                        .flat_map(Payload::names)
+                        .cloned(),
+                );
             }
             names.extend(unit.kernels.iter().map(|name| Name::from(name.as_str())));
         }

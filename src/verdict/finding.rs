@@ -46,6 +46,8 @@ pub enum Subject {
     Machine,
     /// The GPU of the setting.
     Gpu,
+    /// A package as a whole. One past the last stands for all that is in no package.
+    Package(usize),
     /// A file without GPU code that links to a GPU runtime.
     Program(usize),
     /// A file as a whole.
@@ -148,7 +150,7 @@ impl Subject {
     pub fn file(self) -> Option<usize> {
         match self {
             Self::File(file) | Self::Part { file, .. } => Some(file),
-            Self::Machine | Self::Gpu | Self::Program(_) => None,
+            Self::Machine | Self::Gpu | Self::Package(_) | Self::Program(_) => None,
         }
     }
 

@@ -1,4 +1,4 @@
-//! From findings to a verdict: of a part, a file, a GPU and a machine.
+//! From findings to a verdict: of a part, a file, a package, a GPU and a machine.
 //!
 //! Each subject takes the worst of its own findings and of what its members come to together.
 
@@ -76,7 +76,7 @@ fn worst<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Verdict {
 }
 
 /// Members that are all needed. They fail together only if each of them fails.
-fn together(members: impl Iterator<Item = Verdict>) -> Verdict {
+pub(super) fn together(members: impl Iterator<Item = Verdict>) -> Verdict {
     match members
         .filter(|verdict| *verdict != Verdict::None)
         .minmax()
@@ -101,26 +101,22 @@ pub(super) fn file_verdict(findings: &[Finding]) -> Verdict {
     worst(own).min(together(by_subject(parts)))
 }
 
-/// What the files and programs come to on a sound machine. `others` are the findings on no file.
-pub(super) fn input_verdict<'a>(
+/// Takes a package's files, and the findings on the package and its programs, sorted by subject.
+pub(super) fn package_verdict<'a>(
     files: impl Iterator<Item = &'a [Finding]>,
-    others: &[Finding],
+    findings: &[Finding],
 ) -> Verdict {
-    let first_program = others.partition_point(|finding| finding.subject.is_hardware());
-    together(
-        files
-            .map(file_verdict)
-            .chain(by_subject(&others[first_program..])),
-    )
+    let first_program =
+        findings.partition_point(|finding| matches!(finding.subject, Subject::Package(_)));
+    let (own, programs) = findings.split_at(first_program);
+    worst(own).min(together(
+        files.map(file_verdict).chain(by_subject(programs)),
+    ))
 }
 
 /// A fault of the machine stops all of the input, however good that is.
-pub(super) fn gpu_verdict(input: Verdict, others: &[Finding]) -> Verdict {
-    input.min(worst(
-        others
-            .iter()
-            .filter(|finding| finding.subject.is_hardware()),
-    ))
+pub(super) fn gpu_verdict(input: Verdict, on_hardware: &[Finding]) -> Verdict {
+    input.min(worst(on_hardware))
 }
 
 /// For each GPU, whether it counts for its machine. One of another vendor does not, nor does a

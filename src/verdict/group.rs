@@ -5,11 +5,14 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{
-    pattern::Pattern,
-    select::{loadable, sycl},
+use super::select::{loadable, sycl};
+use crate::catalog::VendorLibrary;
+use crate::inventory::{
+    Arch, File, Kind, Placement, Runtime, Sm, Suffix, SyclBackend, Target, Vendor,
 };
-use crate::inventory::{Arch, File, Kind, Placement, Runtime, Suffix, SyclBackend, Target, Vendor};
+
+/// An image without kernels is a few kilobytes.
+const LARGEST_STUB: u64 = 16 << 10;
 
 /// The units of one file that have equal images, in the same order and the same kind of place.
 #[derive(Debug)]
@@ -29,6 +32,14 @@ pub struct Group {
     /// A program loads it to run. Link input and loose images are primary only where their runtime
     /// has nothing else in the file.
     pub is_primary: bool,
+    /// How many architectures it has ready-made code for.
+    pub(super) width: usize,
+    /// The units lie in a host file's data, and not in a file of their own.
+    is_among_data: bool,
+    /// Some image is too large to be a stub without kernels.
+    pub(super) is_large: bool,
+    /// Of all its units together.
+    pub(super) stored_size: u64,
 }
 
 /// A file's groups, with what can be said of them before a GPU is chosen.
@@ -36,7 +47,7 @@ pub struct Group {
 pub struct Groups {
     /// In the order of their first units.
     pub all: Vec<Group>,
-    pub(super) pattern: Pattern,
+    pub(super) is_vendor_library: bool,
     has_kpack: bool,
 }
 
@@ -68,7 +79,7 @@ impl Groups {
             .collect();
         mark_primary(&mut all);
         Self {
-            pattern: Pattern::of(&all),
+            is_vendor_library: VendorLibrary::find(file.library_name()).is_some(),
             all,
             has_kpack: file.links.kpack_archives.is_some(),
         }
@@ -80,6 +91,10 @@ impl Groups {
             .iter()
             .any(|group| group.has_code_for(Some(vendor)))
             || self.has_kpack && vendor == Vendor::Amd
+    }
+
+    pub(super) fn stored_size(&self) -> u64 {
+        self.primary().map(|group| group.stored_size).sum()
     }
 
     pub(super) fn primary(&self) -> impl Iterator<Item = &Group> {
@@ -107,7 +122,32 @@ fn mark_primary(groups: &mut [Group]) {
 impl Group {
     fn new(file: &File, units: Vec<usize>) -> Self {
         let first = &file.units[units[0]];
+        let images = || {
+            units
+                .iter()
+                .flat_map(|&unit| &file.units[unit].images)
+                .map(|&image| &file.images[image])
+        };
+        let ready_made =
+            (first.images.iter().map(|&image| &file.images[image].target)).filter(|target| {
+                matches!(
+                    target.kind,
+                    Kind::Cubin | Kind::Amdgpu | Kind::Zebin | Kind::IntelGen
+                )
+            });
+        let container = file.images[first.images[0]]
+            .container
+            .map(|index| &file.containers[index]);
         Self {
+            width: ready_made
+                .map(|target| target.sm().map(|sm| sm.number).ok_or(&target.arch))
+                .unique()
+                .count(),
+            is_among_data: first.placement == Placement::Loose
+                || first.placement == Placement::Data
+                    && container.is_some_and(|container| container.section.is_some()),
+            is_large: images().any(|image| image.size() >= LARGEST_STUB),
+            stored_size: images().map(|image| image.stored_size).sum(),
             runtime: first.runtime,
             placement: first.placement,
             targets: first
@@ -162,17 +202,23 @@ impl Group {
         }
     }
 
-    /// The architecture numbers of its cubins, each once and in order.
-    pub(super) fn cubin_numbers(&self) -> Vec<u16> {
-        let cubins = self
-            .targets
-            .iter()
-            .filter(|target| target.kind == Kind::Cubin);
-        cubins
-            .filter_map(|target| Some(target.sm()?.number))
-            .sorted()
-            .dedup()
-            .collect()
+    /// Code for one architecture among other data: a program loads it only after a look at the GPU.
+    pub(super) fn is_extra(&self) -> bool {
+        self.is_among_data && self.width <= 1
+    }
+
+    /// Every image is for a later NVIDIA GPU.
+    pub(super) fn is_newer_than(&self, gpu: Sm) -> bool {
+        self.loadable()
+            .all(|target| target.sm().is_some_and(|sm| sm.number > gpu.number))
+    }
+
+    /// Its highest image is `a` or `f` code, which no later GPU could run.
+    pub(super) fn is_tied(&self) -> bool {
+        self.loadable()
+            .filter_map(Target::sm)
+            .max()
+            .is_some_and(|sm| sm.suffix != Suffix::Plain)
     }
 
     /// Every image is `a` or `f` code.

@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::{
     Choice, Depth, FileFacts, Group, Inquiry, Outcome, Reason, Setting, pattern::Pattern, select,
-    with_toolkit,
+    with_ptx_text, with_toolkit,
 };
-use crate::inventory::{Arch, ImageRef, Placement, Runtime};
+use crate::inventory::{ImageRef, Kind, Placement, Runtime};
 
 /// The units of one group that fare alike. Most groups are one part; payloads can split one.
 #[derive(Debug, Clone)]
@@ -39,7 +39,22 @@ impl Division {
         let groups = input.groups;
         let runtimes = runtimes_for_gpu(input, inquiry.setting);
         let is_foreign = runtimes.is_empty() && groups.primary().next().is_some();
-        let pattern = applicable_pattern(input, inquiry, is_foreign);
+        let is_relevant =
+            |group: &Group| group.is_primary && (is_foreign || runtimes.contains(&group.runtime));
+        let pattern = if inquiry.policy.strict || is_foreign {
+            Pattern::Whole
+        } else {
+            let relevant = groups
+                .all
+                .iter()
+                .enumerate()
+                .filter(|(_, group)| is_relevant(group));
+            Pattern::of(
+                &relevant.collect_vec(),
+                groups.is_vendor_library,
+                &input.facts,
+            )
+        };
         let divider = Divider { input, inquiry };
         if let Some(parts) = divider.deciding_parts(pattern) {
             return Self {
@@ -51,9 +66,8 @@ impl Division {
 
         let mut parts = Vec::with_capacity(groups.all.len());
         for (index, group) in groups.all.iter().enumerate() {
-            let is_relevant = group.is_primary && (is_foreign || runtimes.contains(&group.runtime));
-            if is_relevant || inquiry.depth == Depth::Explained {
-                divider.add_parts(index, is_relevant, &mut parts);
+            if is_relevant(group) || inquiry.depth == Depth::Explained {
+                divider.add_parts(index, is_relevant(group), &mut parts);
             }
         }
         let parts = divider.split_off_empty_units(parts, pattern);
@@ -72,16 +86,6 @@ fn runtimes_for_gpu(input: &FileFacts, setting: &Setting) -> Vec<Runtime> {
         .map(|group| group.runtime)
         .dedup()
         .collect()
-}
-
-/// The patterns are guesses about CUDA libraries, but for that of loose images, which is for any.
-fn applicable_pattern(input: &FileFacts, inquiry: Inquiry, is_foreign: bool) -> Pattern {
-    let is_nvidia = inquiry.setting.arch.as_ref().and_then(Arch::sm).is_some();
-    match input.groups.pattern {
-        _ if inquiry.policy.strict || is_foreign => Pattern::Whole,
-        pattern if is_nvidia || pattern == Pattern::OnePerGpu => pattern,
-        _ => Pattern::Whole,
-    }
 }
 
 struct Divider<'a> {
@@ -126,16 +130,28 @@ impl Divider<'_> {
             is_relevant,
             has_kernels: true,
         };
-        match choice.selected() {
-            Some(winner) if choice.depends_on_toolkit || self.has_damaged_images() => {
+        let is_settled =
+            !choice.depends_on_toolkit && !self.depends_on_text(group, &choice, is_relevant);
+        match choice.winner {
+            Some(winner) if !is_settled || self.has_damaged_images() => {
                 parts.extend(
-                    self.split_by_payload(group, &choice, winner)
+                    self.split_by_payload(group, &choice, winner, is_relevant)
                         .into_iter()
                         .map(part),
                 );
             }
             _ => parts.push(part((choice, group.units.clone()))),
         }
+    }
+
+    /// The vendors' own libraries have thousands of entries, whose headers their own tools wrote.
+    fn depends_on_text(&self, group: &Group, choice: &Choice, is_relevant: bool) -> bool {
+        is_relevant
+            && !self.input.groups.is_vendor_library
+            && !matches!(group.placement, Placement::Bare | Placement::Loose)
+            && choice
+                .winner
+                .is_some_and(|winner| group.targets[winner].kind == Kind::Ptx)
     }
 
     fn select(&self, group: &Group) -> Choice {
@@ -186,36 +202,48 @@ impl Divider<'_> {
         }
     }
 
-    /// The chosen image may be damaged in one unit, or from a toolkit that is too new.
+    /// The chosen image may be damaged in one unit, from a toolkit that is too new, or PTX for another GPU.
     fn split_by_payload(
         &self,
         group: &Group,
         choice: &Choice,
         winner: usize,
+        is_relevant: bool,
     ) -> Vec<(Choice, Arc<[usize]>)> {
-        let (mut by_toolkit, mut damaged) = (BTreeMap::<_, Vec<usize>>::new(), Vec::new());
+        let (facts, setting) = (&self.input.facts, self.inquiry.setting);
+        let depends_on_text = self.depends_on_text(group, choice, is_relevant) && !group.damaged;
+        let (mut by_head, mut damaged) = (BTreeMap::<_, Vec<usize>>::new(), Vec::new());
         for &unit in group.units.iter() {
             let image = self.input.file.units[unit].images[winner];
-            if self.inquiry.observations.damaged.contains(&ImageRef {
+            let at = ImageRef {
                 file: self.input.index,
                 image,
-            }) {
+            };
+            if choice.outcome != Outcome::Fails && self.inquiry.observations.damaged.contains(&at) {
                 damaged.push(unit);
             } else {
                 let toolkit = choice
                     .depends_on_toolkit
-                    .then(|| self.input.facts.toolkit(image));
-                by_toolkit.entry(toolkit.flatten()).or_default().push(unit);
+                    .then(|| facts.toolkit(image))
+                    .flatten();
+                let text = depends_on_text.then(|| facts.ptx_head(image)).flatten();
+                by_head.entry((toolkit, text)).or_default().push(unit);
             }
         }
 
         let mut alike: Vec<(Choice, Vec<usize>)> = Vec::new();
-        for (toolkit, units) in by_toolkit {
-            let settled = match toolkit {
-                Some(toolkit) => with_toolkit(choice.clone(), toolkit, self.inquiry.setting),
-                None => choice.clone(),
+        for (head, units) in by_head {
+            let settled = match head {
+                (Some(toolkit), _) => with_toolkit(choice.clone(), toolkit, setting),
+                (_, Some(text)) => with_ptx_text(
+                    choice.clone(),
+                    text,
+                    (group.runtime, group.placement, &group.targets),
+                    setting,
+                ),
+                (None, None) => choice.clone(),
             };
-            match alike.last_mut().filter(|(last, _)| *last == settled) {
+            match alike.iter_mut().find(|(known, _)| *known == settled) {
                 Some((_, known)) => known.extend(units),
                 None => alike.push((settled, units)),
             }

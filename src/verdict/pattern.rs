@@ -1,92 +1,63 @@
-//! Guesses whether a CUDA library must load whole, or picks its kernels for each GPU.
+//! Tells a file that must load whole from one that picks among its units.
 //!
-//! "Every fatbin must fit" fails cuBLASLt on every GPU, and "anything fits" passes cuSPARSELt on a
-//! T4. The thresholds here were fitted to real packages; they are not NVIDIA's.
+//! "Every fatbin must fit" fails cuBLASLt on every GPU, and "anything fits" passes cuSPARSELt on a T4.
+
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::Group;
+use super::{Facts, Group};
 use crate::inventory::{Placement, Runtime};
-
-/// A file with this many different architecture lists picks its kernels per GPU.
-const MANY_LISTS: usize = 4;
-/// An ordinary build has one list, and perhaps a second for its newest kernels.
-const MOST_ORDINARY_LISTS: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pattern {
-    /// Every fatbin is needed.
+    /// Every unit is needed.
     Whole,
-    /// An ordinary build, with extras in data sections that the library picks from itself.
+    /// Every unit but those for one architecture among other data, which the program picks from.
     WholeWithExtras,
-    /// The group with the widest list, at this index, holds the code that every GPU needs.
+    /// A vendor's library. The group with the widest list, at this index, holds the code that every GPU needs.
     Widest(usize),
-    /// One architecture to a fatbin: all of them together are the choice.
+    /// One architecture to a unit: all of them together are the choice.
     OnePerGpu,
 }
 
 impl Pattern {
-    pub fn of(groups: &[Group]) -> Self {
-        let primary = || {
-            groups
-                .iter()
-                .enumerate()
-                .filter(|(_, group)| group.is_primary)
+    /// `groups` are those that a program would load on the GPU, with their indices.
+    pub fn of(groups: &[(usize, &Group)], is_vendor_library: bool, facts: &Facts) -> Self {
+        let picks = |group: &Group| {
+            matches!(group.runtime, Runtime::Cuda | Runtime::Hip)
+                || group.placement == Placement::Loose
         };
-        if primary()
-            .map(|(_, group)| group.placement)
-            .dedup()
-            .eq([Placement::Loose])
-        {
-            return Self::OnePerGpu;
-        }
-        let cuda = || primary().filter(|(_, group)| group.runtime == Runtime::Cuda);
-        if cuda()
-            .map(|(_, group)| group.cubin_numbers())
-            .unique()
-            .count()
-            < MANY_LISTS
-        {
+        if groups.len() < 2 || !groups.iter().all(|(_, group)| picks(group)) {
             return Self::Whole;
         }
-        if is_ordinary_build(cuda().map(|(_, group)| group)) {
-            return Self::WholeWithExtras;
+        if groups.iter().all(|(_, group)| group.is_extra()) {
+            return Self::OnePerGpu;
         }
-        // Of equals, the first.
-        let widest = cuda()
-            .rev()
-            .max_by_key(|(_, group)| (group.cubin_numbers().len(), group.units.len()));
+        let has_extras = groups.iter().any(|(_, group)| group.is_extra());
+        if !is_vendor_library && !has_extras {
+            return Self::Whole;
+        }
+        let widest = (groups.iter().filter(|(_, group)| !group.is_extra()))
+            .sorted_by_key(|(_, group)| Reverse((group.width, group.units.len())))
+            .find(|(_, group)| {
+                group.is_large || facts.any_has_kernels(group.units.iter().copied())
+            });
         match widest {
-            Some((index, group)) if group.cubin_numbers().len() > 1 => Self::Widest(index),
-            _ => Self::OnePerGpu,
+            None if has_extras => Self::OnePerGpu,
+            None => Self::Whole,
+            Some(_) if !is_vendor_library => Self::WholeWithExtras,
+            Some((index, group)) if group.width > 1 => Self::Widest(*index),
+            Some(_) => Self::OnePerGpu,
         }
     }
 
-    /// Whether every unit of this group must load, as opposed to the library picking among them.
+    /// Whether every unit of this group must load, as opposed to the program picking among them.
     pub fn needs_all_of(self, group: &Group) -> bool {
         match self {
             Self::Whole => true,
-            Self::WholeWithExtras => group.placement == Placement::Registered,
+            Self::WholeWithExtras => !group.is_extra(),
             Self::Widest(_) | Self::OnePerGpu => false,
         }
     }
-}
-
-/// Most fatbins are registered at start-up, and those were built for the same GPUs.
-fn is_ordinary_build<'a>(groups: impl Iterator<Item = &'a Group>) -> bool {
-    let (registered, extras): (Vec<&Group>, Vec<&Group>) =
-        groups.partition(|group| group.placement == Placement::Registered);
-    let units = |groups: &[&Group]| groups.iter().map(|group| group.units.len()).sum::<usize>();
-    let plain = registered.iter().filter(|group| !group.is_arch_specific());
-    units(&registered) > units(&extras)
-        && plain.map(|group| reach(group)).unique().count() <= MOST_ORDINARY_LISTS
-}
-
-/// The lowest cubin of each major version, which is all that decides where a list runs.
-fn reach(group: &Group) -> Vec<u16> {
-    group
-        .cubin_numbers()
-        .into_iter()
-        .dedup_by(|a, b| a / 10 == b / 10)
-        .collect()
 }

@@ -18,13 +18,27 @@ pub fn fixture(path: &str) -> PathBuf {
 }
 
 /// One entry of a fatbin.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Entry {
     kind: u16,
     sm: Sm,
     version: Version,
     zstd: bool,
     payload: Vec<u8>,
+}
+
+/// Without the payload, so that a failing property can be read.
+impl std::fmt::Debug for Entry {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let kind = if self.kind == 1 { "ptx" } else { "cubin" };
+        write!(
+            f,
+            "{kind} {} {}{}",
+            self.sm,
+            self.version,
+            if self.zstd { " zstd" } else { "" }
+        )
+    }
 }
 
 impl Entry {

@@ -8,8 +8,12 @@ mod fixes;
 mod gpu;
 mod machines;
 mod observations;
+#[cfg(target_os = "linux")]
+mod packages;
 mod properties;
 mod roll_up;
+#[cfg(target_os = "linux")]
+mod site;
 #[path = "../support/mod.rs"]
 mod support;
 

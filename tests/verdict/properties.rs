@@ -5,10 +5,14 @@ use std::{fs, path::PathBuf};
 use fatscope::{
     machine::read_description,
     progress::Progress,
-    verdict::{Fix, Observations, Policy},
+    verdict::{Fix, Observations, Policy, Verdict},
 };
 use itertools::Itertools;
-use proptest::{prelude::*, sample::select};
+use proptest::{
+    collection::vec,
+    prelude::*,
+    sample::{Index, select},
+};
 use serde_json::Value;
 
 use crate::{
@@ -91,7 +95,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(config(100))]
+    #![proptest_config(config(std::env::var("N").map_or(100, |n| n.parse().unwrap())))]
 
     #[test]
     fn the_order_of_gpus_and_files_changes_nothing(
@@ -107,6 +111,30 @@ proptest! {
         let ordered = document(&paths, &gpus);
         paths.reverse();
         prop_assert_eq!(ordered, document(&paths, &shuffled));
+    }
+
+    #[test]
+    fn adding_a_fatbin_that_does_not_load_never_improves_a_verdict(
+        mut libraries in libraries(),
+        added in vec(entries(), 6),
+        (library, place) in any::<(Index, Index)>(),
+        names in Just(["libcudnn.so", "libown.so", "libother.so"]).prop_shuffle(),
+        gpu in select(&["sm_61", "sm_75", "sm_80", "sm_90", "sm_100", "sm_120", "sm_90 cuda=12.2"][..]),
+    ) {
+        let verdict = |libraries: &[Library]| {
+            let folder = tempfile::TempDir::new().unwrap();
+            names.iter().zip(libraries).for_each(|(name, library)| fs::write(folder.path().join(name), library.bytes()).unwrap());
+            Opened::at(&[folder.path().into()]).verdict(gpu)
+        };
+        let library = library.index(libraries.len());
+        let mut before = verdict(&libraries);
+        for entries in added.into_iter().filter(|entries| open(&[&fatbin(entries)]).verdict(gpu) == Verdict::Fails) {
+            let fatbins = &mut libraries[library].0;
+            fatbins.insert(place.index(fatbins.len() + 1), entries);
+            let after = verdict(&libraries);
+            prop_assert!(after <= before, "{} became {}", before, after);
+            before = after;
+        }
     }
 
     #[test]

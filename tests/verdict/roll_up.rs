@@ -3,7 +3,7 @@
 use fatscope::{
     analysis::{Analysis, Members, compare},
     progress::Progress,
-    verdict::Verdict::{Fails, Jit, None, Partial, Runs, Unknown},
+    verdict::Verdict::{self, Fails, Jit, None, Partial, Runs, Unknown},
     verdict::{Observations, Policy},
 };
 
@@ -40,67 +40,118 @@ fn a_link_stub_neither_spoils_nor_rescues_a_program() {
     ]);
 }
 
-#[test]
-fn a_library_with_many_lists_is_judged_by_its_widest() {
-    let library = open(&[&[
-        cubins("75 80 90"),
-        cubins("80"),
-        cubins("90a"),
-        cubins("100"),
-        cubins("75 80"),
-    ]
-    .concat()]);
-    library.expect(&[
-        ("sm_75", Runs),
-        ("sm_90", Runs),
-        ("sm_100", Partial),
-        ("sm_120", Fails),
-    ]);
-    assert_eq!(
-        library.result(&machine("sm_90"))["files"][0]["inferred"],
-        true
-    );
-    assert_eq!(library.strict_verdict("sm_90"), Partial);
+fn verdict_on_h100(fatbins: &[&[u8]]) -> Verdict {
+    open(&[&fatbins.concat()]).verdict("sm_90")
 }
 
 #[test]
-fn single_architecture_fatbins_are_one_choice() {
-    let ptx = fatbin(&[Entry::ptx("70", "8.0", &["kernel"])]);
-    let library = open(&[&[cubins("70"), cubins("80"), cubins("90"), ptx].concat()]);
-    library.expect(&[("sm_86", Runs), ("sm_120", Jit), ("sm_61", Fails)]);
-}
-
-#[test]
-fn architecture_specific_extras_do_not_count() {
-    let library = open(&[&[cubins("80 90"), cubins("90a")].concat()]);
-    library.expect(&[("sm_80", Runs), ("sm_90", Runs), ("sm_100", Fails)]);
-    assert_eq!(library.strict_verdict("sm_80"), Partial);
-    // With no plain code beside it, nothing says that it is an extra.
-    open(&[&[cubins("100a"), cubins("90a")].concat()]).expect(&[("sm_90", Partial)]);
-}
-
-#[test]
-fn up_to_a_tenth_may_be_for_newer_gpus() {
-    for (plain, expected) in [(9, Runs), (8, Partial)] {
-        open(&[&[cubins("75 90").repeat(plain), cubins("90")].concat()])
-            .expect(&[("sm_75", expected)]);
+fn no_number_of_lists_excuses_a_slip() {
+    let lists = ["70 80 90", "70 80", "80 90", "70", "80", "75"].map(cubins);
+    for count in 2..=lists.len() {
+        open(&[&lists[..count].concat()]).expect(&[("sm_90", Partial)]);
     }
 }
 
 #[test]
-fn kernels_named_for_another_generation_do_not_count() {
-    let named = |name: &str| {
-        let kernels = fatbin(&[Entry::stub("70"), Entry::ptx("90a", "8.0", &[name])]);
-        open(&[&[cubins("70 80"), kernels].concat()]).verdict("sm_80")
+fn architecture_specific_code_for_other_gpus_is_a_variant() {
+    let library = open(&[&[cubins("80 90 100"), cubins("90a")].concat()]);
+    library.expect(&[
+        ("sm_80", Runs),
+        ("sm_90", Runs),
+        ("sm_100", Runs),
+        ("sm_120", Fails),
+    ]);
+    assert_eq!(library.strict_verdict("sm_80"), Partial);
+    // Without a cubin for this GPU, nothing shows that the builders left it out on purpose.
+    let compiled = [
+        fatbin(&[Entry::ptx("80", "8.0", &["kernel"])]),
+        cubins("90a"),
+    ]
+    .concat();
+    open(&[&compiled]).expect(&[("sm_80", Jit), ("sm_100", Partial)]);
+}
+
+#[test]
+fn the_core_is_the_first_fatbin_and_the_greater_number() {
+    let (all, newer) = (cubins("75 90"), cubins("90"));
+    for (fatbins, expected) in [
+        ([&all, &all, &newer], Runs),
+        ([&all, &newer, &newer], Partial),
+        ([&newer, &all, &all], Partial),
+        ([&newer, &newer, &all], Fails),
+    ] {
+        let bytes = fatbins.map(Vec::as_slice).concat();
+        assert_eq!(open(&[&bytes]).verdict("sm_75"), expected);
+    }
+}
+
+#[test]
+fn code_that_fits_and_is_refused_is_never_a_variant() {
+    let too_new = fatbin(&[Entry::ptx("90a", "8.8", &["kernel"])]);
+    open(&[&[cubins("90").repeat(3), too_new].concat()])
+        .expect(&[("sm_90 cuda=12.8", Partial), ("sm_90", Jit)]);
+}
+
+/// For sm_70 alone. Its kernels' names are read from the PTX, which is its smallest image.
+fn older(kernels: &[&str]) -> Vec<u8> {
+    fatbin(&[
+        Entry::cubin("70", "12.8"),
+        Entry::ptx("100", "8.6", kernels),
+    ])
+}
+
+fn current(kernels: &[&str]) -> Vec<u8> {
+    fatbin(&[
+        Entry::cubin("90", "12.8"),
+        Entry::ptx("100", "8.6", kernels),
+    ])
+}
+
+#[test]
+fn other_instances_of_a_template_are_variants_but_names_are_not_read() {
+    let [gemm_90, gemm_70, scan] = ["_Z4gemmILi90EEvv", "_Z4gemmILi70EEvv", "_Z4scanILi70EEvv"];
+    let beside_gemm = |kernels: &[&str]| verdict_on_h100(&[&current(&[gemm_90]), &older(kernels)]);
+    assert_eq!(beside_gemm(&[gemm_70]), Runs);
+    for kernels in [
+        &[gemm_90][..],
+        &[gemm_70, scan],
+        &[gemm_70, "fill"],
+        &["volta_sgemm"],
+        &["update_voltage"],
+    ] {
+        assert_eq!(beside_gemm(kernels), Partial, "{kernels:?}");
+    }
+}
+
+#[test]
+fn with_a_vendors_library_linked_in_the_first_fatbin_decides() {
+    let (vendors, own) = (current(&["_ZN8cublasLt4gemmEv"]), current(&["own"]));
+    assert_eq!(verdict_on_h100(&[&own, &vendors, &older(&["volta"])]), Runs);
+    assert_eq!(verdict_on_h100(&[&older(&["own"]), &vendors, &own]), Fails);
+    assert_eq!(
+        verdict_on_h100(&[&own, &vendors, &cubins("60 70 80")]),
+        Partial
+    );
+}
+
+#[test]
+fn ptx_is_compiled_by_its_own_text_whatever_its_header_says() {
+    let labelled_90 = |from: &str, to: &str| {
+        let entry = Entry::ptx("90", "8.0", &["kernel"]).renaming(from, to);
+        open(&[&[
+            fatbin(&[Entry::ptx("90", "8.0", &["sound"])]),
+            fatbin(&[entry]),
+        ]
+        .concat()])
     };
+    let tied = labelled_90("sm_90\n.address_size 64", "sm_90a\n.address_size 6");
+    tied.expect(&[("sm_90", Jit), ("sm_120", Partial)]);
     assert_eq!(
-        ["winogradVoltaKernel", "_Z11volta_sgemmv"].map(named),
-        [Runs; 2]
+        tied.result(&machine("sm_120"))["files"][0]["groups"][1]["error"],
+        218
     );
-    assert_eq!(
-        ["winogradKernel", "update_voltage", "VoltageKernel"].map(named),
-        [Partial; 3]
-    );
+    labelled_90(".version 8.0", ".version 8.8")
+        .expect(&[("sm_90 cuda=12.4", Partial), ("sm_90 cuda=12.9", Jit)]);
 }
 
 #[test]
@@ -162,22 +213,10 @@ fn a_file_without_kernels_counts_only_alone() {
 }
 
 #[test]
-fn a_trifle_of_ptx_does_not_make_a_large_environment_jit() {
+fn no_ptx_is_too_little_to_count() {
     let mut large = cubins("90");
     large.resize(32 << 20, 0);
-    let environment = open(&[&large, &fatbin(&[Entry::ptx("80", "7.1", &["copy"])])]);
-    assert_eq!(
-        (
-            environment.verdict("sm_90"),
-            environment.strict_verdict("sm_90")
-        ),
-        (Runs, Jit)
-    );
-    assert!(
-        environment.result(&machine("sm_90"))["notes"]
-            .to_string()
-            .contains("lib1.so compiles")
-    );
+    open(&[&large, &fatbin(&[Entry::ptx("80", "7.1", &["copy"])])]).expect(&[("sm_90", Jit)]);
 }
 
 #[test]

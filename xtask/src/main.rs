@@ -2,10 +2,13 @@
 
 mod bench;
 mod cache;
+mod cases;
 mod compare;
 mod deb;
 mod executable;
 mod generated;
+#[path = "../../tests/verdict/package_case.rs"]
+mod package_case;
 mod packages;
 mod peers;
 mod releases;
@@ -21,6 +24,8 @@ enum Task {
     Bench(bench::Args),
     /// Check counts and verdicts on the real packages of xtask/packages.toml
     Verify(verify::Args),
+    /// Score the verdicts on the real packages of tests/fixtures/cases/packages.json (about 25 GB)
+    Cases(cases::Args),
     /// Check that kernels, resources and extracted bytes equal cuobjdump's
     Compare(compare::Args),
     /// Redraw the pictures in screenshots/, from real packages
@@ -35,6 +40,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(args),
         Task::Verify(args) => verify::run(args),
+        Task::Cases(args) => cases::run(args),
         Task::Compare(args) => compare::run(args),
         Task::Screenshots => screenshots::run(),
         Task::Deb(args) => deb::run(args),

@@ -59,10 +59,18 @@ impl Analysis {
         };
         self.read_payloads_of(&[winner], &Progress::default())?;
         progress.check()?;
-        Ok(match self.payload(winner) {
-            Some(Err(_)) => choice.refused_as_damaged(),
-            _ => verdict::with_toolkit(choice, self.toolkit(winner), setting),
-        })
+        Ok(
+            match (
+                self.payload(winner),
+                self.ptx_head(winner, &mut SourceReader::default()),
+            ) {
+                (Some(Err(_)), _) => choice.refused_as_damaged(),
+                (_, Some(text)) => {
+                    verdict::with_ptx_text(choice, text, (runtime, placement, &targets), setting)
+                }
+                _ => verdict::with_toolkit(choice, self.toolkit(winner), setting),
+            },
+        )
     }
 
     pub(super) fn try_subject(

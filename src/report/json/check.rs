@@ -14,7 +14,7 @@ use crate::{
     inventory::{Arch, Version},
     machine::{Fault, FaultKind},
     report::{Advice, Answer, answers, findings::message, reported_error},
-    verdict::{Evidence, Verdict, Visibility},
+    verdict::{Evidence, Verdict, Visibility, Waiver},
 };
 
 /// What `fatscope check --json` prints.
@@ -24,7 +24,7 @@ pub(super) struct CheckDocument<'a> {
     schema: u32,
     /// For the machine as a whole.
     verdict: Verdict,
-    /// The findings on the machine, programs and whole files that hold for every GPU. They are
+    /// The findings on the machine, packages, programs and whole files that hold for every GPU. They are
     /// there even where `results` is empty.
     findings: Vec<ListedFinding<'a>>,
     /// One for each GPU, in the machine's order.
@@ -51,6 +51,8 @@ struct CheckedGpu<'a> {
     notes: Vec<String>,
     /// Cheapest first. A change to the machine harms none of its other GPUs.
     fixes: Vec<Advice>,
+    /// Every package of the input, in the order of `list`.
+    packages: Vec<CheckedPackage<'a>>,
     /// All that moved the verdict, or would have but for a waiver, and the notes.
     findings: Vec<ListedFinding<'a>>,
     /// A hidden GPU does not count for the machine, unless all are hidden.
@@ -63,6 +65,21 @@ struct CheckedGpu<'a> {
     jit_bytes: u64,
     /// Each file with GPU code or a problem, worst first.
     files: Vec<CheckedFile<'a>>,
+}
+
+/// How one package fares on one GPU.
+#[derive(Clone, Serialize, JsonSchema)]
+struct CheckedPackage<'a> {
+    /// For Python, in lower case with `-`.
+    name: &'a str,
+    /// As its metadata spells it.
+    version: &'a str,
+    /// The package's own, whether it counts or not. `none` if it has no GPU code.
+    verdict: Verdict,
+    /// Whether it has a say in the GPU's verdict.
+    counted: bool,
+    /// Why it does not count beside the other packages. Null if it was not waived.
+    waiver: Option<Waiver>,
 }
 
 /// A GPU of the machine.
@@ -97,7 +114,7 @@ pub fn check<'a>(analysis: &'a Analysis, assessment: &'a Assessment) -> impl Ser
     }
     results.sort_by_key(|(index, _)| *index);
 
-    let common = assessment.common_findings();
+    let common = assessment.common_findings(analysis);
     CheckDocument {
         schema: SCHEMA,
         verdict: assessment.verdict,
@@ -122,6 +139,16 @@ fn checked_gpu<'a>(
     answer: Answer,
 ) -> CheckedGpu<'a> {
     let (setting, judgement) = (&result.setting, &result.judgement);
+    let packages =
+        (analysis.inventory.packages.iter().zip(&judgement.packages)).map(|(package, judged)| {
+            CheckedPackage {
+                name: &package.name,
+                version: &package.version,
+                verdict: judged.verdict,
+                counted: judged.counts(),
+                waiver: judged.waiver,
+            }
+        });
     let is_nvidia = setting.arch.as_ref().and_then(Arch::sm).is_some();
     CheckedGpu {
         gpu: NamedGpu {
@@ -132,6 +159,7 @@ fn checked_gpu<'a>(
         summary: answer.summary,
         notes: answer.notes,
         fixes: answer.fixes,
+        packages: packages.collect(),
         findings: judgement
             .findings()
             .filter_map(|finding| ListedFinding::new(analysis, result, finding))

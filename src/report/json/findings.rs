@@ -23,7 +23,9 @@ pub(super) struct ListedFinding<'a> {
     basis: Basis,
     /// Why it is only a note. Null if it was not waived.
     waiver: Option<Waiver>,
-    /// The path of the file or program that it is about. Null for the machine and the GPU.
+    /// The name of the package that it is about or in. Null if there is none.
+    package: Option<&'a str>,
+    /// The path of the file or program that it is about. Null for the machine, the GPU and a package.
     file: Option<&'a str>,
     /// The driver's code for it, where that is known.
     error: Option<i32>,
@@ -40,16 +42,21 @@ impl<'a> ListedFinding<'a> {
             effect => effect,
         };
         let file = match finding.subject {
-            Subject::Machine | Subject::Gpu => None,
+            Subject::Machine | Subject::Gpu | Subject::Package(_) => None,
             Subject::Program(index) => Some(&analysis.inventory.programs[index].path),
             Subject::File(file) | Subject::Part { file, .. } => Some(&analysis.files()[file].path),
         };
+        let package = analysis
+            .layout
+            .package_of(finding.subject)
+            .and_then(|index| analysis.inventory.packages.get(index));
         Some(Self {
             evidence: &finding.evidence,
             step: finding.step,
             effect,
             basis: finding.basis,
             waiver: finding.waiver,
+            package: package.map(|package| package.name.as_str()),
             file: file.map(String::as_str),
             error: finding.error.map(|error| error.code),
             message: message(analysis, result, finding),

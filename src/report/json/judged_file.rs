@@ -18,6 +18,8 @@ const SKIPPED_KERNELS: usize = 5;
 pub(super) struct CheckedFile<'a> {
     /// For a member, the package's path and then its own.
     path: String,
+    /// The name of its package. Null if it is in none.
+    package: Option<String>,
     /// The file's own, whether it counts or not.
     verdict: Verdict,
     /// Whether it has a say in the GPU's verdict.
@@ -111,6 +113,9 @@ impl<'a> CheckedFile<'a> {
             other_groups: groups(false),
             problems: analysis.problems_in(answer.index, &assessment.observations),
             path: answer.path,
+            package: answer
+                .package
+                .map(|index| analysis.inventory.packages[index].name.clone()),
             verdict: answer.verdict,
             counted: answer.counted,
             waiver: judged.waiver,

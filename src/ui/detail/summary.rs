@@ -221,9 +221,19 @@ fn choice(
 }
 
 fn all_files(ui: &mut Ui, answer: &Answer) {
-    let notable = answer
-        .files
+    for package in answer.counted_packages().take(MOST_LISTED) {
+        remark(
+            ui,
+            package.verdict.into(),
+            &format!("{}: {}", package.name, package.summary),
+        );
+    }
+    answer
+        .other_packages_line()
         .iter()
+        .for_each(|line| value(ui, line, RichText::weak));
+    let notable = answer
+        .notable_files(None)
         .filter(|file| file.counted && file.verdict != Verdict::Runs);
     for file in notable.take(MOST_LISTED) {
         remark(ui, file.verdict.into(), &file.summary);

@@ -23,11 +23,15 @@ pub fn check(case: &Case) -> Vec<Finding> {
             .groups
             .primary()
             .any(|group| group.runtime == Runtime::Cuda);
-        Some(finding.with_fix(fix::with_older_toolkit(setting).filter(|_| is_cuda)))
+        Some(match file.is_vendor_library {
+            true => finding.with_fix(case.other_release(file.index)),
+            false => finding.with_fix(fix::with_older_toolkit(setting).filter(|_| is_cuda)),
+        })
     });
-    let in_programs = (case.programs.iter().enumerate()).filter_map(|(index, program)| {
-        too_new(Subject::Program(index), program.cuda_runtime, setting)
-    });
+    let in_programs =
+        (case.inventory.programs.iter().enumerate()).filter_map(|(index, program)| {
+            too_new(Subject::Program(index), program.cuda_runtime, setting)
+        });
     in_files.chain(in_programs).collect()
 }
 

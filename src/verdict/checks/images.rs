@@ -96,11 +96,15 @@ fn of_part(case: &Case, file: &CaseFile, index: usize, part: &Part) -> Finding {
     if case.depth == Depth::VerdictOnly || case.policy.accepts(effect.into()) {
         return finding;
     }
-    finding.with_fix(fix::for_choice(
-        file.group(part),
-        &part.choice,
-        case.setting,
-    ))
+    let fix = fix::for_choice(file.group(part), &part.choice, case.setting);
+    // Nobody but its vendor builds such a library.
+    finding.with_fix(fix.map(|fix| {
+        if file.is_vendor_library && fix.is_rebuild() {
+            case.other_release(file.index)
+        } else {
+            fix
+        }
+    }))
 }
 
 fn classify(choice: &Choice, units: Units) -> (Evidence, Step) {

@@ -6,6 +6,7 @@ mod damage;
 mod hidden_gpus;
 mod images;
 mod machine_faults;
+mod run_time;
 mod trials;
 
 pub use images::Units;
@@ -13,7 +14,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Finding, case::Case};
-use crate::{inventory::Version, machine::Fault};
+use crate::{
+    inventory::{Arch, Compiler, Version},
+    machine::Fault,
+};
 
 const CHECKS: &[fn(&Case) -> Vec<Finding>] = &[
     machine_faults::check,
@@ -21,6 +25,7 @@ const CHECKS: &[fn(&Case) -> Vec<Finding>] = &[
     cuda_runtime::check,
     damage::check,
     images::check,
+    run_time::check,
     trials::check,
     assumptions::check,
 ];
@@ -99,6 +104,35 @@ pub enum Evidence {
         archives: Vec<String>,
     },
 
+    /// The file's own code does not load, and the little that does is of no use without it.
+    DeadCore {},
+    /// The file links to a library with GPU code that does not load.
+    NeededLibraryFails {
+        /// That library's name.
+        library: String,
+    },
+    /// The package depends on a vendor's library that does not load in full, or may not.
+    RequiredLibraryFails {
+        /// That library's name.
+        library: String,
+        /// Its index among the inventory's files.
+        #[serde(skip)]
+        file: usize,
+    },
+
+    /// The package brings no kernels, and compiles them as it runs.
+    CompilesAtRunTime {
+        /// The best that the input has for it. Null if none was found.
+        compiler: Option<Compiler>,
+    },
+    /// The package compiles its kernels as it runs, but not for a GPU this old.
+    GpuTooOldForPackage {
+        /// The oldest that it supports.
+        oldest: Arch,
+    },
+    /// The package compiles its kernels as it runs, and the driver does not serve this GPU.
+    CompilerHasNoDriver {},
+
     /// The driver did as predicted.
     TrialConfirmed {
         /// How many units were tried.
@@ -165,6 +199,7 @@ impl Evidence {
                 | Self::ImageInDoubt(_)
                 | Self::DamagedImage(_)
                 | Self::OtherVendor {}
+                | Self::DeadCore {}
         )
     }
 }

@@ -112,12 +112,31 @@ pub enum Fix {
         /// `null` for a CPU.
         vendor: Option<Vendor>,
     },
+    /// Install a release of a package or a closed library that supports this GPU and driver.
+    OtherRelease {
+        /// The package's name, or else the library's.
+        of: String,
+    },
     /// Find out which GPU it is.
     IdentifyGpu,
     /// Get an undamaged copy.
     ReplaceFile,
     /// Ask the real driver.
     TrialLoad,
+}
+
+impl Fix {
+    /// It takes the source code.
+    pub(super) fn is_rebuild(&self) -> bool {
+        matches!(
+            self,
+            Self::Rebuild { .. }
+                | Self::RebuildOffload { .. }
+                | Self::RebuildSycl { .. }
+                | Self::RebuildUncompressed
+                | Self::AvoidFeature { .. }
+        )
+    }
 }
 
 /// Several variants are of the kind `rebuild`, so a fix may match more than one of them.

@@ -102,9 +102,7 @@ impl Choice {
         } else {
             Outcome::Fails
         };
-        self.error = cause
-            .cuda_error()
-            .and_then(|code| DriverError::find(Vendor::Nvidia, code));
+        self.error = cause.error();
         self.depends_on_toolkit &= cause.is_doubt();
         if let Some(winner) = self.winner {
             self.reasons[winner] = cause.clone();

@@ -126,7 +126,7 @@ fn fit(target: &Target, gpu: u16, setting: &Setting) -> Result<Sm, Reason> {
     }
 }
 
-fn arch_fit(code: Sm, is_cubin: bool, gpu: u16, driver: Version) -> Result<(), Reason> {
+pub(super) fn arch_fit(code: Sm, is_cubin: bool, gpu: u16, driver: Version) -> Result<(), Reason> {
     let same_major = code.major() == gpu / 10;
     let is_tegra = |number| NvidiaArch::find(number).is_some_and(|arch| arch.tegra);
     match code.suffix {

@@ -11,7 +11,7 @@ pub use choice::{Choice, Outcome};
 pub use reason::{Question, Reason};
 
 use super::Setting;
-use crate::inventory::{Feature, Linkage, Placement, Runtime, Target};
+use crate::inventory::{Arch, Feature, Linkage, Placement, Runtime, Sm, Target, Version};
 
 /// Which of a unit's images its runtime would load.
 pub fn select(
@@ -47,6 +47,39 @@ pub fn select(
         Some(doubt) if doubt.is_doubt() && choice.outcome == Outcome::Fails => choice,
         Some(obstacle) => choice.blocked(obstacle.clone()),
         None => choice,
+    }
+}
+
+/// What PTX text says of itself, in its `.target` and `.version`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PtxHead {
+    pub target: Sm,
+    pub isa: Version,
+}
+
+/// Settles a choice whose winner is PTX. The driver picks by the entry's header, but compiles by
+/// the text, and a fatbin that was put together by hand can have one without the other.
+pub fn with_ptx_text(
+    choice: Choice,
+    text: PtxHead,
+    (runtime, placement, targets): (Runtime, Placement, &[Target]),
+    setting: &Setting,
+) -> Choice {
+    let (Some(winner), Some(gpu)) = (choice.winner, setting.arch.as_ref().and_then(Arch::sm))
+    else {
+        return choice;
+    };
+    let mut choice = choice;
+    if targets[winner].isa != Some(text.isa) {
+        let mut as_written = targets.to_vec();
+        as_written[winner].isa = Some(text.isa);
+        choice = select(runtime, placement, &as_written, setting);
+    }
+    match cuda::arch_fit(text.target, false, gpu.number, setting.driver) {
+        Err(_) if choice.outcome == Outcome::Fails => choice,
+        Err(doubt) if doubt.is_doubt() => choice.blocked(doubt),
+        Err(_) => choice.blocked(Reason::PtxForOtherGpu(text.target)),
+        Ok(()) => choice,
     }
 }
 

@@ -1,6 +1,9 @@
 //! Why an image is chosen or not, and why a unit fails or is in doubt. `report` has the words.
 
-use crate::inventory::{Feature, Version};
+use crate::{
+    catalog::DriverError,
+    inventory::{Feature, Sm, Vendor, Version},
+};
 
 /// The reason for one image, or the cause for a whole unit.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -55,6 +58,8 @@ pub enum Reason {
     PtxTooNew(Version),
     /// The PTX states an ISA before this one, which introduced its target.
     PtxOlderThanTarget(Version),
+    /// The entry's header fits the GPU, but the text states this target, which does not.
+    PtxForOtherGpu(Sm),
     /// The driver loads no cubin of this toolkit. `None` where the header only tells that it is 13 or later.
     ToolkitTooNew(Option<Version>),
     /// The driver cannot unpack zstd.
@@ -158,15 +163,17 @@ impl Reason {
         )
     }
 
-    pub(super) fn cuda_error(&self) -> Option<i32> {
-        match self {
+    /// What CUDA returns for it, where that follows from the reason alone.
+    pub(crate) fn error(&self) -> Option<&'static DriverError> {
+        let code = match self {
             Self::DriverTooOld(_) | Self::DriverTooNew(_) => Some(100),
             Self::ZstdTooNew => Some(200),
-            Self::PtxOlderThanTarget(_) => Some(218),
+            Self::PtxOlderThanTarget(_) | Self::PtxForOtherGpu(_) => Some(218),
             Self::NoJitCompiler => Some(221),
             Self::PtxTooNew(_) => Some(222),
             Self::CompatNotSupported => Some(804),
             _ => None,
-        }
+        };
+        DriverError::find(Vendor::Nvidia, code?)
     }
 }

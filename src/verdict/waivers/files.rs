@@ -5,126 +5,71 @@ use rustc_hash::FxHashSet;
 
 use super::Waiver;
 use crate::{
-    inventory::{Arch, File},
+    inventory::{Arch, File, Placement, Sm},
     verdict::{
-        Finding, Grounds, Group, JudgedFile, Outcome, Subject, Verdict,
+        Finding, Grounds, JudgedFile, Outcome, Subject, Verdict,
         case::{Case, CaseFile},
+        layout::{FileKind, Members},
     },
 };
 
-/// An image without kernels is a few kilobytes.
-const LARGEST_STUB: u64 = 16 << 10;
-
-/// PTX that is this many times smaller than the files that run costs no time that anyone would
-/// notice: cuFile's 10 kB should not make a whole PyTorch environment `jit`.
-const TRIFLE: u64 = 200_000;
-
-/// What the files have between them.
-struct Neighbours {
-    any_is_for_this_vendor: bool,
-    any_has_kernels: bool,
-    any_works: bool,
-    /// The size of the files that have ready-made code.
-    ready_made_bytes: u64,
-    /// The folders in which a ROCm kernel file works.
-    served_folders: FxHashSet<String>,
+fn waive(case: &Case, judged: &mut JudgedFile, waiver: Waiver) {
+    if judged.counts() && case.policy.allows(waiver) {
+        judged.waive(waiver);
+    }
 }
 
-pub fn waive_files(case: &Case, judged: &mut [JudgedFile]) {
+/// Sets aside the files that a program would never load on this GPU.
+pub fn waive_unused_files(case: &Case, judged: &mut [JudgedFile]) {
     if judged.len() < 2 {
         return;
     }
-    let has_kernels = case
+    waive_other_vendors(case, judged);
+    waive_empty_files(case, judged);
+    for members in &case.layout.packages {
+        waive_tests(case, members, judged);
+        waive_alternatives(case, members, judged);
+        waive_images_for_other_gpus(case, members, judged);
+    }
+}
+
+fn waive_other_vendors(case: &Case, judged: &mut [JudgedFile]) {
+    if case
+        .setting
+        .vendor()
+        .is_none_or(|vendor| case.layout.has_code_for(vendor))
+        && case.files.iter().any(|file| {
+            !file.division.is_foreign && file.relevant_parts().next().is_some()
+                || judged[file.index].grounds == Grounds::CodeInKpack
+        })
+    {
+        for file in judged
+            .iter_mut()
+            .filter(|file| file.grounds == Grounds::OtherVendor)
+        {
+            waive(case, file, Waiver::OtherVendor);
+        }
+    }
+}
+
+fn waive_empty_files(case: &Case, judged: &mut [JudgedFile]) {
+    let is_candidate = |file: &&CaseFile| {
+        judged[file.index].counts() && judged[file.index].grounds != Grounds::OtherVendor
+    };
+    let (with, without): (Vec<&CaseFile>, Vec<_>) = case
         .files
         .iter()
-        .zip(&*judged)
-        .map(|(file, judged)| has_kernels(file, judged))
-        .collect_vec();
-    let neighbours = Neighbours::of(case, judged, &has_kernels);
-    for (file, judged, has_kernels) in itertools::izip!(&case.files, judged, has_kernels) {
-        let waiver = neighbours.waiver_for(file, judged, has_kernels);
-        judged.waiver = waiver.filter(|&waiver| case.policy.allows(waiver));
-        if let Some(waiver) = judged.waiver {
-            judged
-                .findings
-                .iter_mut()
-                .for_each(|finding| finding.waive(waiver));
-        }
-    }
-}
-
-/// Packages hold plug-ins for several CUDA versions, of which a program loads one or none.
-pub fn waive_programs(case: &Case, findings: &mut [Finding]) {
-    for finding in findings
-        .iter_mut()
-        .filter(|_| case.policy.allows(Waiver::MayNeverLoad))
-    {
-        if let Subject::Program(index) = finding.subject
-            && !case.programs[index].is_named
-            && !case.programs[index].is_executable
-        {
-            finding.waive(Waiver::MayNeverLoad);
-        }
-    }
-}
-
-impl Neighbours {
-    fn of(case: &Case, judged: &[JudgedFile], has_kernels: &[bool]) -> Self {
-        let files = || case.files.iter().zip(judged);
-        let own = || {
-            files().filter(|(_, judged)| judged.counts() && judged.grounds != Grounds::OtherVendor)
-        };
-        let working = || files().filter(|(_, judged)| judged.verdict.works());
-        let ready_made = files().filter(|(_, judged)| judged.verdict == Verdict::Runs);
-        Self {
-            any_is_for_this_vendor: own().any(|(file, judged)| {
-                judged.grounds != Grounds::Unreadable || file.relevant_parts().next().is_some()
-            }),
-            any_has_kernels: own().any(|(file, _)| has_kernels[file.index]),
-            any_works: working().next().is_some(),
-            ready_made_bytes: ready_made.map(|(file, _)| file.file.size()).sum(),
-            served_folders: working()
-                .filter_map(|(file, _)| kernel_folder(file.file))
-                .collect(),
-        }
-    }
-
-    fn waiver_for(
-        &self,
-        file: &CaseFile,
-        judged: &JudgedFile,
-        has_kernels: bool,
-    ) -> Option<Waiver> {
-        match judged.verdict {
-            _ if judged.grounds == Grounds::OtherVendor => {
-                self.any_is_for_this_vendor.then_some(Waiver::OtherVendor)
-            }
-            _ if !has_kernels => self.any_has_kernels.then_some(Waiver::NoKernels),
-            Verdict::Jit if judged.grounds == Grounds::EveryUnit => {
-                let is_trifle = jit_bytes(file)? < self.ready_made_bytes / TRIFLE;
-                is_trifle.then_some(Waiver::LittleToCompile)
-            }
-            Verdict::Fails if only_lacks_images(file, judged) => {
-                if self.any_works && file.groups.primary().all(Group::is_arch_specific) {
-                    return Some(Waiver::ArchSpecific);
-                }
-                let is_served = self.served_folders.contains(&kernel_folder(file.file)?);
-                is_served.then_some(Waiver::NamedForOtherProcessor)
-            }
-            _ => None,
-        }
+        .filter(is_candidate)
+        .partition(|file| has_kernels(file, &judged[file.index]));
+    for file in without.into_iter().filter(|_| !with.is_empty()) {
+        waive(case, &mut judged[file.index], Waiver::NoKernels);
     }
 }
 
 /// False only where the file was found to have none. A large one that runs is not opened to see.
 fn has_kernels(file: &CaseFile, judged: &JudgedFile) -> bool {
-    let may_be_stub = || {
-        file.file
-            .images
-            .iter()
-            .all(|image| image.size() < LARGEST_STUB)
-    };
-    if judged.grounds != Grounds::EveryUnit || judged.verdict == Verdict::Runs && !may_be_stub() {
+    let is_large = || file.groups.all.iter().any(|group| group.is_large);
+    if judged.grounds != Grounds::EveryUnit || judged.verdict == Verdict::Runs && is_large() {
         return true;
     }
     let mut units = file
@@ -134,45 +79,181 @@ fn has_kernels(file: &CaseFile, judged: &JudgedFile) -> bool {
     units.peek().is_none() || file.facts.any_has_kernels(units)
 }
 
+/// A test's input may be broken on purpose. In a package of nothing else, one that loads is enough.
+fn waive_tests(case: &Case, members: &Members, judged: &mut [JudgedFile]) {
+    let (tests, others): (Vec<usize>, Vec<_>) = members
+        .files
+        .iter()
+        .partition(|&&file| case.layout.files[file].kind == FileKind::Test);
+    let has_others = members.run_time.is_some() || others.iter().any(|&file| judged[file].counts());
+    let any_works = tests
+        .iter()
+        .any(|&file| judged[file].counts() && judged[file].verdict.works());
+    for file in tests {
+        if has_others || any_works && !judged[file].verdict.works() {
+            waive(case, &mut judged[file], Waiver::TestInput);
+        }
+    }
+}
+
+fn waive_alternatives(case: &Case, members: &Members, judged: &mut [JudgedFile]) {
+    for alternatives in &members.alternatives {
+        let candidates = alternatives
+            .files
+            .iter()
+            .copied()
+            .filter(|&file| judged[file].counts())
+            .collect_vec();
+        let best = candidates
+            .iter()
+            .copied()
+            .max_by_key(|&file| (judged[file].verdict, &case.files[file].file.path));
+        let opened = alternatives
+            .opened
+            .filter(|file| candidates.contains(file))
+            .or(best);
+        for file in candidates.into_iter().filter(|&file| Some(file) != opened) {
+            waive(case, &mut judged[file], Waiver::OtherAlternative);
+        }
+    }
+}
+
+/// Libraries ship folders with files of kernels for each GPU, and load only their own.
+fn waive_images_for_other_gpus(case: &Case, members: &Members, judged: &mut [JudgedFile]) {
+    let (working, others): (Vec<usize>, Vec<_>) = members
+        .files
+        .iter()
+        .partition(|&&file| judged[file].verdict.works());
+    let unfit = others
+        .into_iter()
+        .filter(|&file| only_lacks_images(&case.files[file], &judged[file]))
+        .collect_vec();
+    if unfit.is_empty() {
+        return;
+    }
+    let served: FxHashSet<_> = working
+        .iter()
+        .filter_map(|&file| kernel_folder(case.files[file].file))
+        .collect();
+    for file in unfit {
+        if kernel_folder(case.files[file].file).is_some_and(|folder| served.contains(&folder)) {
+            waive(case, &mut judged[file], Waiver::ForOtherProcessor);
+        }
+    }
+}
+
+/// For a bare cubin, or a ROCm file that is named after its one processor: its folder, less any
+/// such name in that.
+fn kernel_folder(file: &File) -> Option<String> {
+    let folder = file.path.strip_suffix(file.name())?;
+    let arch = file.images.first()?.target.arch.as_ref()?;
+    if let (Some(sm), [unit]) = (arch.sm(), &file.units[..]) {
+        let names = [format!("sm_{}", sm.number), format!("sm{}", sm.number)];
+        return (unit.placement == Placement::Bare)
+            .then(|| folder.replace(&names[0], "").replace(&names[1], ""));
+    }
+    let processor = arch.processor()?;
+    let is_only_one = file
+        .images
+        .iter()
+        .all(|image| image.target.arch.as_ref().and_then(Arch::processor) == Some(processor));
+    (is_only_one && file.name().contains(processor)).then(|| folder.replace(processor, ""))
+}
+
 /// Nothing fits anywhere in the file, and nothing else is wrong with it.
-fn only_lacks_images(file: &CaseFile, judged: &JudgedFile) -> bool {
+pub(super) fn only_lacks_images(file: &CaseFile, judged: &JudgedFile) -> bool {
     let mut troubles = judged
         .findings
         .iter()
         .filter(|finding| finding.is_trouble());
-    troubles.all(|finding| finding.evidence.follows_from_choice())
+    judged.verdict == Verdict::Fails
+        && troubles.all(|finding| finding.evidence.follows_from_choice())
         && file
-            .relevant_parts()
-            .all(|(_, part)| part.choice.nothing_fits())
+            .parts_with_kernels()
+            .all(|part| part.choice.nothing_fits())
 }
 
-/// How much the driver compiles. `None` where it relinks, and there is no one image to measure.
-fn jit_bytes(file: &CaseFile) -> Option<u64> {
-    let mut bytes = 0;
-    for (_, part) in file
-        .relevant_parts()
-        .filter(|(_, part)| part.choice.outcome == Outcome::Jit)
-    {
-        let winner = part.choice.winner?;
-        let images = part
-            .units
-            .iter()
-            .map(|&unit| &file.file.images[file.file.units[unit].images[winner]]);
-        bytes += images.map(|image| image.size()).sum::<u64>();
+/// Sets aside the files that fail beside a package's working ones, and that it can do without.
+pub fn waive_optional_files(case: &Case, judged: &mut [JudgedFile]) {
+    for (index, members) in case.layout.packages.iter().enumerate() {
+        let own = case
+            .layout
+            .own_files(index)
+            .filter(|&file| judged[file].counts())
+            .collect_vec();
+        if let Some(gpu) = case.setting.arch.as_ref().and_then(Arch::sm) {
+            waive_side_modules(case, members, &own, gpu, judged);
+        }
+        // In a package of vendors' libraries alone, they all count.
+        if !own.is_empty() || members.run_time.is_some() {
+            for &file in members
+                .files
+                .iter()
+                .filter(|&&file| case.layout.files[file].kind == FileKind::Dependency)
+            {
+                waive(case, &mut judged[file], Waiver::Dependency);
+            }
+        }
     }
-    Some(bytes)
 }
 
-/// ROCm libraries ship a folder with files of kernels for each processor, named after it, and
-/// load only their own. For such a file this gives the folder, less any processor in its name.
-fn kernel_folder(file: &File) -> Option<String> {
-    let processors = file
-        .images
-        .iter()
-        .map(|image| image.target.arch.as_ref().and_then(Arch::processor));
-    let processor = processors.dedup().exactly_one().ok()??;
-    let folder = file.path.strip_suffix(file.name())?;
-    file.name()
-        .contains(processor)
-        .then(|| folder.replace(processor, ""))
+/// Size cannot tell a side module from the core: it is often the largest file.
+fn waive_side_modules(
+    case: &Case,
+    members: &Members,
+    own: &[usize],
+    gpu: Sm,
+    judged: &mut [JudgedFile],
+) {
+    let loading = || {
+        own.iter().copied().filter(|&file| {
+            judged[file].verdict > Verdict::Fails && has_loading_part(&case.files[file])
+        })
+    };
+    let Some(shallowest) = loading().map(|file| case.layout.files[file].depth).min() else {
+        return;
+    };
+    // A cubin shows that the builders knew this GPU, and left the module out on purpose.
+    let builders_knew_gpu = loading().any(|file| {
+        case.files[file]
+            .parts_with_kernels()
+            .any(|part| part.choice.outcome == Outcome::Native)
+    });
+    let has_variants = members.known.is_some_and(|known| known.has_variants);
+
+    for &index in own {
+        let (file, role) = (&case.files[index], &case.layout.files[index]);
+        let is_for_others = |part| {
+            let group = file.group(part);
+            let is_newer =
+                group.is_newer_than(gpu) && (shallowest <= role.depth || group.is_arch_specific());
+            is_newer || builders_knew_gpu && (group.is_tied() || has_variants)
+        };
+        if !role.is_linked_to
+            && only_lacks_images(file, &judged[index])
+            && file.parts_with_kernels().all(is_for_others)
+        {
+            waive(case, &mut judged[index], Waiver::SideModule);
+        }
+    }
+}
+
+fn has_loading_part(file: &CaseFile) -> bool {
+    file.parts_with_kernels()
+        .any(|part| part.choice.outcome.loads())
+}
+
+/// Packages hold plug-ins for several CUDA versions, of which a program loads one or none.
+pub fn waive_programs(case: &Case, findings: &mut [Finding]) {
+    for finding in findings
+        .iter_mut()
+        .filter(|_| case.policy.allows(Waiver::MayNeverLoad))
+    {
+        if let Subject::Program(index) = finding.subject
+            && !case.inventory.programs[index].is_named
+            && !case.inventory.programs[index].is_executable
+        {
+            finding.waive(Waiver::MayNeverLoad);
+        }
+    }
 }

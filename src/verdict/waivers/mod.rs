@@ -1,15 +1,18 @@
 //! Named reasons why a finding does not count. They run after every check, and stay visible.
 
 mod files;
+mod packages;
 mod parts;
+mod variants;
 
-pub(super) use files::{waive_files, waive_programs};
+pub(super) use files::{waive_optional_files, waive_programs, waive_unused_files};
+pub(super) use packages::waive_packages;
 pub(super) use parts::waive_parts;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Why a finding is only a note.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Waiver {
     /// The code has no kernels, so nothing is lost with it and nothing gained.
@@ -21,20 +24,35 @@ pub enum Waiver {
 
     /// A guess: the library picks its kernels for each GPU, and needs only some.
     PickedByLibrary,
-    /// A guess: it is an extra in a data section of an ordinary build.
+    /// A guess: code for one architecture among other data is loaded only on that one.
     ExtraInData,
-    /// A guess: code that is all `a` or `f` for other GPUs is a variant that this one does not need.
+    /// A guess: it belongs to a vendor's library that is linked in, and that picks its kernels.
+    VendorCodeLinkedIn,
+    /// A guess: `a` or `f` code for other GPUs is a variant that this one does not need.
     ArchSpecific,
-    /// A guess: a few fatbins that are only for newer GPUs use what this one lacks.
+    /// A guess: fatbins that are only for newer GPUs use what this one lacks.
     ForNewerGpus,
-    /// A guess: kernels that are named after another generation are for that generation.
-    NamedForOtherGpus,
-    /// A guess: a ROCm kernel file is named after another processor, beside one for this GPU.
-    NamedForOtherProcessor,
-    /// A guess: there is too little PTX to notice, beside so much code that is ready-made.
-    LittleToCompile,
+    /// A guess: they are instances, tuned for other GPUs, of templates that load here too.
+    OtherInstances,
+    /// A guess: the package is known to keep code for some older GPUs only.
+    PackageHasVariants,
+    /// A guess: the library asks the device for the feature before it uses the kernel.
+    OptionalFeature,
+
+    /// A guess: it is a file of kernels for another processor, beside one for this GPU.
+    ForOtherProcessor,
+    /// A guess: the package opens another file that exports the same functions.
+    OtherAlternative,
+    /// A guess: it is a module for other GPUs, which the package does without.
+    SideModule,
+    /// A guess: it is input for the package's tests.
+    TestInput,
     /// A guess: a library without GPU code, found in a folder or package, may never be loaded.
     MayNeverLoad,
+    /// A guess: a vendor's library matters only to the packages that depend on it, and has a finding there.
+    Dependency,
+    /// A guess: beside ready-made kernels, a package that compiles its own is used only on demand.
+    CompilesOnDemand,
 }
 
 impl Waiver {

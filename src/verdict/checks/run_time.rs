@@ -1,0 +1,104 @@
+//! Whether a package that compiles its kernels as it runs has a compiler for this GPU.
+
+use itertools::Itertools;
+
+use crate::{
+    catalog::{KnownPackage, NvidiaArch, Release},
+    inventory::{Arch, Compiler, CompilerKind, Sm},
+    verdict::{Basis, Effect, Evidence, Finding, Fix, Step, Subject, case::Case, layout::RunTime},
+};
+
+pub fn check(case: &Case) -> Vec<Finding> {
+    let packages = case.layout.packages.iter().enumerate();
+    packages
+        .filter_map(|(index, members)| Some(of_package(case, index, members.run_time?)))
+        .collect()
+}
+
+fn of_package(case: &Case, index: usize, run_time: RunTime) -> Finding {
+    let finding =
+        |evidence, effect| Finding::new(evidence, Step::GpuCode, Subject::Package(index), effect);
+    let setting = case.setting;
+    if !setting.is_anonymous()
+        && !setting
+            .vendor()
+            .is_some_and(|vendor| run_time.serves(vendor))
+    {
+        return finding(Evidence::OtherVendor {}, Effect::Fails).with_fix(Fix::OtherBuild {
+            vendor: setting.vendor(),
+        });
+    }
+    let gpu = setting.arch.as_ref().and_then(Arch::sm);
+    let known = match run_time {
+        RunTime::Triton => KnownPackage::find("triton"),
+        _ => case.layout.packages[index].known,
+    };
+    let other_release = || {
+        case.inventory
+            .packages
+            .get(index)
+            .map(|package| Fix::OtherRelease {
+                of: package.name.clone(),
+            })
+    };
+    if let Some(oldest) = known.and_then(|known| known.oldest_gpu)
+        && gpu.is_some_and(|gpu| gpu.number < oldest)
+    {
+        let oldest = Arch::Nvidia(Sm::plain(oldest));
+        return finding(Evidence::GpuTooOldForPackage { oldest }, Effect::Fails);
+    }
+    if let Some(obstacle) = setting
+        .obstacle
+        .as_ref()
+        .filter(|obstacle| obstacle.rules_out_gpu())
+    {
+        return finding(Evidence::CompilerHasNoDriver {}, Effect::Fails)
+            .with_error(obstacle.error());
+    }
+
+    let compilers = compilers_for(case, index, run_time);
+    let best = gpu.and_then(|gpu| {
+        compilers
+            .iter()
+            .map(|compiler| (effect_of(compiler, gpu), compiler))
+            .max_by_key(|(effect, compiler)| (*effect, compiler.cuda))
+    });
+    let (effect, compiler) = best.map_or((Effect::Unknown, None), |(effect, compiler)| {
+        (effect, Some(*compiler))
+    });
+    finding(Evidence::CompilesAtRunTime { compiler }, effect)
+        .with_basis(Basis::Inferred)
+        .with_fix(other_release().filter(|_| effect == Effect::Fails))
+}
+
+/// A compiler's package uses the ptxas that it brings, and NVRTC is found wherever it is installed.
+fn compilers_for(case: &Case, index: usize, run_time: RunTime) -> Vec<Compiler> {
+    let is_compiler_package =
+        |package: usize| case.layout.packages[package].run_time == Some(RunTime::OwnCompiler);
+    let is_used = |(package, compiler): &&(usize, Compiler)| match run_time {
+        RunTime::OwnCompiler => *package == index,
+        RunTime::Triton => compiler.kind == CompilerKind::Ptxas && is_compiler_package(*package),
+        RunTime::Nvrtc => compiler.kind == CompilerKind::Nvrtc,
+        RunTime::Hiprtc => false,
+    };
+    case.layout
+        .compilers
+        .iter()
+        .filter(is_used)
+        .map(|(_, compiler)| *compiler)
+        .collect_vec()
+}
+
+fn effect_of(compiler: &Compiler, gpu: Sm) -> Effect {
+    let (Some(cuda), Some(first)) = (compiler.cuda, Release::introducing(gpu)) else {
+        return Effect::Unknown;
+    };
+    let last = NvidiaArch::find(gpu.number).and_then(|arch| arch.last_toolkit);
+    match compiler.kind {
+        _ if last.is_some_and(|last| cuda > last) => Effect::Fails,
+        _ if cuda >= first.cuda => Effect::Jit,
+        CompilerKind::Ptxas => Effect::Fails,
+        // Some programs then ask it for an older GPU's PTX, which the driver compiles.
+        CompilerKind::Nvrtc | CompilerKind::Hiprtc => Effect::Unknown,
+    }
+}

@@ -1,0 +1,256 @@
+//! How the input hangs together, whatever the GPU: which files make up each package, and what needs what.
+
+mod links;
+mod requirements;
+mod run_time;
+
+use itertools::Itertools;
+
+pub use run_time::RunTime;
+
+use self::links::Linked;
+use super::{Groups, Subject};
+use crate::{
+    catalog::{KnownPackage, VendorLibrary},
+    inventory::{Compiler, File, Inventory, Membership, Vendor},
+};
+
+/// Worked out once for an inventory.
+#[derive(Debug)]
+pub struct Layout {
+    /// For each package of the inventory, and then one for all that is in none.
+    pub(super) packages: Vec<Members>,
+    /// For each file.
+    pub(super) files: Vec<FileRole>,
+    /// For each program, its index in `packages`.
+    pub(super) programs: Vec<usize>,
+    /// The run-time compilers in the input, each with its index in `packages`.
+    pub(super) compilers: Vec<(usize, Compiler)>,
+    vendors: Vec<Vendor>,
+}
+
+/// What one package holds and needs.
+#[derive(Debug, Default)]
+pub(super) struct Members {
+    /// Indices into the inventory's files.
+    pub files: Vec<usize>,
+    pub known: Option<&'static KnownPackage>,
+    /// Set if it brings no kernels, and makes them as it runs.
+    pub run_time: Option<RunTime>,
+    /// The files of vendors' libraries that it links to or requires. Each entry is one need, which
+    /// any of its files can meet.
+    pub required_libraries: Vec<Vec<usize>>,
+    /// A package with GPU code of its own requires it.
+    pub is_required: bool,
+    pub alternatives: Vec<Alternatives>,
+}
+
+/// Files that export the same C functions, of which a program opens one.
+#[derive(Debug)]
+pub(super) struct Alternatives {
+    pub files: Vec<usize>,
+    /// The one that it opens, where that is known.
+    pub opened: Option<usize>,
+}
+
+#[derive(Debug)]
+pub(super) struct FileRole {
+    /// Index into the layout's packages.
+    pub package: usize,
+    pub kind: FileKind,
+    /// How many folders deep it lies.
+    pub depth: usize,
+    /// Another file of its package links to it.
+    pub is_linked_to: bool,
+    /// The files with GPU code that it needs, directly or through files without any. Each entry is
+    /// one need, which any of its files can meet.
+    pub needs: Vec<Vec<usize>>,
+}
+
+/// Whose code a file holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum FileKind {
+    /// The package's own.
+    Own,
+    /// A vendor's library, or what a compiler brings along.
+    Dependency,
+    /// Input for the package's tests.
+    Test,
+}
+
+impl Layout {
+    /// `groups` has an entry for each file.
+    pub fn of(inventory: &Inventory, groups: &[Groups]) -> Self {
+        let loose = inventory.packages.len();
+        let package_of = |membership: &Option<Membership>| {
+            membership.as_ref().map_or(loose, |member| member.package)
+        };
+        let mut packages = (inventory.packages.iter())
+            .map(|package| Members {
+                known: KnownPackage::find(&package.name),
+                ..Members::default()
+            })
+            .chain([Members::default()])
+            .collect_vec();
+
+        let mut files = Vec::with_capacity(inventory.files.len());
+        for (index, file) in inventory.files.iter().enumerate() {
+            let package = package_of(&file.membership);
+            packages[package].files.push(index);
+            let kind = kind_of(file, packages[package].known);
+            files.push(FileRole {
+                package,
+                kind,
+                depth: depth_of(file),
+                is_linked_to: false,
+                needs: Vec::new(),
+            });
+        }
+        let programs = inventory
+            .programs
+            .iter()
+            .map(|program| package_of(&program.membership))
+            .collect_vec();
+        let compilers = itertools::chain!(
+            inventory
+                .files
+                .iter()
+                .zip(&files)
+                .filter_map(|(file, role)| Some((role.package, file.compiler?))),
+            inventory
+                .programs
+                .iter()
+                .zip(&programs)
+                .filter_map(|(program, &package)| Some((package, program.compiler?))),
+        );
+        let mut layout = Self {
+            compilers: compilers.collect(),
+            packages,
+            files,
+            programs,
+            vendors: Vec::new(),
+        };
+
+        let linked = Linked::new(inventory, &layout);
+        linked.record(&mut layout);
+        run_time::record(inventory, &mut layout);
+        requirements::record(inventory, &linked, &mut layout);
+        for index in 0..layout.packages.len() {
+            layout.packages[index].alternatives = layout.alternatives_in(inventory, index);
+        }
+        let compiles_for = |vendor| {
+            layout
+                .packages
+                .iter()
+                .flat_map(|members| members.run_time)
+                .any(|kind| kind.serves(vendor))
+        };
+        layout.vendors = [Vendor::Nvidia, Vendor::Amd, Vendor::Intel]
+            .into_iter()
+            .filter(|&vendor| {
+                groups.iter().any(|groups| groups.have_code_for(vendor))
+                    || !layout.has_own_files() && compiles_for(vendor)
+            })
+            .collect();
+        layout
+    }
+
+    /// Whether the input has anything to run on this vendor's GPUs.
+    pub fn has_code_for(&self, vendor: Vendor) -> bool {
+        self.vendors.contains(&vendor)
+    }
+
+    /// Its index among the inventory's packages, or one past the last if it is in none. `None` for
+    /// the machine and the GPU.
+    pub fn package_of(&self, subject: Subject) -> Option<usize> {
+        match subject {
+            Subject::Machine | Subject::Gpu => None,
+            Subject::Package(index) => Some(index),
+            Subject::Program(index) => Some(self.programs[index]),
+            Subject::File(file) | Subject::Part { file, .. } => Some(self.files[file].package),
+        }
+    }
+
+    /// The indices of the package's files that have GPU code or a problem.
+    pub fn files_of(&self, package: usize) -> &[usize] {
+        &self.packages[package].files
+    }
+
+    pub(super) fn has_own_files(&self) -> bool {
+        self.files.iter().any(|role| role.kind == FileKind::Own)
+    }
+
+    pub(super) fn own_files(&self, package: usize) -> impl Iterator<Item = usize> {
+        let files = self.packages[package].files.iter().copied();
+        files.filter(|&file| self.files[file].kind == FileKind::Own)
+    }
+
+    /// Python modules of one name are different modules, unless they lie equally deep.
+    fn alternatives_in(&self, inventory: &Inventory, package: usize) -> Vec<Alternatives> {
+        let keyed = self.own_files(package).filter_map(|index| {
+            let exports = inventory.files[index].links.exports?;
+            let depth = exports
+                .is_python_module_only
+                .then_some(self.files[index].depth);
+            Some(((exports.digest, depth), index))
+        });
+        let sets = keyed
+            .into_group_map()
+            .into_values()
+            .filter(|files| files.len() > 1);
+        sets.map(|files| Alternatives {
+            opened: self.opened_among(inventory, package, &files),
+            files,
+        })
+        .collect()
+    }
+
+    /// Such as `libbitsandbytes_cuda128.so` beside a torch for CUDA 12.8.
+    fn opened_among(
+        &self,
+        inventory: &Inventory,
+        package: usize,
+        files: &[usize],
+    ) -> Option<usize> {
+        let (followed, own) = (
+            self.packages[package].known?.follows?,
+            inventory.packages.get(package)?,
+        );
+        let leader = inventory
+            .packages
+            .iter()
+            .find(|other| other.name == followed && other.root == own.root)?;
+        let cuda = leader.cuda?;
+        let mark = format!("cuda{}{}.", cuda.major, cuda.minor);
+        files
+            .iter()
+            .copied()
+            .find(|&file| inventory.files[file].name().contains(&mark))
+    }
+}
+
+fn kind_of(file: &File, package: Option<&KnownPackage>) -> FileKind {
+    // A file that the user named has no path within its input, and is never taken for a test.
+    let within = match &file.membership {
+        Some(member) => &member.path,
+        None if file.short_path != file.path => &file.short_path,
+        None => "",
+    };
+    if folders(within).any(|folder| matches!(folder, "test" | "tests")) {
+        FileKind::Test
+    } else if VendorLibrary::find(file.library_name()).is_some()
+        || package.is_some_and(|known| known.compiles_at_run_time)
+    {
+        FileKind::Dependency
+    } else {
+        FileKind::Own
+    }
+}
+
+fn depth_of(file: &File) -> usize {
+    folders(&file.path).count()
+}
+
+fn folders(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit(['/', std::path::MAIN_SEPARATOR]).skip(1)
+}

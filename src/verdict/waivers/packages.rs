@@ -1,0 +1,109 @@
+//! Waivers of whole packages, by what is installed beside them.
+
+use itertools::Itertools;
+
+use super::{Waiver, files::only_lacks_images};
+use crate::verdict::{
+    Grounds, Group, JudgedFile, JudgedPackage, Outcome, Verdict,
+    case::Case,
+    layout::{FileKind, RunTime},
+};
+
+/// What a package brings to the GPU.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Brings {
+    OnlyDependencies,
+    Compiler,
+    OwnKernels,
+}
+
+pub fn waive_packages(case: &Case, packages: &mut [JudgedPackage], files: &mut [JudgedFile]) {
+    let counted_files = |package: usize, files: &[JudgedFile]| {
+        case.layout.packages[package]
+            .files
+            .iter()
+            .copied()
+            .filter(|&file| files[file].counts())
+            .collect_vec()
+    };
+    let brings = (0..packages.len())
+        .map(|index| match case.layout.packages[index].run_time {
+            Some(_) => Brings::Compiler,
+            None if counted_files(index, files)
+                .iter()
+                .any(|&file| is_own_code(case, file, &files[file])) =>
+            {
+                Brings::OwnKernels
+            }
+            None => Brings::OnlyDependencies,
+        })
+        .collect_vec();
+    let most = brings.iter().max().copied();
+    let any_has_cubin = (case.files.iter())
+        .filter(|file| {
+            files[file.index].counts()
+                && brings[case.layout.files[file.index].package] == Brings::OwnKernels
+        })
+        .any(|file| {
+            file.parts_with_kernels()
+                .any(|part| part.choice.outcome == Outcome::Native)
+        });
+
+    for (index, package) in packages
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, package)| package.verdict != Verdict::None)
+    {
+        let counted = counted_files(index, files);
+        let is_variant = |&file: &usize| {
+            only_lacks_images(&case.files[file], &files[file])
+                && case.files[file]
+                    .groups
+                    .primary()
+                    .all(Group::is_arch_specific)
+        };
+        let waiver = match brings[index] {
+            Brings::OwnKernels => {
+                (any_has_cubin && counted.iter().all(is_variant)).then_some(Waiver::ArchSpecific)
+            }
+            _ if Some(brings[index]) == most => None,
+            Brings::Compiler => {
+                is_dispensable(case, index, package).then_some(Waiver::CompilesOnDemand)
+            }
+            // Damage may hide code of the package's own, and a program that was named is no dependency.
+            Brings::OnlyDependencies
+                if counted
+                    .iter()
+                    .any(|&file| files[file].grounds == Grounds::Unreadable) =>
+            {
+                None
+            }
+            Brings::OnlyDependencies
+                if index == case.inventory.packages.len() && counted.is_empty() =>
+            {
+                None
+            }
+            Brings::OnlyDependencies => Some(Waiver::Dependency),
+        };
+        if let Some(waiver) = waiver.filter(|&waiver| case.policy.allows(waiver)) {
+            package.waive(waiver);
+            counted
+                .into_iter()
+                .for_each(|file| files[file].waive(waiver));
+        }
+    }
+}
+
+fn is_own_code(case: &Case, file: usize, judged: &JudgedFile) -> bool {
+    let was_read =
+        judged.grounds != Grounds::Unreadable || !case.files[file].file.images.is_empty();
+    case.layout.files[file].kind == FileKind::Own && was_read
+}
+
+/// Beside ready-made kernels, only the failure of a compiler that was installed for its own sake counts.
+fn is_dispensable(case: &Case, index: usize, package: &JudgedPackage) -> bool {
+    let members = &case.layout.packages[index];
+    package.verdict != Verdict::Fails
+        || members.is_required
+        || members.run_time == Some(RunTime::Triton)
+}
