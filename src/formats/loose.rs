@@ -1,4 +1,4 @@
-//! Cubins and code objects outside any container, among other data.
+//! Cubins, code objects and PTX outside any container, among other data.
 
 use goblin::elf::{
     header::{EM_AMDGPU, EM_CUDA},
@@ -9,9 +9,15 @@ use super::{
     bytes::{Bytes, Result},
     elf, image,
     listing::Listing,
+    nvidia::{ptx, ptx_string},
     storage,
 };
 use crate::inventory::{Compression, Placement, Problem, Target};
+
+/// Enough of a text for `.version` and `.target`, with comments between them.
+const PTX_HEADER: u64 = 1024;
+/// Enough of a gzip member for its own header, and for a licence before the PTX.
+const GZIP_HEAD: u64 = 8 << 10;
 
 /// An image's length is wherever its last part ends.
 pub fn elf_image(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
@@ -55,6 +61,53 @@ pub fn zstd_frame(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
         Ok(frame.len())
     });
     len.ok_or_else(|| other(bytes))
+}
+
+/// PTX as a string. `bytes` begins at its first directive, and `before` may end in its comments.
+pub fn ptx_text(before: Bytes, bytes: Bytes, listing: &mut Listing) -> Result<u64> {
+    let target = ptx_target(bytes.take(PTX_HEADER)).ok_or_else(|| other(bytes))?;
+    let extent = ptx_string::measure(bytes.data);
+    listing.attempt(|listing| listing.spend(bytes.start, extent.examined));
+    // Source code and documents quote PTX too, but they have neither sections nor NULs.
+    let is_in_program = |&len: &u64| listing.context.section.is_some() || bytes.u8(len) == Ok(0);
+    let len = extent
+        .len
+        .filter(is_in_program)
+        .ok_or_else(|| other(bytes))?;
+    let opening = ptx_string::opening_len(before.data) as u64;
+    let image = listing.image_at(bytes.start - opening, opening + len, target);
+    listing.push_alone(image, Placement::Loose);
+    Ok(len)
+}
+
+/// PTX that the program unpacks itself, as FFmpeg does.
+pub fn gzip_member(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
+    let start = bytes.take(GZIP_HEAD);
+    // Magic numbers could follow each other closely, and each makes us unpack a head.
+    listing
+        .attempt(|listing| listing.spend(bytes.start, start.len()))
+        .ok_or_else(|| other(bytes))?;
+    let head = storage::decode_head(Compression::Gzip, start.data, GZIP_HEAD as usize);
+    let target = ptx_target(Bytes::new(&head)).ok_or_else(|| other(bytes))?;
+    let len = listing.attempt(|listing| {
+        let (len, size) =
+            storage::gzip_lengths(bytes.data, |size| listing.spend(bytes.start, size))?
+                .ok_or_else(|| bytes.problem("compressed PTX is damaged or cut off"))?;
+        let member = bytes.take(len);
+        let text = listing.unpack(member, Compression::Gzip, size)?;
+        if let Some(text_len) = ptx_string::measure(&text).len {
+            listing.in_stream(member, Compression::Gzip, size, |listing| {
+                listing.push_alone(listing.image_at(0, text_len, target), Placement::Loose);
+                Ok(())
+            })?;
+        }
+        Ok(len)
+    });
+    len.ok_or_else(|| other(bytes))
+}
+
+fn ptx_target(head: Bytes) -> Option<Target> {
+    ptx::identify(head)?.ok()
 }
 
 fn other(bytes: Bytes) -> Problem {

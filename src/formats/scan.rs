@@ -9,7 +9,7 @@ use super::{
     elf, host, image, intel,
     listing::Listing,
     llvm, loose,
-    nvidia::fatbin,
+    nvidia::{fatbin, ptx_string},
 };
 use crate::inventory::{File, Kind, Placement, Source};
 
@@ -18,6 +18,8 @@ use crate::inventory::{File, Kind, Placement, Source};
 type FormatReader = fn(Bytes, &mut Listing) -> Result<u64>;
 
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+/// With the only compression method that there is.
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
 
 const CONTAINERS: &[(&[u8], FormatReader)] = &[
     (fatbin::MAGIC, fatbin::read),
@@ -31,13 +33,15 @@ const CONTAINERS: &[(&[u8], FormatReader)] = &[
 const LOOSE_IMAGES: &[(&[u8], FormatReader)] = &[
     (elf::MAGIC, loose::elf_image),
     (ZSTD_MAGIC, loose::zstd_frame),
+    (GZIP_MAGIC, loose::gzip_member),
 ];
 
 static MAGICS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let magics = CONTAINERS
         .iter()
         .chain(LOOSE_IMAGES)
-        .map(|(magic, _)| magic);
+        .map(|(magic, _)| magic)
+        .chain([&ptx_string::MAGIC]);
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
         .build(magics)
@@ -143,27 +147,25 @@ pub fn checked_len(bytes: Bytes, used: u64, stated: u64, listing: &mut Listing) 
 pub fn search(mut rest: Bytes, listing: &mut Listing) {
     let mut after_container = true;
     while !listing.is_full() {
-        let read = if after_container && fatbin::has_lost_its_magic(rest) {
-            fatbin::read
+        let len = if after_container && fatbin::has_lost_its_magic(rest) {
+            fatbin::read(rest, listing)
         } else {
             let Some(hit) = MAGICS.find(rest.data) else {
                 return;
             };
-            rest = rest.skip(hit.start() as u64);
-            let Some((_, read)) = CONTAINERS
-                .iter()
-                .chain(LOOSE_IMAGES)
-                .nth(hit.pattern().as_usize())
-            else {
-                return;
-            };
+            let before = rest.take(hit.start() as u64);
+            rest = rest.skip(before.len());
             if rest.starts_with(fatbin::MAGIC) && !fatbin::is_evident(rest) {
                 (rest, after_container) = (rest.skip(1), false);
                 continue;
             }
-            *read
+            let mut readers = CONTAINERS.iter().chain(LOOSE_IMAGES);
+            match readers.nth(hit.pattern().as_usize()) {
+                Some((_, read)) => read(rest, listing),
+                // The last pattern. Text is the one format that begins before its magic.
+                None => loose::ptx_text(before, rest, listing),
+            }
         };
-        let len = read(rest, listing);
         after_container = len.is_ok();
         rest = rest.skip(len.unwrap_or(1));
     }

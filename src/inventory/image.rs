@@ -123,6 +123,8 @@ pub enum Compression {
     Zstd,
     /// A zlib stream.
     Zlib,
+    /// A gzip member.
+    Gzip,
     /// Marked as compressed in a way that we cannot unpack.
     Unknown,
 }

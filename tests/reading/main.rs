@@ -13,6 +13,7 @@ mod hostile_names;
 mod limits;
 mod packages;
 mod programs;
+mod ptx_strings;
 mod samples;
 mod synthetic;
 

@@ -6,6 +6,7 @@ pub mod fatbin;
 mod fatbin_entry;
 pub mod ir;
 pub mod ptx;
+pub mod ptx_string;
 
 use crate::inventory::Version;
 

@@ -27,7 +27,7 @@ pub fn text(data: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// Words and single punctuation marks, without comments.
-struct Tokens<'a>(&'a [u8]);
+pub(super) struct Tokens<'a>(pub &'a [u8]);
 
 impl<'a> Iterator for Tokens<'a> {
     type Item = &'a [u8];

@@ -58,10 +58,10 @@ pub fn decode(
                 refused(Arc::new(io::Error::other(zstd_safe::get_error_name(code))))
             })?
         }
-        Compression::Zlib => {
+        Compression::Zlib | Compression::Gzip => {
             out.clear();
-            let mut stream = flate2::bufread::ZlibDecoder::new(packed).take(size.saturating_add(1));
-            stream
+            inflating(codec, packed)
+                .take(size.saturating_add(1))
                 .read_to_end(out)
                 .map_err(|error| refused(Arc::new(error)))?
         }
@@ -74,6 +74,14 @@ pub fn decode(
             written,
             stated: size,
         }))
+    }
+}
+
+/// zlib and gzip are two wrappers of one stream format.
+fn inflating(codec: Compression, packed: &[u8]) -> Box<dyn Read + '_> {
+    match codec {
+        Compression::Gzip => Box::new(flate2::bufread::GzDecoder::new(packed)),
+        _ => Box::new(flate2::bufread::ZlibDecoder::new(packed)),
     }
 }
 
@@ -97,8 +105,8 @@ pub fn decode_head(codec: Compression, packed: &[u8], len: usize) -> Vec<u8> {
                 &mut InBuffer::around(packed),
             );
         }),
-        Compression::Zlib => {
-            let _ = flate2::bufread::ZlibDecoder::new(packed)
+        Compression::Zlib | Compression::Gzip => {
+            let _ = inflating(codec, packed)
                 .take(len as u64)
                 .read_to_end(&mut head);
         }
@@ -121,6 +129,28 @@ pub fn stream_len(codec: Compression, data: &[u8], size: u64) -> Option<u64> {
     )
     .ok()?;
     Some(stream.total_in())
+}
+
+/// The stored and unpacked lengths of the gzip member that `data` begins with, or `None` if it is
+/// damaged. Only unpacking tells them, so `pay` is asked for each piece.
+pub fn gzip_lengths<E>(
+    data: &[u8],
+    mut pay: impl FnMut(u64) -> Result<(), E>,
+) -> Result<Option<(u64, u64)>, E> {
+    let mut stream = flate2::bufread::GzDecoder::new(data);
+    let (mut piece, mut size) = (vec![0; 64 << 10], 0);
+    loop {
+        let unread = stream.get_ref().len();
+        let result = stream.read(&mut piece);
+        let written = *result.as_ref().unwrap_or(&0);
+        // Blocks that put out nothing are work too.
+        pay(written.max(unread - stream.get_ref().len()) as u64)?;
+        match result {
+            Ok(0) => return Ok(Some(((data.len() - stream.get_ref().len()) as u64, size))),
+            Ok(_) => size += written as u64,
+            Err(_) => return Ok(None),
+        }
+    }
 }
 
 pub fn zstd_content_size(frame: &[u8]) -> Option<u64> {

@@ -7,7 +7,7 @@ mod spool;
 #[cfg(unix)]
 mod truncation;
 
-pub use codec::{decode, decode_head, stream_len, zstd_content_size};
+pub use codec::{decode, decode_head, gzip_lengths, stream_len, zstd_content_size};
 pub use mapping::Mapping;
 pub use reader::SourceReader;
 pub use spool::Spool;
