@@ -15,6 +15,7 @@ mod packages;
 mod programs;
 mod ptx_strings;
 mod samples;
+mod sycl_needs;
 mod synthetic;
 
 use std::{

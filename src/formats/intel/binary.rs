@@ -56,7 +56,7 @@ pub fn identify(bytes: Bytes, header: &Header) -> Option<Result<Target>> {
     }))
 }
 
-/// The SPIR-V in the ELF wrapper that an ocloc archive calls `generic_ir`.
+/// The SPIR-V in a binary, or in the ELF wrapper that an ocloc archive calls `generic_ir`.
 pub fn wrapped_spirv(bytes: Bytes) -> Result<Bytes> {
     let elf = Elf::parse(bytes)?;
     elf.data(

@@ -3,7 +3,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::sycl::{self, SyclImage};
+use super::{
+    requirements::Requirements,
+    sycl::{self, SyclImage},
+};
 use crate::formats::{
     bytes::{Bytes, Result, Room, Strings},
     host::{HostFile, Memory},
@@ -149,7 +152,8 @@ impl<'a> DescriptorReader<'_, 'a> {
             image.kernels.push(self.text(entry, name_at)?);
         }
         for set in self.records(self.span(pointers, 32, "a SYCL property list")?, 24)? {
-            if self.text(set, 0)? != SyclImage::REQUIREMENTS {
+            let name = self.text(set, 0)?;
+            if !Requirements::SETS.contains(&name.as_str()) {
                 continue;
             }
             for property in self.records(self.span(set, 8, "a SYCL property set")?, 32)? {
@@ -162,7 +166,9 @@ impl<'a> DescriptorReader<'_, 'a> {
                         .take(property.u64(24)?)
                         .skip(8),
                 };
-                image.require(&self.text(property, 0)?, value);
+                image
+                    .requirements
+                    .add(&name, &self.text(property, 0)?, value);
             }
         }
         Ok(image)

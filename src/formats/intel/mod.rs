@@ -3,6 +3,7 @@
 pub mod binary;
 pub mod descriptor;
 pub mod ocloc;
+mod requirements;
 pub mod spirv;
 pub mod sycl;
 pub mod syclbin;

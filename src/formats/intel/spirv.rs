@@ -29,12 +29,17 @@ const FUNCTION: u16 = 54;
 const FUNCTION_END: u16 = 56;
 const SUBGROUP_SIZE_MODE: u32 = 35;
 
-const NEEDS: [(u32, Feature); 5] = [
+const NEEDS: [(u32, Feature); 8] = [
     (1, Feature::Graphics),
     (9, Feature::Fp16),
     (10, Feature::Fp64),
     (12, Feature::Atomic64),
     (5606, Feature::IntelInlineAsm),
+    // The minimum and maximum of doubles.
+    (5613, Feature::Atomic64),
+    (5617, Feature::IntelEsimd),
+    // The sum of doubles.
+    (6034, Feature::Atomic64),
 ];
 
 /// The module with little-endian words, if it is one.

@@ -4,23 +4,20 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::ocloc;
+use super::{binary, ocloc, requirements::Requirements, spirv};
 use crate::{
-    catalog::IntelArch,
     formats::{
         bytes::{Bytes, Result},
+        host::archive,
         image,
         listing::Listing,
         scan, storage,
     },
     inventory::{
-        Arch, Compression, ContainerFormat, Feature, Kind, Placement, Runtime, SyclBackend,
-        SyclLabel, Target, Unit,
+        Compression, ContainerFormat, Feature, Kind, Placement, Runtime, SyclBackend, SyclLabel,
+        Target, Unit,
     },
 };
-
-/// More than there are aspects.
-const MAX_NEEDS: usize = 128;
 
 /// An image with what the program says about it.
 #[derive(Default)]
@@ -29,54 +26,7 @@ pub struct SyclImage<'a> {
     pub triple: String,
     pub options: String,
     pub kernels: Vec<String>,
-    pub compile_target: Option<Arch>,
-    pub needs: Vec<Feature>,
-}
-
-impl SyclImage<'_> {
-    pub const REQUIREMENTS: &'static str = "SYCL/device requirements";
-
-    /// Takes one property of the set [`Self::REQUIREMENTS`]. Numbers are little-endian bytes.
-    pub fn require(&mut self, name: &str, value: Bytes) {
-        let numbers = value
-            .data
-            .as_chunks()
-            .0
-            .iter()
-            .map(|word| u32::from_le_bytes(*word));
-        let numbers = numbers.take(MAX_NEEDS.saturating_sub(self.needs.len()));
-        match name {
-            "aspects" => self.needs.extend(numbers.map(aspect)),
-            "reqd_sub_group_size" => self
-                .needs
-                .extend(numbers.take(1).map(Feature::SubGroupSize)),
-            "compile_target" => self.compile_target = device(&value.text()),
-            _ => {}
-        }
-    }
-}
-
-fn aspect(number: u32) -> Feature {
-    match number {
-        5 => Feature::Fp16,
-        6 => Feature::Fp64,
-        28 => Feature::Atomic64,
-        53 => Feature::IntelEsimd,
-        _ => Feature::Aspect(number),
-    }
-}
-
-/// Reads a name such as `intel_gpu_acm_g10`. Other vendors' names are left to their drivers.
-fn device(compile_target: &str) -> Option<Arch> {
-    let name = compile_target.strip_prefix("intel_gpu_")?;
-    let separator = if name.starts_with(|c: char| c.is_ascii_digit()) {
-        "."
-    } else {
-        "-"
-    };
-    Some(Arch::Intel(IntelArch::canonical(
-        &name.replace('_', separator),
-    )))
+    pub requirements: Requirements,
 }
 
 pub fn list(images: &[SyclImage], listing: &mut Listing) {
@@ -129,31 +79,36 @@ pub fn list(images: &[SyclImage], listing: &mut Listing) {
 
 fn list_one(image: &SyclImage, mut part: Listing) -> Listing {
     let stored = image.stored;
+    let mut declared = Vec::new();
     part.attempt(|part| {
         if !scan::is_zstd(stored) {
+            declared = declared_features(stored);
             return list_contents(stored, part);
         }
         let size = storage::zstd_content_size(stored.data)
             .ok_or_else(|| stored.problem("a zstd header is damaged"))?;
         let unpacked = part.unpack(stored, Compression::Zstd, size)?;
+        declared = declared_features(Bytes::new(&unpacked));
         part.in_stream(stored, Compression::Zstd, size, |part| {
             list_contents(Bytes::new(&unpacked), part)
         })
     });
     part.file.units.clear();
+    let needs = image.requirements.needs(&declared);
+    let compile_target = &image.requirements.compile_target;
     for (index, found) in part.file.images.iter_mut().enumerate() {
         let target = &mut found.target;
         let backend = SyclBackend::from_triple(&image.triple);
         target.sycl = Some(SyclLabel {
             backend,
-            compile_target: image.compile_target.clone(),
+            compile_target: compile_target.clone(),
             continues: index > 0,
         });
-        target.add_needs(&image.needs);
+        target.add_needs(&needs);
         if matches!(target.kind, Kind::Zebin | Kind::IntelGen)
             && target.packing == Default::default()
         {
-            target.arch = image.compile_target.clone().or(target.arch.take());
+            target.arch = compile_target.clone().or(target.arch.take());
         }
         found.build.options = Some(image.options.clone()).filter(|options| !options.is_empty());
         if target.kind == Kind::NativeCpu && index == 0 {
@@ -161,6 +116,18 @@ fn list_one(image: &SyclImage, mut part: Listing) -> Listing {
         }
     }
     part
+}
+
+/// By the capabilities of the SPIR-V that the image is, or that its binaries were made from.
+fn declared_features(bytes: Bytes) -> Vec<Feature> {
+    let of = |bytes| spirv::identify(binary::wrapped_spirv(bytes).unwrap_or(bytes))?.ok();
+    let source = match ocloc::is_archive(bytes) {
+        true => archive::members(bytes)
+            .map_while(Result::ok)
+            .find_map(|member| of(member.data)),
+        false => of(bytes),
+    };
+    source.map(|target| target.needs).unwrap_or_default()
 }
 
 fn list_contents(bytes: Bytes, part: &mut Listing) -> Result<()> {

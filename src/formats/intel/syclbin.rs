@@ -107,12 +107,11 @@ fn read_properties(text: Bytes, image: &mut SyclImage) {
             _ => continue,
         };
         match (set, key) {
-            (SyclImage::REQUIREMENTS, _) => image.require(key, Bytes::new(&value)),
             ("SYCL/kernel names", _) => image.kernels.push(key.to_owned()),
             ("SYCLBIN/ir module metadata", "target") => {
                 image.triple = Bytes::new(&value).text().into_owned()
             }
-            _ => {}
+            _ => image.requirements.add(set, key, Bytes::new(&value)),
         }
     }
 }

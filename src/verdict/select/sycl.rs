@@ -216,8 +216,10 @@ fn binary_fit(target: &Target, device_name: &str) -> Result<(), Reason> {
             Err(Reason::Unsettled(Question::BinariesOfNewGpu))
         };
     };
-    // In an archive the driver goes by member names, and does not look for a compatible device's.
+    // In an archive the driver goes by member names. It looks for the device's other steppings and
+    // for a compatible family, but not for a compatible device.
     let is_accepted = |name: &&str| match target.packing {
+        Packing::Archive if name == code => is_same_device(code, device.name),
         Packing::Archive => IntelArch::find(name).is_some_and(|other| other.family == code),
         _ => name == code,
     };
