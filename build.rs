@@ -33,16 +33,17 @@ const ASSETS: &[Asset] = &[
     ]),
     ("nvidia-archs", "NvidiaArch", &[
         ("number", Literal), ("generation", Literal), ("first_driver", Version), ("last_driver", Optional(&Version)),
-        ("last_toolkit", Optional(&Version)), ("tegra", Flag), ("examples", List),
+        ("last_toolkit", Optional(&Version)), ("tegra", Flag), ("sycl_name", Flag), ("torch_name", Flag), ("examples", List),
     ]),
     ("amd-archs", "AmdArch", &[
         ("name", Literal), ("elf_mach", Literal), ("generation", Literal), ("generic", Optional(&Literal)),
-        ("xnack", Flag), ("sramecc", Flag), ("examples", List),
+        ("xnack", Flag), ("sramecc", Flag), ("sycl_name", Flag), ("instructions", List), ("workarounds", List), ("examples", List),
     ]),
     ("intel-archs", "IntelArch", &[
         ("name", Literal), ("aliases", List), ("ip_version", Literal), ("family", Literal), ("family_id", Literal),
         ("core", Literal), ("fp64", Optional(&Literal)), ("sub_group_sizes", List), ("accepts", List), ("examples", List),
     ]),
+    ("jetpacks", "JetPack", &[("name", Literal), ("cuda", Version), ("archs", List)]),
     ("errors", "DriverError", &[
         ("vendor", Variant("Vendor")), ("code", Literal), ("name", Literal), ("texts", List),
         ("blame", Variant("Blame")), ("cause", Literal), ("fix", Literal),

@@ -17,6 +17,10 @@ pub struct NvidiaArch {
     pub last_toolkit: Option<Version>,
     /// The GPU is part of a Tegra chip, as in a Jetson.
     pub tegra: bool,
+    /// `-fsycl-targets` has a name of its own for it.
+    pub sycl_name: bool,
+    /// `TORCH_CUDA_ARCH_LIST` takes it.
+    pub torch_name: bool,
     /// Well-known products. May be empty.
     pub examples: &'static [&'static str],
 }
@@ -36,6 +40,12 @@ pub struct AmdArch {
     pub xnack: bool,
     /// Its target IDs can name the sramecc feature.
     pub sramecc: bool,
+    /// `-fsycl-targets` has a name of its own for it.
+    pub sycl_name: bool,
+    /// The instruction sets that it has, of those that not all of its RDNA generation have.
+    pub instructions: &'static [&'static str],
+    /// What code must allow for to run on it, and need not on all of its RDNA generation.
+    pub workarounds: &'static [&'static str],
     /// Well-known products. May be empty.
     pub examples: &'static [&'static str],
 }
@@ -59,7 +69,7 @@ pub struct IntelArch {
     pub fp64: Option<bool>,
     /// Empty where unknown.
     pub sub_group_sizes: &'static [u32],
-    /// Other devices whose binaries the driver runs on this one.
+    /// Other devices, and steppings by IP version, whose binaries the driver runs on this one.
     pub accepts: &'static [&'static str],
     /// Well-known products.
     pub examples: &'static [&'static str],
@@ -88,6 +98,16 @@ impl AmdArch {
     /// Integrated GPUs that have xnack, for which ROCm 10 reports no mode.
     pub(crate) fn hides_xnack(&self) -> bool {
         matches!(self.name, "gfx902" | "gfx909" | "gfx90c")
+    }
+
+    /// Whether code for another processor is known to be sound on this one. Only RDNA has such siblings.
+    pub(crate) fn can_pass_as(&self, other: &Self) -> bool {
+        let is_within = |some: &[&str], all: &[&str]| some.iter().all(|one| all.contains(one));
+        self.generation.starts_with("RDNA")
+            && self.generic.is_some()
+            && (self.generation, self.generic) == (other.generation, other.generic)
+            && is_within(other.instructions, self.instructions)
+            && is_within(self.workarounds, other.workarounds)
     }
 
     /// Takes a name without features, such as `gfx90a`.

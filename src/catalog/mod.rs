@@ -9,9 +9,11 @@ macro_rules! asset {
 mod arch_names;
 mod archs;
 mod errors;
+mod jetpacks;
 pub mod products;
 mod releases;
 
 pub use archs::{AmdArch, IntelArch, NvidiaArch};
 pub use errors::{Blame, DriverError};
+pub use jetpacks::JetPack;
 pub use releases::Release;
