@@ -35,12 +35,11 @@ pub const VARIABLES: &[&str] = &[
     "ROCR_VISIBLE_DEVICES",
 ];
 
-/// Those that hide GPUs. Each applies to the GPUs that the ones before it left.
-pub(crate) const VISIBILITY_VARIABLES: [(Vendor, &str); 3] = [
-    (Vendor::Nvidia, "CUDA_VISIBLE_DEVICES"),
-    (Vendor::Amd, "ROCR_VISIBLE_DEVICES"),
-    (Vendor::Amd, "HIP_VISIBLE_DEVICES"),
-];
+pub(crate) const CUDA_VISIBLE_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
+pub(crate) const HIP_VISIBLE_DEVICES: &str = "HIP_VISIBLE_DEVICES";
+pub(crate) const ROCR_VISIBLE_DEVICES: &str = "ROCR_VISIBLE_DEVICES";
+/// The last ROCm that is known to take an empty list of GPUs for none given. In 6.0 it hides them all.
+const LAST_ROCM_TO_IGNORE_EMPTY: Version = Version::new(5, 2);
 
 /// A computer, as far as it decides whether GPU code runs. This is also the stored form: a later
 /// release must still read every field.
@@ -184,10 +183,38 @@ impl Machine {
     /// that have shortened it go, so that they do not shorten it again.
     pub fn forget_visibility(&mut self) {
         if std::mem::take(&mut self.visibility_applied) {
-            VISIBILITY_VARIABLES
-                .iter()
-                .for_each(|(_, name)| _ = self.env.remove(*name));
+            for name in [
+                CUDA_VISIBLE_DEVICES,
+                HIP_VISIBLE_DEVICES,
+                ROCR_VISIBLE_DEVICES,
+            ] {
+                self.env.remove(name);
+            }
         }
+    }
+
+    /// The variables that hide this vendor's GPUs. Each applies to those that the one before it left.
+    pub(crate) fn visibility_variables(&self, vendor: Vendor) -> Vec<&'static str> {
+        let if_set = |name| self.env.contains_key(name).then_some(name);
+        let names = match vendor {
+            Vendor::Nvidia => [if_set(CUDA_VISIBLE_DEVICES), None],
+            Vendor::Amd => [if_set(ROCR_VISIBLE_DEVICES), self.hip_visibility_variable()],
+            Vendor::Intel => [None; 2],
+        };
+        names.into_iter().flatten().collect()
+    }
+
+    /// The one variable that HIP itself obeys: its own, and without that CUDA's.
+    pub(crate) fn hip_visibility_variable(&self) -> Option<&'static str> {
+        let ignores_empty = self
+            .rocm
+            .is_some_and(|rocm| rocm <= LAST_ROCM_TO_IGNORE_EMPTY);
+        [HIP_VISIBLE_DEVICES, CUDA_VISIBLE_DEVICES]
+            .into_iter()
+            .find(|&name| {
+                let value = self.env.get(name);
+                value.is_some_and(|value| !(ignores_empty && value.is_empty()))
+            })
     }
 
     /// Adds a variable, which acts on the GPUs as they are listed.

@@ -3,10 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{
-    inventory::Vendor,
-    machine::{Machine, VISIBILITY_VARIABLES},
-};
+use crate::{inventory::Vendor, machine::Machine};
 
 /// Whether a program sees a GPU.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
@@ -38,7 +35,13 @@ fn apply_variables(machine: &Machine) -> (Vec<Visibility>, Vec<usize>) {
     if machine.visibility_applied {
         return (all, order);
     }
-    for (vendor, name) in VISIBILITY_VARIABLES {
+    let variables = [Vendor::Nvidia, Vendor::Amd]
+        .into_iter()
+        .flat_map(|vendor| {
+            let names = machine.visibility_variables(vendor);
+            names.into_iter().map(move |name| (vendor, name))
+        });
+    for (vendor, name) in variables {
         let Some(value) = machine.env.get(name) else {
             continue;
         };

@@ -187,3 +187,20 @@ fn no_damage_panics() {
         }
     });
 }
+
+#[test]
+fn a_variable_that_hides_amd_gpus_acts_once() {
+    use fatscope::verdict::Visibility::{self, Hidden, Visible};
+    let first_gpu = |text: String| Visibility::of(&read(&text))[0];
+    let rocminfo = fixture("10-rocminfo.txt");
+    for name in ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"] {
+        // rocminfo lists what ROCR_VISIBLE_DEVICES left, and PyTorch what HIP left.
+        assert_eq!(first_gpu(format!("{name}=7\n{rocminfo}")), Hidden);
+        assert_eq!(
+            first_gpu(format!("{name}=0 ROCR_VISIBLE_DEVICES=7\n{rocminfo}")),
+            Visible
+        );
+        let torch = "GPU models and configuration: AMD Radeon RX 7900 XTX (gfx1100)";
+        assert_eq!(first_gpu(format!("{name}=7\n{torch}")), Visible);
+    }
+}

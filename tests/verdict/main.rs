@@ -6,6 +6,7 @@ mod cases;
 mod faults;
 mod fixes;
 mod gpu;
+mod hip;
 mod machines;
 mod observations;
 mod properties;

@@ -32,10 +32,11 @@ pub fn fault(kind: FaultKind, vendor: Vendor, message: impl Into<String>, fix: &
 }
 
 /// Blames the first of these variables that is set, for a runtime that found no device.
-pub fn hidden_devices(vendor: Vendor, variables: &[&str], machine: &Machine) -> Option<Fault> {
-    let (name, value) = variables
-        .iter()
-        .find_map(|&name| machine.env.get_key_value(name))?;
+pub fn hidden_devices(vendor: Vendor, machine: &Machine) -> Option<Fault> {
+    let (name, value) = machine
+        .visibility_variables(vendor)
+        .into_iter()
+        .find_map(|name| machine.env.get_key_value(name))?;
     let message = format!(
         "No {vendor} GPU is visible: {name} is set to {value:?}, which hides any GPU that it does not name"
     );
@@ -95,12 +96,7 @@ fn amd_reason(no_library: bool, trial: &Trial, machine: &Machine) -> Fault {
             "Install ROCm, or set ROCM_PATH to where it is",
         );
     }
-    hidden_devices(
-        Vendor::Amd,
-        &["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"],
-        machine,
-    )
-    .unwrap_or_else(|| {
+    hidden_devices(Vendor::Amd, machine).unwrap_or_else(|| {
         let fix = "Join the render and video groups; in a container, pass in /dev/kfd and /dev/dri";
         fault(FaultKind::NoDevice, Vendor::Amd, &trial.message, fix)
     })

@@ -76,7 +76,7 @@ pub fn reason(host: &Host, survey: &Survey, trial: &Trial, machine: &Machine) ->
             fault(FaultKind::DriverMismatch, Nvidia, message, "Reboot if the driver was just upgraded; else reinstall it")
         }
         _ if trial.error == Some(NO_DEVICE) || (trial.stage, trial.error) == (Stage::ListDevices, None) => {
-            hidden_devices(Nvidia, &["CUDA_VISIBLE_DEVICES"], machine).unwrap_or_else(|| {
+            hidden_devices(Nvidia, machine).unwrap_or_else(|| {
                 let fix = "Check that nvidia-smi lists the GPU; in a container, pass the GPU in (docker run --gpus all)";
                 fault(FaultKind::NoDevice, Nvidia, "The NVIDIA driver is installed, but it found no device", fix)
             })

@@ -12,6 +12,8 @@ pub enum View {
     Installed,
     /// Those that the variables leave to a runtime.
     Visible,
+    /// Those that ROCm's lower layer leaves to HIP, whose own variable has not acted yet.
+    BelowHip,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     catalog::products::{self, CUT_MARK},
     inventory::{Arch, Gfx, Vendor},
-    machine::{Fault, FaultKind, Gpu, Machine, typed::with_default_features},
+    machine::{Fault, FaultKind, Gpu, Machine, ROCR_VISIBLE_DEVICES, typed::with_default_features},
 };
 
 /// Matching takes quadratic time, and no one machine comes near this.
@@ -44,10 +44,17 @@ pub fn add_gpus(gpu_lists: &[GpuList], machine: &mut Machine) -> Result<(), Desc
     {
         return Err(DescriptionError::TooManyGpus);
     }
-    machine.visibility_applied = (machine.visibility_applied || machine.gpus.is_empty())
-        && gpu_lists.iter().all(|gpu_list| gpu_list.view == View::Visible)
-        // rocminfo sits below HIP, so HIP's own variable has not acted on it.
-        && !machine.env.contains_key("HIP_VISIBLE_DEVICES");
+    let has_view = |view| gpu_lists.iter().any(|gpu_list| gpu_list.view == view);
+    machine.visibility_applied =
+        (machine.visibility_applied || machine.gpus.is_empty()) && !has_view(View::Installed);
+    if machine.visibility_applied
+        && has_view(View::BelowHip)
+        && machine.hip_visibility_variable().is_some()
+    {
+        // HIP's variable has yet to act, and the one below it must not act twice.
+        machine.visibility_applied = false;
+        machine.env.remove(ROCR_VISIBLE_DEVICES);
+    }
 
     let mut known: Vec<_> = machine
         .gpus

@@ -31,5 +31,5 @@ pub fn read(text: &Text) -> Vec<GpuList> {
                 Sighting::new(Vendor::Amd, &name.unwrap_or_default(), Some(arch)),
             ))
         });
-    GpuList::by_heading(View::Visible, text, "hsa agents", sightings)
+    GpuList::by_heading(View::BelowHip, text, "hsa agents", sightings)
 }

@@ -3,7 +3,7 @@
 use crate::{
     catalog::DriverError,
     inventory::Vendor,
-    machine::{Machine, VISIBILITY_VARIABLES},
+    machine::Machine,
     verdict::{Effect, Evidence, Finding, Fix, Step, Subject, Visibility, case::Case},
 };
 
@@ -32,11 +32,15 @@ fn hides_all(machine: &Machine, vendor: Vendor) -> bool {
 }
 
 fn every_gpu_hidden(machine: &Machine, vendor: Vendor) -> Finding {
-    let variables: Vec<_> = VISIBILITY_VARIABLES
-        .into_iter()
-        .filter(|(of, name)| *of == vendor && machine.env.contains_key(*name))
-        .map(|(_, name)| name)
-        .collect();
+    let mut variables = machine.visibility_variables(vendor);
+    // Once HIP's own variable is gone, CUDA's takes over, and may hide them all again.
+    let mut without = machine.clone();
+    without
+        .env
+        .retain(|name, _| !variables.contains(&name.as_str()));
+    if hides_all(&without, vendor) {
+        variables.extend(without.visibility_variables(vendor));
+    }
     let fix = Fix::UnsetVariable {
         name: variables.join(" "),
     };

@@ -6,14 +6,12 @@ use super::Fix;
 use crate::{
     catalog::{AmdArch, Blame, Release},
     inventory::{Arch, Vendor, Version},
-    machine::{FaultKind, Machine},
+    machine::{CUDA_VISIBLE_DEVICES, FaultKind, HIP_VISIBLE_DEVICES, Machine},
     verdict::{
         Reason, Setting, select::hip, setting::FIRST_MINOR_COMPATIBLE_DRIVER,
         visibility::visible_order,
     },
 };
-
-const HIP_VISIBLE_DEVICES: &str = "HIP_VISIBLE_DEVICES";
 
 /// The releases at which HIP's rules change.
 pub const ROCM_STEPS: [Version; 7] = [
@@ -116,11 +114,13 @@ pub fn machine_changes(
 /// Leaves HIP only the AMD GPUs with these indices. `None` if their numbers cannot be told.
 pub fn show_only(machine: &Machine, kept: &[usize]) -> Option<Fix> {
     // The list then holds only what the variable left, and no longer shows how HIP counts.
-    if machine.visibility_applied && machine.env.contains_key(HIP_VISIBLE_DEVICES) {
+    if machine.visibility_applied && machine.hip_visibility_variable().is_some() {
         return None;
     }
     let mut unhidden = machine.clone();
     unhidden.env.remove(HIP_VISIBLE_DEVICES);
+    // HIP's own variable will take its place.
+    unhidden.env.remove(CUDA_VISIBLE_DEVICES);
     let counted = visible_order(&unhidden)
         .into_iter()
         .filter(|&index| machine.gpus[index].vendor() == Some(Vendor::Amd));
@@ -180,18 +180,17 @@ fn other_drivers(machine: &Machine, troubled: &[&Setting]) -> Vec<Fix> {
     upgrades.chain(downgrades).collect()
 }
 
-/// Within one RDNA generation the instruction set is the same. An override applies to every GPU,
-/// so all that are visible must be of that generation.
+/// An override applies to every GPU, so all that are visible must be able to run that processor's code.
 fn overrides(machine: &Machine) -> Vec<Fix> {
     let processors = visible_order(machine)
         .into_iter()
         .filter_map(|index| machine.gpus[index].arch.as_ref()?.processor());
-    let generations = processors.map(|processor| Some(AmdArch::find(processor)?.generation));
-    let Ok(Some(generation)) = generations.dedup().exactly_one() else {
+    let gpus: Option<Vec<_>> = processors.map(AmdArch::find).collect();
+    let Some(gpus) = gpus.filter(|gpus| !gpus.is_empty()) else {
         return Vec::new();
     };
     (AmdArch::ALL.iter())
-        .filter(|arch| arch.generation == generation && generation.starts_with("RDNA"))
+        .filter(|arch| gpus.iter().all(|gpu| gpu.can_pass_as(arch)))
         .filter_map(|arch| hip::override_value(arch.name))
         .map(|value| setting_variable(hip::OVERRIDE, &value))
         .collect()
