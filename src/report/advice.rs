@@ -135,11 +135,15 @@ fn wording(fix: &Fix, setting: &Setting) -> Wording {
             } else {
                 ""
             };
-            let commands = vec![
+            let mut commands = vec![
                 gencode.clone(),
                 format!("CMAKE_CUDA_ARCHITECTURES={cmake_cuda_architectures}"),
-                format!("TORCH_CUDA_ARCH_LIST={torch_cuda_arch_list}"),
             ];
+            commands.extend(
+                torch_cuda_arch_list
+                    .iter()
+                    .map(|list| format!("TORCH_CUDA_ARCH_LIST={list}")),
+            );
             Wording::leading_to(
                 format!(
                     "{opening} with {}{codec} and",
@@ -161,7 +165,14 @@ fn wording(fix: &Fix, setting: &Setting) -> Wording {
             );
             Wording::leading_to("Rebuild with", vec![options])
         }
-        Fix::RebuildSycl { sycl_target } => Wording::plain(format!(
+        Fix::RebuildSycl {
+            sycl_target,
+            backend_option: Some(option),
+        } => Wording::plain(format!(
+            "Rebuild with {sycl_target} added to -fsycl-targets, and with {option}"
+        ))
+        .with_command(format!("-fsycl-targets={sycl_target} {option}")),
+        Fix::RebuildSycl { sycl_target, .. } => Wording::plain(format!(
             "Rebuild with {sycl_target} added to -fsycl-targets"
         ))
         .with_command(format!("-fsycl-targets={sycl_target}")),

@@ -10,6 +10,7 @@ mod hip;
 mod machines;
 mod observations;
 mod properties;
+mod rebuilds;
 mod roll_up;
 #[path = "../support/mod.rs"]
 mod support;

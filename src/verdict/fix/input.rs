@@ -2,8 +2,8 @@
 
 use super::Fix;
 use crate::{
-    catalog::{NvidiaArch, Release},
-    inventory::{Arch, Feature, Runtime, Sm, SyclBackend, Version},
+    catalog::{AmdArch, IntelArch, NvidiaArch, Release},
+    inventory::{Arch, Feature, Gfx, Runtime, Sm, SyclBackend, Version},
     verdict::{Choice, Group, Reason, Setting},
 };
 
@@ -85,18 +85,38 @@ fn rebuild_sycl(group: &Group, arch: &Arch) -> Fix {
     let mut needs = group.targets.iter().flat_map(|target| &target.needs);
     let intel_only =
         needs.find(|need| matches!(need, Feature::IntelInlineAsm | Feature::IntelEsimd));
-    let sycl_target = match (arch, intel_only) {
-        (Arch::Intel(name), _) => format!("intel_gpu_{}", name.replace(['-', '.'], "_")),
-        (_, Some(feature)) => {
-            return Fix::AvoidFeature {
-                feature: feature.to_string(),
-            };
-        }
-        (Arch::Nvidia(sm), _) => format!("nvidia_gpu_{sm}"),
-        (Arch::Amd(gfx), _) => format!("amd_gpu_{}", gfx.processor),
-        (Arch::Cpu, _) => SyclBackend::Portable.triple().to_owned(),
+    if let (Some(feature), false) = (intel_only, matches!(arch, Arch::Intel(_))) {
+        return Fix::AvoidFeature {
+            feature: feature.to_string(),
+        };
+    }
+    // The compiler has names for only some GPUs. It builds for the rest by their back end's option.
+    let by_option = |backend: SyclBackend, option: String| {
+        let triple = backend.triple();
+        (
+            triple.to_owned(),
+            Some(format!("-Xsycl-target-backend={triple} {option}")),
+        )
     };
-    Fix::RebuildSycl { sycl_target }
+    let (sycl_target, backend_option) = match arch {
+        Arch::Intel(name) => match IntelArch::find(name) {
+            Some(known) => (format!("intel_gpu_{}", known.name.replace('-', "_")), None),
+            None => by_option(SyclBackend::IntelGpu, format!("\"-device {name}\"")),
+        },
+        Arch::Nvidia(Sm { number, .. }) => match NvidiaArch::find(*number) {
+            Some(known) if known.sycl_name => (format!("nvidia_gpu_sm_{number}"), None),
+            _ => by_option(SyclBackend::Cuda, format!("--cuda-gpu-arch=sm_{number}")),
+        },
+        Arch::Amd(Gfx { processor, .. }) => match AmdArch::find(processor) {
+            Some(known) if known.sycl_name => (format!("amd_gpu_{processor}"), None),
+            _ => by_option(SyclBackend::Hip, format!("--offload-arch={processor}")),
+        },
+        Arch::Cpu => (SyclBackend::Portable.triple().to_owned(), None),
+    };
+    Fix::RebuildSycl {
+        sycl_target,
+        backend_option,
+    }
 }
 
 fn rebuild_cuda(gpu: Sm, cause: &Reason, setting: &Setting) -> Fix {
@@ -110,12 +130,15 @@ fn rebuild_cuda(gpu: Sm, cause: &Reason, setting: &Setting) -> Fix {
         known.and_then(|arch| arch.last_toolkit),
         newest_toolkit_for(driver),
     ];
-    let number = gpu.number;
+    // There is no compute_21, and such a GPU runs what is built for 2.0.
+    let number = if gpu.number == 21 { 20 } else { gpu.number };
     Fix::Rebuild {
         arch: gpu.to_string(),
         gencode: format!("-gencode arch=compute_{number},code=sm_{number}"),
         cmake_cuda_architectures: number.to_string(),
-        torch_cuda_arch_list: format!("{}.{}", gpu.major(), gpu.minor()),
+        torch_cuda_arch_list: known
+            .filter(|arch| arch.torch_name)
+            .map(|_| format!("{}.{}", gpu.major(), gpu.minor())),
         toolkit,
         newest_toolkit: limits.into_iter().flatten().min(),
         without_zstd: *cause == Reason::ZstdTooNew,

@@ -74,8 +74,8 @@ pub enum Fix {
         gencode: String,
         /// The value that adds it in CMake.
         cmake_cuda_architectures: String,
-        /// The value that adds it in a PyTorch extension.
-        torch_cuda_arch_list: String,
+        /// The value that adds it in a PyTorch extension; `null` where PyTorch takes none for it.
+        torch_cuda_arch_list: Option<String>,
         /// The oldest toolkit that can build the target.
         toolkit: Option<Version>,
         /// The newest whose output this machine loads; `null` for any.
@@ -98,6 +98,8 @@ pub enum Fix {
     RebuildSycl {
         /// The value to add to `-fsycl-targets`.
         sycl_target: String,
+        /// The option that names the GPU, where that value is a general triple.
+        backend_option: Option<String>,
     },
     /// Build again without compressing the bundles.
     #[serde(rename = "rebuild")]
