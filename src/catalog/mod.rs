@@ -10,10 +10,12 @@ mod arch_names;
 mod archs;
 mod errors;
 mod libraries;
+mod jetpacks;
 pub mod products;
 mod releases;
 
 pub use archs::{AmdArch, IntelArch, NvidiaArch};
 pub use errors::{Blame, DriverError};
 pub use libraries::{KnownPackage, LibraryRole, VendorLibrary};
+pub use jetpacks::JetPack;
 pub use releases::Release;

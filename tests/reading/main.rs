@@ -13,7 +13,9 @@ mod hostile_names;
 mod limits;
 mod packages;
 mod programs;
+mod ptx_strings;
 mod samples;
+mod sycl_needs;
 mod synthetic;
 
 use std::{

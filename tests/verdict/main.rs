@@ -6,11 +6,13 @@ mod cases;
 mod faults;
 mod fixes;
 mod gpu;
+mod hip;
 mod machines;
 mod observations;
 #[cfg(target_os = "linux")]
 mod packages;
 mod properties;
+mod rebuilds;
 mod roll_up;
 #[cfg(target_os = "linux")]
 mod site;
