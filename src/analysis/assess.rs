@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::{Analysis, Grid, OfferedFix, fixes, judging::Judge};
 use crate::{
+    catalog::JetPack,
     inventory::{ImageRef, Target},
     machine::Machine,
     progress::{Cancelled, Progress},
@@ -43,6 +44,8 @@ pub struct GpuResult {
     pub judgement: Judgement,
     /// Those of the machine's fixes that help these GPUs, cheapest first.
     pub fixes: Vec<OfferedFix>,
+    /// For a Jetson that may have several JetPacks, the verdict with each, oldest first.
+    pub by_jetpack: Vec<(&'static JetPack, Verdict)>,
 }
 
 /// Each set of the same GPUs, with its setting.
@@ -59,6 +62,25 @@ pub(super) fn settings_of(machine: &Arc<Machine>) -> (Vec<Vec<usize>>, Vec<Setti
         .map(|gpus| Setting::new(machine.clone(), gpus[0]))
         .collect();
     (sets, settings)
+}
+
+fn by_jetpack(
+    judge: &mut Judge,
+    result: &GpuResult,
+) -> Result<Vec<(&'static JetPack, Verdict)>, Cancelled> {
+    let jetpacks = result.setting.possible_jetpacks();
+    let with = |jetpack: &&JetPack| {
+        let machine = Machine {
+            driver_cuda: Some(jetpack.cuda),
+            ..Machine::clone(&result.setting.machine)
+        };
+        Setting::new(machine, result.gpus[0])
+    };
+    let judgements = judge.judge(&jetpacks.iter().map(with).collect_vec(), Depth::VerdictOnly)?;
+    Ok(jetpacks
+        .into_iter()
+        .zip(judgements.iter().map(|judgement| judgement.verdict))
+        .collect())
 }
 
 impl Assessment {
@@ -125,8 +147,12 @@ impl Analysis {
                 setting,
                 judgement,
                 fixes: Vec::new(),
+                by_jetpack: Vec::new(),
             })
             .collect_vec();
+        for result in &mut results {
+            result.by_jetpack = by_jetpack(&mut judge, result)?;
+        }
         fixes::offer(&mut judge, &machine, &mut results)?;
         Ok(Assessment {
             machine,

@@ -14,6 +14,13 @@ pub struct JetPack {
 }
 
 impl JetPack {
+    /// Those for the Jetson with this compute capability, oldest first. None for any other GPU.
+    pub fn for_gpu(number: u16) -> impl Iterator<Item = &'static Self> {
+        Self::ALL
+            .iter()
+            .filter(move |jetpack| jetpack.archs.contains(&number))
+    }
+
     /// Oldest first: each release at which CUDA or the supported GPUs changed.
     pub const ALL: &[Self] = asset!("jetpacks");
 }

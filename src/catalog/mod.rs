@@ -9,13 +9,13 @@ macro_rules! asset {
 mod arch_names;
 mod archs;
 mod errors;
-mod libraries;
 mod jetpacks;
+mod libraries;
 pub mod products;
 mod releases;
 
 pub use archs::{AmdArch, IntelArch, NvidiaArch};
 pub use errors::{Blame, DriverError};
-pub use libraries::{KnownPackage, LibraryRole, VendorLibrary};
 pub use jetpacks::JetPack;
+pub use libraries::{KnownPackage, LibraryRole, VendorLibrary};
 pub use releases::Release;

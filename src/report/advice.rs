@@ -191,6 +191,10 @@ fn wording(fix: &Fix, setting: &Setting) -> Wording {
             lead: Some("Choose the GPU above, or ask for the output of".to_owned()),
             commands: vec![QUERY_GPU.to_owned()],
         },
+        Fix::IdentifyJetPack => Wording::leading_to(
+            "Find out which JetPack it has with",
+            vec!["apt-cache show nvidia-jetpack".to_owned()],
+        ),
         Fix::ReplaceFile => Wording::plain("Get an undamaged copy of the file"),
         Fix::TrialLoad => Wording::plain("Settle it with `fatscope load` on that machine"),
     }

@@ -132,7 +132,7 @@ pub(super) fn message_about(
             format!("No driver was given, so we assumed the newest that supports this GPU (CUDA {driver})")
         }
         Evidence::DriverRange { oldest, newest } => {
-            format!("This Jetson driver comes with CUDA {oldest} to {newest}, and the verdict is for all of them")
+            format!("This Jetson may have CUDA {oldest} to {newest}, and the verdict is for all of them")
         }
         Evidence::RocmAssumed {} => "No ROCm version was given, so we assumed the newest".to_owned(),
         Evidence::GpuOverridden { processor } => format!(

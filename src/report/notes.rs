@@ -22,6 +22,7 @@ pub fn notes(analysis: &Analysis, assessment: &Assessment, result: &GpuResult) -
         assessment.policy.rejects(judgement.verdict) && judgement.verdict == Verdict::Jit;
     itertools::chain!(
         further_causes(analysis, result),
+        by_jetpack(result),
         refuses_jit
             .then(|| "Only ready-made code was asked for, so this is a negative answer".to_owned()),
         expected_errors(analysis, judgement),
@@ -50,6 +51,15 @@ fn further_causes(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
         );
     }
     causes
+}
+
+fn by_jetpack(result: &GpuResult) -> Option<String> {
+    let verdicts = &result.by_jetpack;
+    let each = verdicts
+        .iter()
+        .map(|(jetpack, verdict)| format!("{} (--cuda {}) {verdict}", jetpack.name, jetpack.cuda));
+    (!verdicts.iter().map(|(_, verdict)| verdict).all_equal())
+        .then(|| format!("By JetPack: {}", each.format(", ")))
 }
 
 fn expected_errors(analysis: &Analysis, judgement: &Judgement) -> Vec<String> {

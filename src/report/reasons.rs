@@ -218,9 +218,7 @@ fn open_question(question: Question) -> &'static str {
             "which drivers before CUDA 13.5 read concatenated fatbin entries"
         }
         Question::ToolkitOfCubin => "which toolkit built the chosen cubin",
-        Question::CudaOfJetson => {
-            "which CUDA version this Jetson has; its driver number does not tell"
-        }
+        Question::CudaOfJetson => "which JetPack this Jetson has, and that decides it",
         Question::DriverKnowsNewGpu => {
             "whether this driver knows a GPU that is newer than our data"
         }

@@ -29,8 +29,8 @@ pub struct Group {
     pub damaged: bool,
     /// Indices into the file's units.
     pub units: Arc<[usize]>,
-    /// A program loads it to run. Link input and loose images are primary only where their runtime
-    /// has nothing else in the file.
+    /// A program loads it to run. Link input is primary only where its runtime has nothing
+    /// else in the file, and loose images only where the file has nothing else.
     pub is_primary: bool,
     /// How many architectures it has ready-made code for.
     pub(super) width: usize,
@@ -87,9 +87,7 @@ impl Groups {
 
     /// Whether the file has anything to load on this vendor's GPUs.
     pub fn have_code_for(&self, vendor: Vendor) -> bool {
-        self.all
-            .iter()
-            .any(|group| group.has_code_for(Some(vendor)))
+        self.primary().any(|group| group.has_code_for(Some(vendor)))
             || self.has_kpack && vendor == Vendor::Amd
     }
 
@@ -114,8 +112,12 @@ fn mark_primary(groups: &mut [Group]) {
         let best = best.entry(group.runtime).or_default();
         *best = rank(group).max(*best);
     }
+    // A loose image is too weak a sign that a file with real containers serves another vendor too.
+    let has_containers = best.values().any(|rank| *rank > Some(0));
     for group in groups {
-        group.is_primary = rank(group).is_some() && rank(group) == best[&group.runtime];
+        let is_stray = has_containers && group.placement == Placement::Loose;
+        group.is_primary =
+            rank(group).is_some() && rank(group) == best[&group.runtime] && !is_stray;
     }
 }
 

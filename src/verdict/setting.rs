@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Question, Reason, Visibility, select::hip};
 use crate::{
-    catalog::{Blame, NvidiaArch, Release},
+    catalog::{Blame, JetPack, NvidiaArch, Release},
     inventory::{Arch, Gfx, Vendor, Version},
     machine::{FaultKind, Gpu, Machine},
 };
@@ -26,7 +26,7 @@ pub struct Setting {
     pub driver: Version,
     /// No driver was given, so this is the newest that supports the GPU.
     pub driver_assumed: bool,
-    /// Where the driver's number leaves a range of CUDA versions, which ends at `driver`.
+    /// Where a Jetson may have a range of CUDA versions, which ends at `driver`.
     pub oldest_possible_driver: Option<Version>,
     /// `None` stands for the newest release.
     pub rocm: Option<Version>,
@@ -77,19 +77,9 @@ impl Setting {
             .as_ref()
             .and_then(Arch::sm)
             .and_then(|sm| NvidiaArch::find(sm.number));
-        // Only a Jetson can have a driver number that does not tell its CUDA version.
-        let jetson_number = machine
-            .driver
-            .as_deref()
-            .filter(|_| machine.driver_cuda.is_none() && known.is_some_and(|arch| arch.tegra));
-        let jetpack = jetson_number.and_then(Release::jetpack_range);
-        let given = machine
-            .driver_cuda
-            .or(jetpack.map(|(_, newest)| newest))
-            .or(jetson_number
-                .and_then(Release::of_driver)
-                .map(|release| release.cuda));
-        let driver = given
+        let (given, range) = cuda_of_driver(&machine, known);
+        let driver = (range.map(|(_, newest)| newest))
+            .or(given)
             .or(known.and_then(|arch| arch.last_driver))
             .unwrap_or(Release::newest().cuda);
 
@@ -109,7 +99,9 @@ impl Setting {
             arch,
             driver,
             driver_assumed: given.is_none(),
-            oldest_possible_driver: jetpack.map(|(oldest, _)| oldest),
+            oldest_possible_driver: range
+                .map(|(oldest, _)| oldest)
+                .filter(|&oldest| oldest < driver),
             rocm: machine.rocm,
             minor_version_compatible: driver > Version::new(11, 0)
                 || driver.major == 11 && !is_early_r450(&machine),
@@ -141,6 +133,19 @@ impl Setting {
     /// Not even the GPU's vendor is known.
     pub(super) fn is_anonymous(&self) -> bool {
         self.vendor().is_none() && self.arch.is_none()
+    }
+
+    /// The JetPacks that the machine may have, where it may have several.
+    pub fn possible_jetpacks(&self) -> Vec<&'static JetPack> {
+        let (Some(oldest), Some(gpu)) = (
+            self.oldest_possible_driver,
+            self.arch.as_ref().and_then(Arch::sm),
+        ) else {
+            return Vec::new();
+        };
+        JetPack::for_gpu(gpu.number)
+            .filter(|jetpack| (oldest..=self.driver).contains(&jetpack.cuda))
+            .collect()
     }
 
     /// Its driver comes with JetPack, and not by itself.
@@ -175,6 +180,32 @@ impl Setting {
     pub(super) fn rocm_before(&self, major: u16, minor: u16) -> bool {
         self.rocm
             .is_some_and(|rocm| rocm < Version::new(major, minor))
+    }
+}
+
+/// The CUDA version that the machine's driver has, if it tells. A Jetson may leave a range: its
+/// driver's number can stand for several JetPacks, and with no number it may have any.
+fn cuda_of_driver(
+    machine: &Machine,
+    gpu: Option<&NvidiaArch>,
+) -> (Option<Version>, Option<(Version, Version)>) {
+    let Some(jetson) = gpu.filter(|arch| arch.tegra && machine.driver_cuda.is_none()) else {
+        return (machine.driver_cuda, None);
+    };
+    let number = machine.driver.as_deref();
+    match (
+        number.and_then(Release::jetpack_range),
+        number.and_then(Release::of_driver),
+    ) {
+        (Some(range), _) => (Some(range.1), Some(range)),
+        (None, Some(release)) => (Some(release.cuda), None),
+        (None, None) => (
+            None,
+            JetPack::for_gpu(jetson.number)
+                .map(|jetpack| jetpack.cuda)
+                .minmax()
+                .into_option(),
+        ),
     }
 }
 

@@ -255,6 +255,40 @@ fn a_jetson_driver_number_leaves_a_range() {
 }
 
 #[test]
+fn a_jetson_without_a_driver_is_answered_by_jetpack() {
+    let by_jetpack = |opened: Opened| {
+        let result = opened.result(&machine("sm_87"));
+        let each = result["jetpacks"].as_array().unwrap().iter();
+        let each = each.map(|jetpack| {
+            format!(
+                "{} {}",
+                jetpack["name"].as_str().unwrap(),
+                jetpack["verdict"].as_str().unwrap()
+            )
+        });
+        (
+            result["verdict"].clone(),
+            each.collect::<Vec<_>>().join(", "),
+            result["fixes"][0]["kind"].clone(),
+        )
+    };
+    assert_eq!(
+        by_jetpack(open(&[&cubins("86")])),
+        (
+            json!("unknown"),
+            "5.0 fails, 6.0 fails, 6.1 fails, 7.2 runs".to_owned(),
+            json!("identify-jetpack")
+        )
+    );
+    assert_eq!(
+        by_jetpack(open(&[&fatbin(&[Entry::cubin("87", "11.4")])])).0,
+        "runs"
+    );
+    assert_eq!(by_jetpack(open(&[&cubins("90")])).0, "fails");
+    open(&[&cubins("72")]).expect(&[("sm_72", Fails), ("sm_72 cuda=12.2", Runs)]);
+}
+
+#[test]
 fn an_old_driver_does_not_know_a_new_gpu() {
     open_fixture("nvidia/cu118_compute52.ptx")
         .expect(&[("sm_150 cuda=12.2", Unknown), ("sm_110 cuda=12.0", Fails)]);

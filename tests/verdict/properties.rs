@@ -3,9 +3,10 @@
 use std::{fs, path::PathBuf};
 
 use fatscope::{
+    analysis::Column,
     machine::read_description,
     progress::Progress,
-    verdict::{Fix, Observations, Policy, Verdict},
+    verdict::{Fix, Observations, Policy, Setting, Verdict},
 };
 use itertools::Itertools;
 use proptest::{
@@ -55,12 +56,15 @@ fn assert_matrix_agrees_with_check(files: &crate::Opened, fresh: &crate::Opened)
         .unwrap()
     {
         for row in &grid.rows {
-            assert_eq!(
-                row.verdict,
-                fresh.verdict(&row.arch.to_string()),
-                "{}",
-                row.arch
-            );
+            // `check` assumes the newest driver too, but not for a Jetson.
+            if !Setting::new(Column::Newest.machine(&row.arch), 0).is_jetson() {
+                assert_eq!(
+                    row.verdict,
+                    fresh.verdict(&row.arch.to_string()),
+                    "{}",
+                    row.arch
+                );
+            }
             for (column, cell) in grid
                 .columns
                 .iter()

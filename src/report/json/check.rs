@@ -61,6 +61,8 @@ struct CheckedGpu<'a> {
     driver_cuda: Option<Version>,
     /// No driver was given, so the newest that supports the GPU was taken.
     driver_assumed: bool,
+    /// For a Jetson that may have several JetPacks, the verdict with each, oldest first. Else empty.
+    jetpacks: Vec<JetPackVerdict>,
     /// The unpacked size of all that the driver would have to compile.
     jit_bytes: u64,
     /// Each file with GPU code or a problem, worst first.
@@ -80,6 +82,17 @@ struct CheckedPackage<'a> {
     counted: bool,
     /// Why it does not count beside the other packages. Null if it was not waived.
     waiver: Option<Waiver>,
+}
+
+/// The verdict with one JetPack, and the later ones that have the same CUDA.
+#[derive(Clone, Serialize, JsonSchema)]
+struct JetPackVerdict {
+    /// Such as `6.1`.
+    name: &'static str,
+    /// The CUDA version of its driver.
+    cuda: Version,
+    /// With that driver.
+    verdict: Verdict,
 }
 
 /// A GPU of the machine.
@@ -167,6 +180,15 @@ fn checked_gpu<'a>(
         visibility: setting.visibility,
         driver_cuda: is_nvidia.then_some(setting.driver),
         driver_assumed: is_nvidia && setting.driver_assumed,
+        jetpacks: result
+            .by_jetpack
+            .iter()
+            .map(|&(jetpack, verdict)| JetPackVerdict {
+                name: jetpack.name,
+                cuda: jetpack.cuda,
+                verdict,
+            })
+            .collect(),
         jit_bytes: analysis.jit_bytes(judgement),
         files: answer
             .files

@@ -72,6 +72,7 @@ fn driver(setting: &Setting) -> Option<Evidence> {
             .is_some_and(Release::is_after_newest)
     };
     match setting.vendor()? {
+        Vendor::Nvidia if setting.oldest_possible_driver.is_some() => None,
         Vendor::Nvidia if setting.driver_assumed => Some(Evidence::DriverAssumed {
             driver: setting.driver,
         }),

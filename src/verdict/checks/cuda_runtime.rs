@@ -3,7 +3,7 @@
 use crate::{
     catalog::DriverError,
     inventory::{Runtime, Vendor, Version},
-    verdict::{Effect, Evidence, Finding, Setting, Step, Subject, case::Case, fix},
+    verdict::{Effect, Evidence, Finding, Fix, Setting, Step, Subject, case::Case, fix},
 };
 
 const INSUFFICIENT_DRIVER: i32 = 35;
@@ -23,10 +23,12 @@ pub fn check(case: &Case) -> Vec<Finding> {
             .groups
             .primary()
             .any(|group| group.runtime == Runtime::Cuda);
-        Some(match file.is_vendor_library {
-            true => finding.with_fix(case.other_release(file.index)),
-            false => finding.with_fix(fix::with_older_toolkit(setting).filter(|_| is_cuda)),
-        })
+        let fix = match finding.effect {
+            Effect::Unknown => Some(Fix::IdentifyJetPack),
+            _ if file.is_vendor_library => Some(case.other_release(file.index)),
+            _ => fix::with_older_toolkit(setting).filter(|_| is_cuda),
+        };
+        Some(finding.with_fix(fix))
     });
     let in_programs =
         (case.inventory.programs.iter().enumerate()).filter_map(|(index, program)| {
@@ -36,11 +38,20 @@ pub fn check(case: &Case) -> Vec<Finding> {
 }
 
 fn too_new(subject: Subject, runtime: Option<Version>, setting: &Setting) -> Option<Finding> {
-    let needs = runtime.filter(|&needs| needs > setting.driver)?;
-    let evidence = Evidence::RuntimeTooNew {
-        needs,
-        driver: setting.driver,
+    let needs = runtime?;
+    let (driver, effect) = match setting.oldest_possible_driver {
+        _ if needs > setting.driver => (setting.driver, Effect::Fails),
+        Some(oldest) if needs > oldest => (oldest, Effect::Unknown),
+        _ => return None,
     };
     let error = DriverError::find(Vendor::Nvidia, INSUFFICIENT_DRIVER);
-    Some(Finding::new(evidence, Step::Driver, subject, Effect::Fails).with_error(error))
+    Some(
+        Finding::new(
+            Evidence::RuntimeTooNew { needs, driver },
+            Step::Driver,
+            subject,
+            effect,
+        )
+        .with_error(error),
+    )
 }

@@ -166,7 +166,7 @@ pub enum Evidence {
         /// The CUDA version of the newest that supports the GPU, which is assumed.
         driver: Version,
     },
-    /// A Jetson's driver number stands for several CUDA versions.
+    /// It is not known which JetPack a Jetson has, so the verdict is for all that it may have.
     DriverRange {
         /// The first of them.
         oldest: Version,

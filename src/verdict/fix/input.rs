@@ -4,7 +4,7 @@ use super::Fix;
 use crate::{
     catalog::{AmdArch, IntelArch, NvidiaArch, Release},
     inventory::{Arch, Feature, Gfx, Runtime, Sm, SyclBackend, Version},
-    verdict::{Choice, Group, Reason, Setting},
+    verdict::{Choice, Group, Question, Reason, Setting},
 };
 
 /// `None` where only a change to the machine can help.
@@ -22,6 +22,7 @@ pub fn for_choice(group: &Group, choice: &Choice, setting: &Setting) -> Option<F
     }
     let cause = choice.cause.as_ref().unwrap_or(&Reason::NothingFits);
     match cause {
+        Reason::Unsettled(Question::CudaOfJetson) => Some(Fix::IdentifyJetPack),
         _ if cause.is_doubt() => Some(Fix::TrialLoad),
         // Another driver would still find no image.
         Reason::DriverTooOld(_) | Reason::DriverTooNew(_) if choice.winner.is_none() => {

@@ -121,6 +121,9 @@ pub enum Fix {
     },
     /// Find out which GPU it is.
     IdentifyGpu,
+    /// Find out which JetPack the Jetson has.
+    #[serde(rename = "identify-jetpack")]
+    IdentifyJetPack,
     /// Get an undamaged copy.
     ReplaceFile,
     /// Ask the real driver.
