@@ -15,7 +15,18 @@ seed_packages() {
     python3 -m zipfile -c "$1/wheel.zip" "$1/tar.gzip" $samples/nvidia/cu135_ptx_only.fatbin
     (
         cd "$1"
-        echo 2.0 >debian-binary && cp tar.xz data.tar.xz && ar rc package.deb debian-binary data.tar.xz
+        mkdir -p a-1.dist-info conda-meta var/lib/dpkg/info
+        printf 'Name: a\nVersion: 1\nRequires-Dist: b[c] (>=1); extra == "d"\n' >a-1.dist-info/METADATA
+        printf 'plain.tar,,\n../x,,\n' >a-1.dist-info/RECORD
+        echo '{"name": "a", "version": "1", "depends": ["b >=1"], "files": ["plain.tar"]}' >conda-meta/a.json
+        printf 'Package: a\nVersion: 1\nStatus: install ok installed\nDepends: b (>= 1) | c\n' >control
+        cp control var/lib/dpkg/status && echo /plain.tar >var/lib/dpkg/info/a.list
+        tar -cf installed.tar a-1.dist-info conda-meta var plain.tar && tar -cf control.tar control
+        echo 2.0 >debian-binary && cp tar.xz data.tar.xz
+        ar rc package.deb debian-binary control.tar data.tar.xz
+        header() { printf '\216\255\350\001' && head -c 12 /dev/zero; }
+        { printf '\355\253\356\333' && head -c 92 /dev/zero && header && header; } >package.rpm
+        printf '070701%08x%08x%032x%08x%032x%08x%08xa\0data' 1 33188 0 4 0 2 0 >>package.rpm
         echo '[{"Layers": ["tar.gzip", "top.tar"]}]' >manifest.json
         touch .wh.cu135_tile.tilebc && tar -cf top.tar .wh.cu135_tile.tilebc
         tar -cf docker.tar manifest.json tar.gzip top.tar

@@ -9,13 +9,13 @@ use rayon::prelude::*;
 
 use super::{
     folders::{InputFile, gather},
-    host,
+    host, metadata,
     open_error::OpenError,
     package::{Contents, Unpacker},
     storage::{Mapping, Spool},
 };
 use crate::{
-    inventory::{Blob, File, Inventory, Place, Program, Source, Stamp},
+    inventory::{Blob, File, Inventory, Place, Source, Stamp},
     progress::{Cancelled, Progress},
 };
 
@@ -43,11 +43,11 @@ pub fn open(
             .filter_map(|input| input.size.as_ref().ok())
             .sum(),
     );
-    let spool = Spool::default();
+    let (spool, is_only_input) = (Spool::default(), inputs.len() == 1);
     let read = |InputFile { path, named, size }| {
         let result = size.and_then(|size| {
             progress.check()?;
-            let unpacker = Unpacker::new(&spool, members, size, progress);
+            let unpacker = Unpacker::new(&spool, members, size, progress).only_input(is_only_input);
             let result = read_file(&path, &unpacker);
             unpacker.finish();
             result
@@ -61,7 +61,7 @@ pub fn open(
     };
     progress.check()?;
 
-    let mut inventory = Inventory::default();
+    let (mut inventory, mut clues) = (Inventory::default(), Vec::new());
     for (path, named, result) in results {
         let name = path.to_string_lossy().into_owned();
         let (mut contents, stamp) = match result {
@@ -74,15 +74,17 @@ pub fn open(
             }
         };
         if named && !contents.links.gpu_libraries.is_empty() {
-            contents.programs = vec![named_program(&path, &contents)];
+            mark_as_named(&path, &mut contents);
         }
-        if named || contents.paths().next().is_some() {
+        let uses_cuda = contents.programs.iter().any(|it| it.cuda_runtime.is_some());
+        if named || uses_cuda || !contents.files.is_empty() {
             inventory.stamps.push((path, stamp));
         }
         let mut contents = contents.under(&name);
         contents.retain(|path| !is_excluded(path));
         inventory.without_gpu_code += contents.without_gpu_code;
         inventory.programs.extend(contents.programs);
+        clues.extend(contents.clues);
         for file in contents.files {
             let inside = |root: &PathBuf| {
                 Some(
@@ -102,23 +104,20 @@ pub fn open(
             inventory.files.push(File { short_path, ..file });
         }
     }
+    metadata::assign(&clues, &mut inventory);
     Ok(inventory)
 }
 
 /// For a file on disk, which alone has a place where its libraries can be looked for.
-fn named_program(path: &Path, contents: &Contents) -> Program {
+fn mark_as_named(path: &Path, contents: &mut Contents) {
     let links = &contents.links;
-    let libraries = links
-        .gpu_libraries
-        .iter()
-        .map(|name| (name.clone(), host::locate(name, path, links)));
-    Program {
-        path: String::new(),
-        cuda_runtime: links.cuda_runtime,
-        libraries: libraries.collect(),
-        is_named: true,
-        is_executable: contents.is_executable,
-        ..Program::default()
+    if let [program] = &mut contents.programs[..] {
+        let libraries = links
+            .gpu_libraries
+            .iter()
+            .map(|name| (name.clone(), host::locate(name, path, links)));
+        program.libraries = libraries.collect();
+        program.is_named = true;
     }
 }
 
@@ -127,7 +126,7 @@ pub fn open_embedded(name: &str, data: &'static [u8]) -> Inventory {
     let (spool, progress) = (Spool::default(), Progress::default());
     let source = Source::stored(Arc::new(Place::Embedded(data).into()), data.len() as u64);
     let contents = Unpacker::new(&spool, Members::Keep, source.len, &progress)
-        .read_input(data, source)
+        .read_input(name, data, source)
         .under(name);
     Inventory {
         files: contents.files,
@@ -144,8 +143,12 @@ fn read_file(path: &Path, unpacker: &Unpacker) -> Result<(Contents, Stamp), Open
         stamp,
     };
     let blob = Arc::new(Blob::from(place));
-    let contents =
-        unpacker.read_input(&mapping, Source::stored(blob.clone(), mapping.len() as u64));
+    let name = path.to_string_lossy();
+    let contents = unpacker.read_input(
+        &metadata::with_slashes(&name),
+        &mapping,
+        Source::stored(blob.clone(), mapping.len() as u64),
+    );
     mapping.verify(blob.get())?;
     Ok((contents, stamp))
 }

@@ -20,6 +20,16 @@ pub const LISTING_BYTES: u64 = 1 << 30;
 pub const TAR_HEADER_BYTES: u64 = 1 << 20;
 /// Layers in one container image. Docker itself allows 127.
 pub const LAYERS: usize = 4096;
+/// One file of a package's metadata. A larger one is passed over.
+pub const METADATA_BYTES: usize = 32 << 20;
+/// A package's name or version, or a requirement's name or specifier. A longer one is cut.
+pub const NAME_BYTES: usize = 256;
+/// Requirements of one package. The rest are dropped.
+pub const REQUIREMENTS: usize = 10_000;
+/// The path of a file that can belong to a package.
+pub const PATH_BYTES: usize = 4096;
+/// The folders above a file that are searched for a whiteout or for a package that holds it.
+pub const FOLDER_DEPTH: usize = 128;
 /// Up to this much GPU code is read whole on opening, since that costs next to nothing.
 pub const SMALL_INPUT_BYTES: u64 = 1 << 20;
 /// Beyond a fixed allowance, data may unpack to this many times its stored size.

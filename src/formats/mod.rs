@@ -17,6 +17,7 @@ pub mod limits;
 mod listing;
 mod llvm;
 mod loose;
+mod metadata;
 mod nvidia;
 mod open_error;
 mod package;

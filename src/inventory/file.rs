@@ -15,6 +15,7 @@ pub struct Inventory {
     /// How many others were read.
     pub without_gpu_code: usize,
     /// Every executable and shared library without GPU code of its own, wherever it was found.
+    /// A static archive is here only if such a file in it links to a GPU library.
     pub programs: Vec<Program>,
     /// Every package that was found, with or without GPU code, in a stable order.
     pub packages: Vec<Package>,
@@ -45,6 +46,8 @@ pub struct File {
     pub links: Links,
     /// It can be started, as opposed to a library, an object or an archive.
     pub is_executable: bool,
+    /// It is an executable or a shared library, as opposed to an object, an archive or data.
+    pub is_linked: bool,
     /// `None` if no package claims it.
     pub membership: Option<Membership>,
     /// Set if it is a compiler of GPU code.

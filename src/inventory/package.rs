@@ -25,6 +25,9 @@ pub struct Package {
     pub has_triton_kernels: bool,
     /// The CUDA version that the `version.py` of a top-level module says it was built for.
     pub cuda: Option<Version>,
+    /// The Python packages that it installs, if it is of another kind: `torch` for conda's
+    /// `pytorch`. They have no entry of their own.
+    pub python_names: Vec<String>,
 }
 
 /// The packaging systems whose metadata is read.
@@ -59,6 +62,8 @@ pub struct Requirement {
 pub struct Membership {
     /// Index into [`Inventory::packages`](super::Inventory::packages).
     pub package: usize,
-    /// Within the package's root, with `/` between its parts.
+    /// Within the package's root, with `/` between its parts. A member's is as it would be
+    /// installed: without a wheel's `.data/platlib` or a `.conda`'s inner archive. Empty for an
+    /// archive's own damage.
     pub path: String,
 }

@@ -11,8 +11,11 @@ mod faults;
 mod folders;
 mod hostile_names;
 mod limits;
+mod links;
+mod metadata;
 mod packages;
 mod programs;
+mod rpm;
 mod samples;
 mod synthetic;
 

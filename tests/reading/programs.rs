@@ -1,18 +1,23 @@
-//! Files without GPU code that link to a CUDA runtime, wherever they are.
+//! Executables and libraries without GPU code, wherever they are.
 
 use globset::Glob;
 
 use super::{packages::docker_image, *};
 
-const EXECUTABLE: u16 = 2;
-const SHARED: u16 = 3;
+pub const EXECUTABLE: u16 = 2;
+pub const SHARED: u16 = 3;
 const NEEDED: u64 = 1;
-const SONAME: u64 = 14;
+pub const SONAME: u64 = 14;
 const FLAGS_1: u64 = 0x6fff_fffb;
 const PIE: u64 = 0x0800_0000;
 
 /// An ELF file of this type that needs one library, and has these further dynamic entries.
-fn linked(file_type: u16, library: &str, entries: &[(u64, u64)], has_interpreter: bool) -> Vec<u8> {
+pub fn linked(
+    file_type: u16,
+    library: &str,
+    entries: &[(u64, u64)],
+    has_interpreter: bool,
+) -> Vec<u8> {
     let strings = format!("\0{library}\0");
     let entries = [(NEEDED, 1)].iter().chain(entries);
     let dynamic = entries
@@ -45,7 +50,7 @@ fn program_paths(analysis: &Analysis) -> Vec<String> {
 }
 
 #[test]
-fn only_those_with_a_cuda_runtime_are_remembered_and_none_is_shown() {
+fn all_are_remembered_and_none_is_shown() {
     let blas_user = linked(EXECUTABLE, "libcublas.so.12", &[], true);
     let members: [(_, &[u8]); 3] = [
         ("bin/app", &app()),
@@ -69,7 +74,7 @@ fn only_those_with_a_cuda_runtime_are_remembered_and_none_is_shown() {
     folders.push(unpacked);
     for folder in folders {
         let opened = open_path(&folder.path().join("input")).sound();
-        assert_eq!(program_paths(&opened), ["bin/app"]);
+        assert_eq!(program_paths(&opened), ["bin/app", "bin/blas"]);
         let program = &opened.inventory.programs[0];
         assert_eq!(
             (program.name(), program.is_named, program.is_executable),
@@ -77,6 +82,7 @@ fn only_those_with_a_cuda_runtime_are_remembered_and_none_is_shown() {
         );
         assert_eq!(program.cuda_runtime.unwrap().to_string(), "13.0");
         assert_eq!(program.libraries, []);
+        assert_eq!(program.needed, ["libcudart.so.13"]);
         assert_eq!(opened.inventory.without_gpu_code, 3);
         assert_eq!(opened.inventory.named_programs().count(), 0);
         assert_eq!(

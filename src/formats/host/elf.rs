@@ -80,6 +80,7 @@ fn read_dynamic(elf: &Elf, host: &mut HostFile) -> Result<()> {
         let text = || strings.get(entry.u64(8)?).map(String::from_utf8_lossy);
         match entry.u64(0)? {
             DT_NEEDED => host.libraries.push(text()?.into_owned()),
+            DT_SONAME => host.soname = Some(text()?.into_owned()),
             DT_RPATH | DT_RUNPATH => host.run_paths.extend(text()?.split(':').map(str::to_owned)),
             _ => {}
         }

@@ -1,4 +1,4 @@
-//! The GPU libraries that a file links to.
+//! The libraries that a file links to, and which of them are GPU libraries.
 
 use std::path::{Path, PathBuf};
 
@@ -45,9 +45,20 @@ const GPU_LIBRARIES: &[&str] = &[
 /// Each is tried for each library.
 const MAX_RUN_PATHS: usize = 64;
 
+/// Records what the file is called and all that it needs.
+pub fn record_names(host: &HostFile, links: &mut Links) {
+    let owned_name = |path: &String| file_name(path).to_owned();
+    links.soname = (host.soname.as_ref().map(owned_name)).filter(|name| !name.is_empty());
+    links.needed = host.libraries.iter().map(owned_name).collect();
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 pub fn record(host: &HostFile, links: &mut Links) {
     for library in &host.libraries {
-        let name = library.rsplit('/').next().unwrap_or(library);
+        let name = file_name(library);
         let lowercase = name.to_ascii_lowercase();
         let stem = lowercase.strip_prefix("lib").unwrap_or(&lowercase);
         if stem.contains("cuda") || GPU_LIBRARIES.iter().any(|start| stem.starts_with(start)) {

@@ -3,7 +3,7 @@
 use goblin::mach::{
     header::{MH_EXECUTE, MH_MAGIC, MH_MAGIC_64, MH_OBJECT, SIZEOF_HEADER_32, SIZEOF_HEADER_64},
     load_command::{
-        LC_LAZY_LOAD_DYLIB, LC_LOAD_DYLIB, LC_LOAD_UPWARD_DYLIB, LC_LOAD_WEAK_DYLIB,
+        LC_ID_DYLIB, LC_LAZY_LOAD_DYLIB, LC_LOAD_DYLIB, LC_LOAD_UPWARD_DYLIB, LC_LOAD_WEAK_DYLIB,
         LC_REEXPORT_DYLIB, LC_RPATH, LC_SEGMENT, LC_SEGMENT_64, LC_SYMTAB,
     },
 };
@@ -45,6 +45,7 @@ fn read_commands(bytes: Bytes, header_size: u64) -> Result<HostFile> {
             LC_SEGMENT_64 => add_sections(command, 8, &mut host)?,
             LC_LOAD_DYLIB | LC_LOAD_WEAK_DYLIB | LC_LOAD_UPWARD_DYLIB | LC_LAZY_LOAD_DYLIB
             | LC_REEXPORT_DYLIB => host.libraries.push(path()?),
+            LC_ID_DYLIB => host.soname = path().ok(),
             LC_RPATH => host.run_paths.push(path()?),
             // The symbols' names end an object, so they show a cut that spares its sections.
             LC_SYMTAB => host.stated_size = command.size32(16)? + command.size32(20)?,

@@ -2,7 +2,9 @@
 //! Section names only label the bytes; all of them are searched.
 
 pub mod archive;
+mod compiler;
 mod elf;
+mod exports;
 mod libraries;
 mod mach;
 mod memory;
@@ -11,6 +13,8 @@ mod sections;
 
 use std::borrow::Cow;
 
+pub use compiler::compiler;
+pub use exports::exports;
 pub use libraries::locate;
 pub use memory::Memory;
 
@@ -34,6 +38,9 @@ pub struct HostFile<'a> {
     relocations: Vec<Bytes<'a>>,
     libraries: Vec<String>,
     run_paths: Vec<String>,
+    soname: Option<String>,
+    /// A PE file's base address, which the directory's own addresses count from, and the directory.
+    export_directory: Option<(u64, Bytes<'a>)>,
 }
 
 pub struct HostSection<'a> {
@@ -88,7 +95,11 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> &'static str {
     });
     match host {
         Some(host) => {
-            listing.file.is_executable = host.is_executable && listing.context.member.is_none();
+            if listing.context.member.is_none() {
+                listing.file.is_executable = host.is_executable;
+                listing.file.is_linked = host.is_linked;
+                libraries::record_names(&host, &mut listing.file.links);
+            }
             libraries::record(&host, &mut listing.file.links);
             sections::read(&host, listing);
         }

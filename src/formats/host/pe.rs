@@ -60,6 +60,9 @@ pub fn parse_image(bytes: Bytes) -> Option<Result<HostFile>> {
                 });
                 host.libraries.extend(names.into_iter().flatten());
             }
+            if let Some(directory) = directories.get_export_table() {
+                read_export_directory(&mut host, base, directory.virtual_address);
+            }
         }
         Ok(host)
     }))
@@ -145,6 +148,15 @@ fn with_sections(
         );
     }
     Ok(host)
+}
+
+fn read_export_directory(host: &mut HostFile, base: u64, address: u32) {
+    let memory = Memory::new(host);
+    let at = |relative| memory.at(base.wrapping_add(relative), host.bytes).ok();
+    let directory = at(address.into());
+    let name = directory.and_then(|directory| at(directory.size32(12).ok()?));
+    host.soname = name.map(|name| name.take(256).text().into_owned());
+    host.export_directory = directory.map(|directory| (base, directory));
 }
 
 /// The DLL names alone; goblin would also read every imported symbol.

@@ -10,7 +10,6 @@ const WHITEOUT: &str = ".wh.";
 /// Deletes all that earlier layers put in its folder.
 const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
 
-const MAX_FOLDER_DEPTH: usize = 128;
 const MAX_MANIFESTS: usize = 256;
 
 pub fn may_be_manifest(name: &str, size: u64) -> bool {
@@ -143,13 +142,20 @@ fn apply(name: &str, layer: &Contents, image: &mut Contents) {
         let mut folders = path
             .match_indices('/')
             .map(|(slash, _)| slash)
-            .take(MAX_FOLDER_DEPTH);
+            .take(limits::FOLDER_DEPTH);
         let is_gone = |slash| removed.contains(&path[..slash]) || emptied.contains(&path[..=slash]);
         !(removed.contains(path) || emptied.contains("") || folders.any(is_gone))
     });
     let mut added = Contents {
         files: layer.files.clone(),
         programs: layer.programs.clone(),
+        // In the image, the layer is no archive any more.
+        clues: (layer
+            .clues
+            .iter()
+            .filter(|clue| !clue.path.is_empty())
+            .cloned())
+        .collect(),
         without_gpu_code: layer.without_gpu_code,
         ..Contents::default()
     };

@@ -1,6 +1,9 @@
 //! Packages and compressed files, nested as they come.
 
 mod container_image;
+mod deb;
+mod rpm;
+mod rpm_header;
 mod stream;
 mod tar;
 mod zip;
@@ -14,10 +17,9 @@ use std::{
 };
 
 use super::{
-    Members,
-    bytes::Bytes,
-    host::archive,
+    Members, host,
     limits::{self, Excess},
+    metadata::{self, Clue, Fact},
     scan,
     storage::Spool,
 };
@@ -31,12 +33,11 @@ use crate::{
 pub struct Contents {
     pub files: Vec<File>,
     pub without_gpu_code: usize,
-    /// Those of the files without GPU code that link to a CUDA runtime.
+    /// The executables and shared libraries among the files without GPU code.
     pub programs: Vec<Program>,
+    pub clues: Vec<Clue>,
     /// What it links to, if it is one file without GPU code.
     pub links: Links,
-    /// Whether that one file can be started.
-    pub is_executable: bool,
     /// Every path in it, if it is a tar archive and so may be a layer of a container image.
     entries: Vec<String>,
 }
@@ -49,19 +50,19 @@ impl Contents {
                 ..Self::default()
             };
         }
-        let program = file.links.cuda_runtime.map(|version| Program {
-            path: String::new(),
-            cuda_runtime: Some(version),
-            libraries: Vec::new(),
-            is_named: false,
+        let is_program = file.is_linked || !file.links.gpu_libraries.is_empty();
+        let program = is_program.then(|| Program {
+            cuda_runtime: file.links.cuda_runtime,
             is_executable: file.is_executable,
+            soname: file.links.soname.clone(),
+            needed: file.links.needed.clone(),
+            compiler: file.compiler,
             ..Program::default()
         });
         Self {
             without_gpu_code: 1,
             programs: program.into_iter().collect(),
             links: file.links,
-            is_executable: file.is_executable,
             ..Self::default()
         }
     }
@@ -82,6 +83,12 @@ impl Contents {
         Self::damaged(Problem::at(0, error.to_string()))
     }
 
+    /// Notes that the thing itself has members.
+    fn mark_as_archive(&mut self, is_zip: bool, file_count: usize) {
+        let fact = Fact::Archive { is_zip, file_count };
+        self.clues.push(Clue::new(fact));
+    }
+
     /// Puts `name` before each path.
     pub fn under(mut self, name: &str) -> Self {
         for path in self.paths_mut() {
@@ -94,10 +101,15 @@ impl Contents {
         self
     }
 
-    /// Of all that is remembered: files, then programs.
+    /// Of all that is remembered: files, programs, then clues.
     pub fn paths(&self) -> impl Iterator<Item = &String> {
         let programs = self.programs.iter().map(|program| &program.path);
-        self.files.iter().map(|file| &file.path).chain(programs)
+        let clues = self.clues.iter().map(|clue| &clue.path);
+        self.files
+            .iter()
+            .map(|file| &file.path)
+            .chain(programs)
+            .chain(clues)
     }
 
     fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
@@ -106,17 +118,20 @@ impl Contents {
             .iter_mut()
             .map(|file| &mut file.path)
             .chain(programs)
+            .chain(self.clues.iter_mut().map(|clue| &mut clue.path))
     }
 
-    /// Forgets the files and programs whose path is not wanted.
+    /// Forgets all whose path is not wanted.
     pub fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
         self.files.retain(|file| is_wanted(&file.path));
         self.programs.retain(|program| is_wanted(&program.path));
+        self.clues.retain(|clue| is_wanted(&clue.path));
     }
 
     fn absorb(&mut self, other: Self) {
         self.programs.extend(other.programs);
         self.files.extend(other.files);
+        self.clues.extend(other.clues);
         self.without_gpu_code += other.without_gpu_code;
     }
 
@@ -127,6 +142,9 @@ impl Contents {
                 .into_iter()
                 .flatten();
             size_of::<(Image, Container, Unit)>() + texts.map(String::len).sum::<usize>()
+        };
+        let libraries = |soname: &Option<String>, needed: &[String]| {
+            size_of_val(needed) + needed.iter().chain(soname).map(String::len).sum::<usize>()
         };
         let file = |file: &File| {
             let problems = file
@@ -141,12 +159,21 @@ impl Contents {
             let parts = itertools::chain!(file.images.iter().map(image), problems, names);
             size_of::<File>()
                 + file.path.len()
+                + libraries(&file.links.soname, &file.links.needed)
                 + size_of_val(&file.containers[..])
                 + parts.sum::<usize>()
         };
-        let program = |program: &Program| size_of::<Program>() + program.path.len();
+        let program = |program: &Program| {
+            size_of::<Program>() + program.path.len() + libraries(&program.soname, &program.needed)
+        };
         let programs = self.programs.iter().map(program);
-        self.files.iter().map(file).chain(programs).sum()
+        let clues = self.clues.iter().map(Clue::weight);
+        self.files
+            .iter()
+            .map(file)
+            .chain(programs)
+            .chain(clues)
+            .sum()
     }
 
     /// Notes that the thing itself ended early.
@@ -168,6 +195,7 @@ pub struct Unpacker<'a> {
     remembered: AtomicU64,
     /// The part of the input's size that has not been reported as progress.
     unreported: AtomicU64,
+    is_only_input: bool,
 }
 
 impl<'a> Unpacker<'a> {
@@ -181,6 +209,15 @@ impl<'a> Unpacker<'a> {
             unpacked: AtomicU64::new(0),
             remembered: AtomicU64::new(0),
             unreported: AtomicU64::new(size),
+            is_only_input: false,
+        }
+    }
+
+    /// Says whether the input is the only one, so that a plain file has none to be compared with.
+    pub fn only_input(self, is_only_input: bool) -> Self {
+        Self {
+            is_only_input,
+            ..self
         }
     }
 
@@ -195,8 +232,8 @@ impl<'a> Unpacker<'a> {
         self.progress.advance(before.min(amount));
     }
 
-    pub fn read_input(&self, data: &[u8], source: Source) -> Contents {
-        let mut contents = self.read(data, source, 0);
+    pub fn read_input(&self, name: &str, data: &[u8], source: Source) -> Contents {
+        let mut contents = self.read(name, data, source, 0);
         if !self.remember(0) {
             contents.add_problem(Problem::at(0, Excess::Memory.to_string()));
         }
@@ -223,23 +260,15 @@ impl<'a> Unpacker<'a> {
         }
     }
 
-    fn read(&self, data: &[u8], source: Source, depth: usize) -> Contents {
-        let bytes = Bytes::new(data);
-        let is_deb = || {
-            archive::members(bytes)
-                .next()
-                .is_some_and(|first| first.is_ok_and(|first| first.name == "debian-binary"))
-        };
+    /// `name` is its path in what holds it, by which metadata is known.
+    fn read(&self, name: &str, data: &[u8], source: Source, depth: usize) -> Contents {
         let read_package = match () {
             () if zip::is_zip(data) => zip::read,
             () if tar::is_tar(data) => tar::read,
             () if stream::is_compressed(data) => stream::read,
-            () if is_deb() => read_deb,
-            () => {
-                let contents = Contents::of_file(scan::file(data, source));
-                self.remember(if depth > 0 { contents.weight() } else { 0 });
-                return contents;
-            }
+            () if deb::is_deb(data) => deb::read,
+            () if rpm::is_rpm(data) => rpm::read,
+            () => return self.read_plain(name, data, source, depth),
         };
         if depth >= limits::NESTING {
             return Contents::unreadable(Excess::Depth);
@@ -247,8 +276,22 @@ impl<'a> Unpacker<'a> {
         read_package(self, data, &source, depth + 1)
     }
 
+    fn read_plain(&self, name: &str, data: &[u8], source: Source, depth: usize) -> Contents {
+        let mut file = scan::file(data, source);
+        if file.is_linked {
+            file.compiler = host::compiler(&file, metadata::split(name).1, data);
+            if !file.images.is_empty() && (depth > 0 || !self.is_only_input) {
+                file.links.exports = host::exports(data);
+            }
+        }
+        let mut contents = Contents::of_file(file);
+        contents.clues.extend(Clue::read(name, data));
+        self.remember(if depth > 0 { contents.weight() } else { 0 });
+        contents
+    }
+
     /// Reads a member that has to be unpacked first. `size` is what its package states, or 0.
-    fn read_stream(&self, member: &mut dyn Read, size: u64, depth: usize) -> Contents {
+    fn read_stream(&self, name: &str, member: &mut dyn Read, size: u64, depth: usize) -> Contents {
         let unpacked = match self
             .reserve(size)
             .and_then(|()| self.spool.unpack(member, size))
@@ -257,8 +300,18 @@ impl<'a> Unpacker<'a> {
             Err(error) => return Contents::unreadable(error),
         };
         let (blob, len) = (Arc::new(Blob::new()), unpacked.data.len() as u64);
-        let mut contents = self.read(&unpacked.data, Source::stored(blob.clone(), len), depth);
+        let mut contents = self.read(
+            name,
+            &unpacked.data,
+            Source::stored(blob.clone(), len),
+            depth,
+        );
         if let Some(error) = &unpacked.error {
+            // Metadata that is cut or changed may still parse.
+            contents.clues.retain(|clue| {
+                !clue.path.is_empty()
+                    || matches!(*clue.fact, Fact::Archive { .. } | Fact::Described(_))
+            });
             contents.add_problem(Problem::at(len, format!("unpacking stopped here: {error}")));
         }
         // Images that point into the member share its blob.
@@ -309,27 +362,4 @@ impl<R: Read, F: FnMut(usize) -> io::Result<()>> Read for Metered<R, F> {
         let len = self.0.read(buffer)?;
         self.1(len).map(|()| len)
     }
-}
-
-fn read_deb(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> Contents {
-    let (mut contents, mut has_files) = (Contents::default(), false);
-    for member in archive::members(Bytes::new(data)) {
-        match member {
-            Ok(member) if member.name.starts_with("data.tar") && !has_files => {
-                let stored = member.data;
-                contents =
-                    unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth);
-                has_files = true;
-            }
-            Ok(_) => {}
-            Err(problem) => contents.add_problem(problem),
-        }
-    }
-    if !has_files && contents.files.is_empty() {
-        contents.add_problem(Problem::at(
-            data.len() as u64,
-            "the Debian package ends before its files",
-        ));
-    }
-    contents
 }

@@ -53,6 +53,26 @@ pub fn is_compressed(data: &[u8]) -> bool {
 }
 
 pub fn read(unpacker: &Unpacker, data: &[u8], _: &Source, depth: usize) -> Contents {
+    unpack(unpacker, data, |unpacked| {
+        let mut head = Vec::new();
+        if let Err(error) = unpacked.take(512).read_to_end(&mut head) {
+            return Contents::unreadable(format!("it cannot be unpacked: {error}"));
+        }
+        let mut whole = head.as_slice().chain(unpacked);
+        if tar::is_tar(&head) {
+            tar::read_stream(unpacker, &mut whole, depth)
+        } else {
+            unpacker.read_stream("", &mut whole, 0, depth)
+        }
+    })
+}
+
+/// Hands what `data` unpacks to over to `read`, within the package's allowance.
+pub fn unpack(
+    unpacker: &Unpacker,
+    data: &[u8],
+    read: impl FnOnce(&mut dyn Read) -> Contents,
+) -> Contents {
     let Some(open) = decoder_for(data) else {
         return Contents::default();
     };
@@ -72,16 +92,7 @@ pub fn read(unpacker: &Unpacker, data: &[u8], _: &Source, depth: usize) -> Conte
         },
         0.0,
     );
-    let mut head = Vec::new();
-    if let Err(error) = unpacked.by_ref().take(512).read_to_end(&mut head) {
-        return Contents::unreadable(format!("it cannot be unpacked: {error}"));
-    }
-    let mut whole = head.as_slice().chain(unpacked);
-    if tar::is_tar(&head) {
-        tar::read_stream(unpacker, &mut whole, depth)
-    } else {
-        unpacker.read_stream(&mut whole, 0, depth)
-    }
+    read(&mut unpacked)
 }
 
 /// The stored bytes. Each decoder goes on where the last one stopped.

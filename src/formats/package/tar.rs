@@ -80,6 +80,7 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
                 && unpacker.remember(stored.data.len());
             TarMember {
                 contents: unpacker.read(
+                    &name,
                     stored.data,
                     source.slice(stored.start, stored.len()),
                     depth,
@@ -134,7 +135,7 @@ fn read_member<R: Read>(
     let is_manifest = container_image::may_be_manifest(&name, size)
         && unpacker.remember(size as usize)
         && entry.read_to_end(&mut text).is_ok();
-    let contents = unpacker.read_stream(&mut text.as_slice().chain(entry), size, depth);
+    let contents = unpacker.read_stream(&name, &mut text.as_slice().chain(entry), size, depth);
     TarMember {
         name,
         contents,
@@ -244,6 +245,7 @@ impl<R: Seek> Seek for Fenced<'_, R> {
 }
 
 fn assemble(unpacker: &Unpacker, mut index: Contents, members: Vec<TarMember>) -> Contents {
+    index.mark_as_archive(false, members.len());
     match container_image::flatten(unpacker, &members) {
         Some(image) => index.absorb(image),
         None => members

@@ -74,6 +74,12 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
     members
         .into_iter()
         .for_each(|(_, member)| contents.absorb(member));
+    let is_file = |&index: &usize| {
+        archive
+            .by_index_data(index)
+            .is_ok_and(|entry| !entry.is_dir())
+    };
+    contents.mark_as_archive(true, (0..archive.len()).filter(is_file).count());
     contents
 }
 
@@ -102,14 +108,19 @@ fn read_member(
         {
             Some(start) => {
                 let stored = Bytes::new(data).skip(start).take(member.compressed_size());
-                unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth)
+                unpacker.read(
+                    &name,
+                    stored.data,
+                    source.slice(stored.start, stored.len()),
+                    depth,
+                )
             }
             None => {
                 let (size, ratio) = (
                     member.size(),
                     member.compressed_size() as f64 / member.size().max(1) as f64,
                 );
-                unpacker.read_stream(&mut unpacker.meter(member, ratio), size, depth)
+                unpacker.read_stream(&name, &mut unpacker.meter(member, ratio), size, depth)
             }
         },
     };
@@ -139,7 +150,7 @@ fn read_without_directory(
 ) -> Contents {
     let message = format!("the zip archive is cut off or its directory is damaged ({cause})");
     let mut contents = Contents::damaged(Problem::at(data.len() as u64, message));
-    let mut rest = Bytes::new(data);
+    let (mut rest, mut file_count) = (Bytes::new(data), 0);
     for _ in 0..limits::COUNT {
         let Some(at) = memmem::find(rest.data, MEMBER_MAGIC) else {
             break;
@@ -171,19 +182,27 @@ fn read_without_directory(
                         .unwrap_or(stored_size),
                 );
                 (
-                    unpacker.read(stored.data, source.slice(stored.start, stored.len()), depth),
+                    unpacker.read(
+                        &name,
+                        stored.data,
+                        source.slice(stored.start, stored.len()),
+                        depth,
+                    ),
                     stored.len(),
                 )
             }
             DEFLATED => {
                 let mut decoder = DeflateDecoder::new(rest.data);
-                let member = unpacker.read_stream(&mut unpacker.meter(&mut decoder, 0.0), 0, depth);
+                let member =
+                    unpacker.read_stream(&name, &mut unpacker.meter(&mut decoder, 0.0), 0, depth);
                 (member, decoder.total_in())
             }
             _ => continue,
         };
         contents.absorb(named(unpacker, member, &name));
         rest = rest.skip(len);
+        file_count += 1;
     }
+    contents.mark_as_archive(true, file_count);
     contents
 }

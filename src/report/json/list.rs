@@ -8,7 +8,10 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::{Lazy, SCHEMA, programs, programs::ListedProgram};
 use crate::{
     analysis::{Analysis, ImageRef},
-    inventory::{Compression, Feature, File, Kernel, Kind, Packing, Problem, Version},
+    inventory::{
+        Compression, Feature, File, Kernel, Kind, Package, PackageKind, Packing, Problem,
+        Requirement, Version,
+    },
 };
 
 /// What `fatscope list --json` prints.
@@ -22,6 +25,33 @@ pub struct ListDocument<Files = Vec<ListedFile<'static>>> {
     pub without_gpu_code: usize,
     /// The inputs without GPU code that link to GPU libraries.
     programs: Vec<ListedProgram>,
+    /// Every package that was found, with or without GPU code.
+    #[serde(default)]
+    packages: Vec<ListedPackage>,
+}
+
+/// An installed package, or an archive that is one.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+struct ListedPackage {
+    /// A Python name is normalised as PEP 503 says; others are as their metadata spells them.
+    name: String,
+    /// As its metadata spells it.
+    version: String,
+    /// Whose metadata describes it.
+    kind: PackageKind,
+    /// The packages that it asks for.
+    requires: Vec<Requirement>,
+}
+
+impl From<&Package> for ListedPackage {
+    fn from(package: &Package) -> Self {
+        Self {
+            name: package.name.clone(),
+            version: package.version.clone(),
+            kind: package.kind,
+            requires: package.requires.clone(),
+        }
+    }
 }
 
 /// A file, or a member of a package.
@@ -29,6 +59,8 @@ pub struct ListDocument<Files = Vec<ListedFile<'static>>> {
 pub struct ListedFile<'a, Images = Vec<ListedImage<'a>>> {
     /// For a member, the package's path and then its own, joined by a slash.
     pub path: Cow<'a, str>,
+    /// The name of the package that it belongs to. Null if none claims it.
+    pub package: Option<Cow<'a, str>>,
     /// Such as `ELF`, `PE`, `static archive`, `bare container` or `unreadable`.
     pub format: Cow<'a, str>,
     /// In bytes, and for a member as unpacked. 0 if it could not be read.
@@ -131,6 +163,7 @@ pub fn list(analysis: &Analysis, kernels: bool, hashes: bool) -> impl Serialize 
         files: Lazy(move || analysis.files().iter().enumerate().map(listed_file)),
         without_gpu_code: analysis.inventory.without_gpu_code,
         programs: programs(analysis),
+        packages: analysis.inventory.packages.iter().map(Into::into).collect(),
     }
 }
 
@@ -151,6 +184,8 @@ fn listed_file<'a>(
     };
     ListedFile {
         path: Cow::from(&file.path),
+        package: (file.membership.as_ref())
+            .map(|it| Cow::from(&analysis.inventory.packages[it.package].name)),
         format: file.format.into(),
         size: file.size(),
         gpu_libraries: Cow::from(&file.links.gpu_libraries),

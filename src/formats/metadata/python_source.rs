@@ -1,0 +1,55 @@
+//! What a package's Python files tell, without being run.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::Fact;
+use crate::inventory::Version;
+
+static TRITON_DECORATOR: LazyLock<Finder> = LazyLock::new(|| Finder::new("@triton.jit"));
+
+/// `None` if the file tells nothing.
+pub fn read(name: &str, data: &[u8]) -> Option<Fact> {
+    let has_triton_kernels = TRITON_DECORATOR.find_iter(data).any(|at| {
+        // In a comment or a sentence, something comes before it on its line.
+        let mut before = data[..at].iter().rev();
+        matches!(
+            before.find(|byte| !b" \t".contains(byte)),
+            None | Some(b'\n')
+        )
+    });
+    let cuda = (name == "version.py")
+        .then(|| String::from_utf8_lossy(data).lines().find_map(cuda_version))
+        .flatten();
+    (has_triton_kernels || cuda.is_some()).then_some(Fact::PythonSource {
+        has_triton_kernels,
+        cuda,
+    })
+}
+
+/// Reads `cuda = '12.8'` or `cuda: Optional[str] = '12.8'`.
+fn cuda_version(line: &str) -> Option<Version> {
+    let (target, value) = line.split_once('=')?;
+    let quoted = value.trim_start().strip_prefix(['\'', '"'])?;
+    let is_cuda = target.split(':').next()?.trim_end() == "cuda";
+    is_cuda.then(|| quoted.split(['\'', '"']).next()?.parse().ok())?
+}
+
+/// `path` is within its package, here and below.
+pub fn is_test(path: &str) -> bool {
+    path.split('/').any(|part| {
+        matches!(part, "test" | "tests") || part.starts_with("test_") || part.ends_with("_test.py")
+    })
+}
+
+/// Whether the file lies directly in a top-level module.
+pub fn is_in_top_level_module(path: &str) -> bool {
+    let above_module = path.rsplit('/').nth(2);
+    path.contains('/') && above_module.is_none_or(is_site_folder)
+}
+
+/// Whether Python imports from folders of this name.
+pub fn is_site_folder(name: &str) -> bool {
+    matches!(name, "site-packages" | "dist-packages")
+}
