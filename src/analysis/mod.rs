@@ -11,6 +11,7 @@ mod lost_kernels;
 mod matrix;
 mod output;
 mod payloads;
+mod recording;
 mod size;
 mod trial;
 
@@ -24,6 +25,7 @@ pub use fixes::OfferedFix;
 pub use kernels::KernelEntry;
 pub use matrix::{Cell, Column, Grid, Row};
 pub use output::{WriteError, replace_file};
+pub use recording::Recording;
 pub use size::{Dimension, Slice};
 pub use trial::{TrialRecord, TrialRequest, TrialScope, TrialSubject, self_test};
 
@@ -101,20 +103,33 @@ impl Analysis {
         let unpacked: u64 = files().flat_map(|file| &file.images).map(Image::size).sum();
         let is_at_hand = |file: &File| file.source.as_ref().is_some_and(Source::is_at_hand);
         let was_read_whole = unpacked <= limits::SMALL_INPUT_BYTES && files().all(is_at_hand);
-        let cache = |file| payloads::Cache::for_file(file, was_read_whole);
-        let groups: Vec<_> = inventory.files.iter().map(Groups::of).collect();
-        let analysis = Self {
-            layout: Layout::of(&inventory, &groups),
-            groups,
-            caches: inventory.files.iter().map(cache).collect(),
-            names: Names::default(),
-            was_read_whole,
-            inventory,
-        };
+        let caches = inventory
+            .files
+            .iter()
+            .map(|file| payloads::Cache::for_file(file, was_read_whole))
+            .collect();
+        let analysis = Self::assemble(inventory, caches, Names::default(), was_read_whole);
         if was_read_whole {
             analysis.read_payloads(false, progress)?;
         }
         Ok(analysis)
+    }
+
+    fn assemble(
+        inventory: Inventory,
+        caches: Vec<payloads::Cache>,
+        names: Names,
+        was_read_whole: bool,
+    ) -> Self {
+        let groups: Vec<_> = inventory.files.iter().map(Groups::of).collect();
+        Self {
+            layout: Layout::of(&inventory, &groups),
+            inventory,
+            groups,
+            caches,
+            names,
+            was_read_whole,
+        }
     }
 
     /// Those with GPU code or a problem. Every `file` index counts among these.

@@ -44,6 +44,20 @@ impl Cache {
         }
     }
 
+    /// With all that can be asked of each image.
+    pub fn holding(images: Vec<(Payload, Option<PtxHead>)>) -> Self {
+        let slot = |(payload, ptx_head): (_, Option<_>)| ImageSlot {
+            payload: Box::new(Ok(payload)).into(),
+            ptx_head: ptx_head.into(),
+            ..ImageSlot::default()
+        };
+        Self {
+            slots: images.into_iter().map(slot).collect(),
+            has_damage: AtomicBool::new(false),
+            was_read_whole: true,
+        }
+    }
+
     fn has_damage(&self) -> bool {
         self.has_damage.load(Relaxed)
     }

@@ -15,7 +15,7 @@ use super::{
     load, machine, warn,
 };
 use crate::{
-    analysis::{self, Analysis, ImageRef, Members},
+    analysis::{self, Analysis, ImageRef, Members, Recording},
     driver::{Api, DETECTION_TIMEOUT, Host},
     inventory::{Arch, Kind, Target},
     machine::{
@@ -90,6 +90,14 @@ pub fn run(command: Command) -> Result<Exit, Error> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "fatscope", &mut script);
             console::print(|out| out.write_all(&script))?;
+            Ok(Exit::Success)
+        }
+        Command::Record { path } => {
+            let analysis = open(&[path], Members::Keep, &Policy::default())?;
+            let recording = with_progress("Unpacking images", |progress| {
+                Recording::of(&analysis, progress)
+            })?;
+            console::print(|out| Ok(serde_json::to_writer(out, &recording)?))?;
             Ok(Exit::Success)
         }
         Command::ManPages { folder } => {

@@ -107,7 +107,7 @@ pub struct Unit {
 }
 
 /// The software that chooses an image and loads it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Runtime {
     /// NVIDIA's driver, with or without the CUDA runtime.
@@ -121,7 +121,7 @@ pub enum Runtime {
 }
 
 /// Where GPU code is in its file, which tells whether it gets loaded.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Placement {
     /// In the section that a program registers with its runtime at start-up.
@@ -146,7 +146,7 @@ pub struct Problem {
 }
 
 /// What a file needs from other files, and offers to them.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Links {
     /// Their file names, such as `libcublas.so.12`, in the order in which it names them.
     pub gpu_libraries: Vec<String>,
@@ -165,7 +165,7 @@ pub struct Links {
 }
 
 /// The C functions that a library exports, by which builds of one library are known.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Exports {
     /// Of the set of their names, without those that begin with `_` or `?`, as mangled ones do.
     pub digest: u64,
@@ -174,7 +174,7 @@ pub struct Exports {
 }
 
 /// A program or shared library that has no GPU code of its own.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Program {
     /// For a member, the package's path and then its own.
     pub path: String,

@@ -27,7 +27,7 @@ pub struct Image {
 }
 
 /// All that a runtime looks at when it chooses an image.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
     /// The format of its code.
     pub kind: Kind,
@@ -130,7 +130,7 @@ pub enum Compression {
 }
 
 /// How an image is stored with its neighbours, which decides the runtimes that can get at it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Packing {
     /// An entry of its own.
     #[default]
@@ -144,7 +144,7 @@ pub enum Packing {
 }
 
 /// What a SYCL program tells its runtime about an image.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SyclLabel {
     /// The kind of device that it was built for.
     pub backend: SyclBackend,
@@ -155,7 +155,7 @@ pub struct SyclLabel {
 }
 
 /// What `-fsycl-targets` chose.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SyclBackend {
     /// SPIR-V, for whichever device can compile it.
     Portable,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Version;
 
 /// An installed package, or an archive that is one. Its texts come from files and are not trusted.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Package {
     /// A Python name is normalised as PEP 503 says; others are as their metadata spells them.
     pub name: String,
@@ -58,7 +58,7 @@ pub struct Requirement {
 }
 
 /// A file's place in its package.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Membership {
     /// Index into [`Inventory::packages`](super::Inventory::packages).
     pub package: usize,

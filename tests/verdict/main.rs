@@ -9,10 +9,12 @@ mod gpu;
 mod hip;
 mod machines;
 mod observations;
+mod package_case;
 #[cfg(target_os = "linux")]
 mod packages;
 mod properties;
 mod rebuilds;
+mod recorded;
 mod roll_up;
 #[cfg(target_os = "linux")]
 mod site;

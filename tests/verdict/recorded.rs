@@ -20,11 +20,19 @@ fn cases() -> Vec<PackageCase> {
 
 fn replay(case: &PackageCase) -> Opened {
     let json = zstd::decode_all(&fs::read(fixture(&case.recording())).unwrap()[..]).unwrap();
-    Opened { analysis: serde_json::from_slice::<Recording>(&json).unwrap().replay(), _folder: None }
+    Opened {
+        analysis: serde_json::from_slice::<Recording>(&json).unwrap().replay(),
+        _folder: None,
+    }
 }
 
 fn environment(requirement: &str) -> Opened {
-    replay(cases().iter().find(|case| case.with_dependencies && case.requirement == requirement).unwrap())
+    replay(
+        cases()
+            .iter()
+            .find(|case| case.with_dependencies && case.requirement == requirement)
+            .unwrap(),
+    )
 }
 
 #[test]
@@ -32,29 +40,60 @@ fn every_cell_is_right_but_for_the_known_misses() {
     let misses = |case: &PackageCase| {
         let opened = replay(case);
         let miss = |gpu: &String| {
-            let mut machine = Machine { gpus: vec![Gpu::parse(gpu).unwrap()], ..Machine::default() };
-            case.driver.iter().for_each(|driver| machine.set_driver(driver).unwrap());
-            Some((case.name(), gpu.clone(), case.miss(gpu, &opened.result(&machine))?))
+            let mut machine = Machine {
+                gpus: vec![Gpu::parse(gpu).unwrap()],
+                ..Machine::default()
+            };
+            case.driver
+                .iter()
+                .for_each(|driver| machine.set_driver(driver).unwrap());
+            Some((
+                case.name(),
+                gpu.clone(),
+                case.miss(gpu, &opened.result(&machine))?,
+            ))
         };
         case.truth.keys().filter_map(miss).collect_vec()
     };
     let misses: Vec<_> = cases().par_iter().flat_map(misses).collect();
-    let cells = misses.iter().map(|(case, gpu, _)| (case.as_str(), gpu.as_str())).collect_vec();
+    let cells = misses
+        .iter()
+        .map(|(case, gpu, _)| (case.as_str(), gpu.as_str()))
+        .collect_vec();
     assert_eq!(cells, KNOWN_MISSES, "{misses:#?}");
 }
 
 #[test]
 fn torch_is_named_where_its_environment_fails() {
     for (version, machines) in [
-        ("2.8.0", ["sm_52", "sm_61", "sm_80 driver=470.82", "sm_120 driver=550.54"]),
-        ("2.16.0", ["sm_61", "sm_70", "sm_80 driver=570.86", "sm_90 driver=535.54"]),
+        (
+            "2.8.0",
+            [
+                "sm_52",
+                "sm_61",
+                "sm_80 driver=470.82",
+                "sm_120 driver=550.54",
+            ],
+        ),
+        (
+            "2.16.0",
+            [
+                "sm_61",
+                "sm_70",
+                "sm_80 driver=570.86",
+                "sm_90 driver=535.54",
+            ],
+        ),
     ] {
         let opened = environment(&format!("torch=={version}"));
         for words in machines {
             let result = opened.result(&machine(words));
             let summary = result["summary"].as_str().unwrap();
             assert_eq!(result["verdict"], "fails", "{words}: {summary}");
-            assert!(summary.starts_with(&format!("torch {version} will not run")), "{words}: {summary}");
+            assert!(
+                summary.starts_with(&format!("torch {version} will not run")),
+                "{words}: {summary}"
+            );
         }
     }
 }
@@ -63,8 +102,28 @@ fn torch_is_named_where_its_environment_fails() {
 fn torch_runs_on_the_oldest_drivers_of_its_cuda_version() {
     let verdicts = |version, machines: &[&str]| {
         let opened = environment(version);
-        machines.iter().map(|words| opened.verdict(words).word()).unique().collect_vec()
+        machines
+            .iter()
+            .map(|words| opened.verdict(words).word())
+            .unique()
+            .collect_vec()
     };
-    assert_eq!(verdicts("torch==2.8.0", &["sm_75 driver=535.54", "sm_89 driver=550.54", "sm_120 driver=570.86"]), ["runs"]);
-    assert_eq!(verdicts("torch==2.16.0", &["sm_75 driver=580.65", "sm_120 driver=580.65"]), ["runs"]);
+    assert_eq!(
+        verdicts(
+            "torch==2.8.0",
+            &[
+                "sm_75 driver=535.54",
+                "sm_89 driver=550.54",
+                "sm_120 driver=570.86"
+            ]
+        ),
+        ["runs"]
+    );
+    assert_eq!(
+        verdicts(
+            "torch==2.16.0",
+            &["sm_75 driver=580.65", "sm_120 driver=580.65"]
+        ),
+        ["runs"]
+    );
 }

@@ -10,6 +10,8 @@ pub(super) mod sycl;
 pub use choice::{Choice, Outcome};
 pub use reason::{Question, Reason};
 
+use serde::{Deserialize, Serialize};
+
 use super::Setting;
 use crate::inventory::{Arch, Feature, Linkage, Placement, Runtime, Sm, Target, Version};
 
@@ -51,7 +53,7 @@ pub fn select(
 }
 
 /// What PTX text says of itself, in its `.target` and `.version`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PtxHead {
     pub target: Sm,
     pub isa: Version,
