@@ -15,7 +15,7 @@ pub struct Inventory {
     /// How many others were read.
     pub without_gpu_code: usize,
     /// Every executable and shared library without GPU code of its own, wherever it was found.
-    /// A static archive is here only if such a file in it links to a GPU library.
+    /// A static archive is here only if it holds one that links to a GPU library.
     pub programs: Vec<Program>,
     /// Every package that was found, with or without GPU code, in a stable order.
     pub packages: Vec<Package>,

@@ -62,6 +62,7 @@ fn compilers_are_known_by_name_and_give_their_version() {
         ("a", library("libnvrtc.so.12"), Some((Nvrtc, cuda))),
         ("a", library("libhiprtc.so.6"), Some((Hiprtc, None))),
         ("a", library("libnvrtc-builtins.so.12.8"), None),
+        ("a", library("nvrtc.cpython-311.so"), None),
         ("bin/ptxas-blackwell", program.clone(), Some((Ptxas, cuda))),
         ("bin/nvcc", program, None),
     ] {

@@ -18,9 +18,11 @@ pub fn compiler(file: &File, name: &str, data: &[u8]) -> Option<Compiler> {
     let soname = file.links.soname.as_deref();
     let name = soname.unwrap_or(name).to_ascii_lowercase();
     let stem = name.strip_prefix("lib").unwrap_or(&name);
+    // Python bindings have names such as `nvrtc.cpython-311-x86_64-linux-gnu.so`.
+    let is_library = name.starts_with("lib") || name.ends_with(".dll");
     let kind = match () {
         () if file.is_executable => name.starts_with("ptxas").then_some(CompilerKind::Ptxas)?,
-        () if stem.contains("builtins") => return None,
+        () if !is_library || stem.contains("builtins") => return None,
         () if stem.starts_with("nvrtc") => CompilerKind::Nvrtc,
         () if stem.starts_with("hiprtc") => CompilerKind::Hiprtc,
         () => return None,
