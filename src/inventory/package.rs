@@ -1,5 +1,7 @@
 //! The packages that files come from, as their own metadata describes them.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +30,21 @@ pub struct Package {
     /// The Python packages that it installs, if it is of another kind: `torch` for conda's
     /// `pytorch`. They have no entry of their own.
     pub python_names: Vec<String>,
+}
+
+impl Package {
+    /// Its own name, and those that Python knows it by.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.name)
+            .chain(&self.python_names)
+            .map(String::as_str)
+    }
+
+    /// Whether they are installed together. A conda prefix holds its site-packages folder.
+    pub fn shares_root_with(&self, other: &Self) -> bool {
+        let holds = |outer: &Self, inner: &Self| Path::new(&inner.root).starts_with(&outer.root);
+        holds(self, other) || holds(other, self)
+    }
 }
 
 /// The packaging systems whose metadata is read.

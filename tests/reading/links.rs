@@ -44,6 +44,10 @@ fn the_digest_depends_only_on_the_set_of_c_functions() {
     assert!(!plain.unwrap().is_python_module_only);
     let shuffled = [["b", "a", "b"].map(function), others].concat();
     assert_eq!(exports_of(&shuffled), plain);
+    assert_eq!(
+        exports_of(&["a", "b", "vsnprintf", "sscanf_s"].map(function)),
+        plain
+    );
     assert_ne!(exports_of(&[function("ab")]), plain);
     assert_eq!(exports_of(&others), None);
     let module = exports_of(&["PyInit__C", "_init"].map(function));

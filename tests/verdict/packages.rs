@@ -159,6 +159,26 @@ fn of_builds_with_the_same_functions_one_counts() {
     beside_torch
         .open()
         .expect(&[("sm_61", Runs), ("sm_90", Fails)]);
+
+    // conda calls it pytorch, and its own dist-info tells what Python calls it.
+    let [version, metadata] = ["torch/version.py", "torch-1.0.dist-info/METADATA"]
+        .map(|path| format!("lib/python3.12/site-packages/{path}"));
+    let entry = json!({"name": "pytorch", "version": "1.0", "files": [version, metadata]});
+    let beside_pytorch = site(&["quantize"])
+        .no_package()
+        .file(&version, b"cuda = '11.8'\n")
+        .file(
+            &metadata,
+            b"Metadata-Version: 2.1\nName: torch\nVersion: 1.0\n",
+        )
+        .file(&metadata.replace("METADATA", "RECORD"), b"")
+        .file(
+            "conda-meta/pytorch-1.0-0.json",
+            entry.to_string().as_bytes(),
+        );
+    beside_pytorch
+        .open()
+        .expect(&[("sm_61", Runs), ("sm_90", Fails)]);
 }
 
 /// A framework with a dependent, a library that it requires, and two that it does without.

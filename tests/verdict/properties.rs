@@ -99,7 +99,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(config(std::env::var("N").map_or(100, |n| n.parse().unwrap())))]
+    #![proptest_config(config(100))]
 
     #[test]
     fn the_order_of_gpus_and_files_changes_nothing(

@@ -52,6 +52,14 @@ impl Site {
         }
     }
 
+    /// The files that follow are in no Python package.
+    pub fn no_package(self) -> Self {
+        Self {
+            record: None,
+            ..self
+        }
+    }
+
     pub fn file(self, path: &str, bytes: &[u8]) -> Self {
         let full = self.folder.path().join(path);
         fs::create_dir_all(full.parent().unwrap()).unwrap();

@@ -36,9 +36,13 @@ pub fn exports(data: &[u8]) -> Option<Exports> {
     })
 }
 
-/// Mangled and reserved names differ between builds of one library.
+/// Mangled and reserved names differ between builds of one library. So do the `printf` and `scanf`
+/// families, which Microsoft's C library defines in its headers and a DLL may then export.
 fn is_c_name(name: &[u8]) -> bool {
+    let stem = name.strip_suffix(b"_s").unwrap_or(name);
     !matches!(name.first(), None | Some(b'_' | b'?'))
+        && !stem.ends_with(b"printf")
+        && !stem.ends_with(b"scanf")
 }
 
 fn of_elf<'a>(bytes: Bytes<'a>) -> Option<Vec<&'a [u8]>> {

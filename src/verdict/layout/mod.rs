@@ -87,7 +87,7 @@ impl Layout {
         };
         let mut packages = (inventory.packages.iter())
             .map(|package| Members {
-                known: KnownPackage::find(&package.name),
+                known: package.names().find_map(KnownPackage::find),
                 ..Members::default()
             })
             .chain([Members::default()])
@@ -219,7 +219,7 @@ impl Layout {
         let leader = inventory
             .packages
             .iter()
-            .find(|other| other.name == followed && other.root == own.root)?;
+            .find(|other| other.names().contains(&followed) && other.shares_root_with(own))?;
         let cuda = leader.cuda?;
         let mark = format!("cuda{}{}.", cuda.major, cuda.minor);
         files

@@ -1,7 +1,7 @@
 //! Which of the vendors' libraries each package depends on, by its links and its metadata.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::{Layout, Linked};
 use crate::{
@@ -14,8 +14,8 @@ pub fn record(inventory: &Inventory, linked: &Linked, layout: &mut Layout) {
         .packages
         .iter()
         .enumerate()
-        .into_group_map_by(|(_, package)| package.name.as_str());
-    let by_name: FxHashMap<_, _> = by_name.into_iter().collect();
+        .flat_map(|(index, package)| package.names().map(move |name| (name, (index, package))))
+        .into_group_map();
     let has_own_code = (0..layout.packages.len())
         .map(|index| layout.own_files(index).next().is_some())
         .collect_vec();
@@ -33,7 +33,7 @@ pub fn record(inventory: &Inventory, linked: &Linked, layout: &mut Layout) {
             .map(|requirement| {
                 let namesakes = by_name.get(requirement.name.as_str()).into_iter().flatten();
                 namesakes.max_set_by_key(|(_, other)| {
-                    Some(&other.root) == package.map(|package| &package.root)
+                    package.is_some_and(|package| other.shares_root_with(package))
                 })
             });
         namesakes.flatten().map(|(index, _)| *index).collect_vec()
