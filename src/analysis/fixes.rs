@@ -82,6 +82,8 @@ pub(super) fn offer(
         false => search(judge, &repaired, &before)?,
     };
 
+    let one_change_is_enough = repaired == **machine && needs_one_change_of_input(results);
+
     for result in results {
         let repairs =
             own_fixes(result, |finding| finding.subject.is_hardware()).map(|fix| OfferedFix {
@@ -95,12 +97,26 @@ pub(super) fn offer(
                 is_enough: gain.is_enough,
             });
         let rebuilds = input_fixes(result).into_iter().map(|fix| OfferedFix {
+            is_enough: one_change_is_enough || fix.is_inquiry(),
             fix,
-            is_enough: true,
         });
         result.fixes = itertools::chain!(repairs, changes, rebuilds).collect();
     }
     Ok(())
+}
+
+/// A rebuild for several GPUs is one change, and other releases of two packages are two.
+fn needs_one_change_of_input(results: &[GpuResult]) -> bool {
+    let gpus = results.iter().map(|result| result.judgement.for_machine());
+    let counted = results
+        .iter()
+        .zip(verdict::counted_gpus(&gpus.collect_vec()));
+    counted
+        .filter(|(_, counts)| *counts)
+        .flat_map(|(result, _)| input_fixes(result))
+        .filter(|fix| !fix.is_inquiry())
+        .map(|fix| (!fix.is_rebuild()).then_some(fix))
+        .all_equal()
 }
 
 /// There is nothing to fix.

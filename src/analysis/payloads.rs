@@ -1,11 +1,13 @@
 //! Reads payloads on all cores, one image in memory per thread, and keeps the facts but not the bytes.
 
 use std::sync::{
-    OnceLock,
+    OnceLock, PoisonError, RwLock,
     atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
+use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
 use super::{Analysis, ImageRef};
@@ -13,7 +15,7 @@ use crate::{
     formats::{self, SourceReader},
     inventory::{File, ImageError, Kind, Payload, Problem, Version},
     progress::{Cancelled, Progress},
-    verdict::{Known, Observations, PtxHead, Read, Want},
+    verdict::{GroupImages, Known, Observations, PtxHead, Read, UnitsByHead, Want},
 };
 
 /// Less work than this is done on the calling thread.
@@ -22,6 +24,7 @@ const WORTH_THREADS: u64 = 1 << 20;
 #[derive(Debug)]
 pub struct Cache {
     slots: Vec<ImageSlot>,
+    by_head: RwLock<FxHashMap<GroupImages, UnitsByHead>>,
     has_damage: AtomicBool,
     was_read_whole: bool,
 }
@@ -39,6 +42,7 @@ impl Cache {
     pub fn for_file(file: &File, was_read_whole: bool) -> Self {
         Self {
             slots: file.images.iter().map(|_| ImageSlot::default()).collect(),
+            by_head: RwLock::default(),
             has_damage: AtomicBool::new(false),
             was_read_whole,
         }
@@ -53,6 +57,7 @@ impl Cache {
         };
         Self {
             slots: images.into_iter().map(slot).collect(),
+            by_head: RwLock::default(),
             has_damage: AtomicBool::new(false),
             was_read_whole: true,
         }
@@ -93,11 +98,9 @@ impl Known for Cache {
         }
     }
 
-    fn ptx_head(&self, image: usize) -> Read<Option<PtxHead>> {
-        self.slots[image]
-            .ptx_head
-            .get()
-            .map_or(Read::NotYet, |head| Read::Sound(*head))
+    fn ptx_heads(&self, images: GroupImages) -> Option<UnitsByHead> {
+        let by_head = self.by_head.read().unwrap_or_else(PoisonError::into_inner);
+        by_head.get(&images).cloned()
     }
 }
 
@@ -227,15 +230,15 @@ impl Analysis {
             match want {
                 Want::Payload(image) => payloads.push(ImageRef { file, image }),
                 Want::Toolkit(image) => toolkits.push(ImageRef { file, image }),
-                Want::PtxHead(image) => ptx.push(ImageRef { file, image }),
+                Want::PtxHeads(images) => ptx.push((file, images)),
             }
         }
-        for list in [&mut payloads, &mut toolkits, &mut ptx] {
+        for list in [&mut payloads, &mut toolkits] {
             list.sort_unstable();
             list.dedup();
         }
         self.read_payloads_of(&payloads, progress)?;
-        self.for_each_image(&ptx, progress, |at, reader| _ = self.ptx_head(at, reader))?;
+        self.read_ptx_heads(&ptx.into_iter().unique().collect_vec(), progress)?;
         self.for_each_image(&toolkits, progress, |at, reader| {
             let image = self.image(at);
             let mut from_head =
@@ -252,6 +255,40 @@ impl Analysis {
                 self.read_payload(at, false, reader);
             }
         })
+    }
+
+    /// Each of `wanted` comes with its file.
+    fn read_ptx_heads(
+        &self,
+        wanted: &[(usize, GroupImages)],
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
+        let by_unit = |&(file, images): &(usize, GroupImages)| {
+            let units = self.groups[file].all[images.group].units.iter();
+            units.map(move |&unit| {
+                let image = self.files()[file].units[unit].images[images.place];
+                (unit, ImageRef { file, image })
+            })
+        };
+        let all = wanted.iter().flat_map(by_unit).map(|(_, at)| at);
+        self.for_each_image(&all.sorted().collect_vec(), progress, |at, reader| {
+            self.ptx_head(at, reader);
+        })?;
+        for entry @ (file, images) in wanted {
+            let head = |at| self.slot(at).ptx_head.get().copied().flatten();
+            let sets = by_unit(entry)
+                .map(|(unit, at)| (head(at), unit))
+                .into_group_map();
+            let sets = sets
+                .into_iter()
+                .map(|(head, units)| (head, units.into()))
+                .sorted();
+            let cache = self.caches[*file].by_head.write();
+            cache
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(*images, sets.collect());
+        }
+        Ok(())
     }
 
     /// `None` for any other kind of image, and where the text cannot be read.

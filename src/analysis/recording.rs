@@ -62,10 +62,10 @@ struct RecordedUnit {
     heads: Vec<(Option<Version>, Option<PtxHead>)>,
 }
 
-/// Numbers the templates and their instances, so that no kernel's own name is kept.
+/// Numbers the kernels, their templates and their instances, so that no kernel's own name is kept.
 #[derive(Default)]
 struct StandIns<'a> {
-    templates: FxHashMap<&'a str, usize>,
+    stems: FxHashMap<&'a str, usize>,
     instances: FxHashMap<usize, usize>,
 }
 
@@ -77,13 +77,14 @@ impl<'a> StandIns<'a> {
             .filter(|name| !name.starts_with("_GLOBAL_"))
             .unwrap_or("n");
         let scope = format!("_ZN{}{namespace}", namespace.len());
-        let Some(template) = name.instance_of() else {
-            return format!("{scope}1kEv");
-        };
-        let (templates, instances) = (self.templates.len(), self.instances.len());
-        let template = format!("t{}", self.templates.entry(template).or_insert(templates));
+        let (stems, instances) = (self.stems.len(), self.instances.len());
+        let stem = format!("k{}", self.stems.entry(name.stem()).or_insert(stems));
+        let scoped = format!("{scope}{}{stem}", stem.len());
+        if name.instance_of().is_none() {
+            return format!("{scoped}Ev");
+        }
         let instance = self.instances.entry(name.identity()).or_insert(instances);
-        format!("{scope}{}{template}ILi{instance}EEEvv", template.len())
+        format!("{scoped}ILi{instance}EEEvv")
     }
 }
 
@@ -92,11 +93,12 @@ impl Recording {
     pub fn of(analysis: &Analysis, progress: &Progress) -> Result<Self, Cancelled> {
         analysis.read_payloads(false, progress)?;
         analysis.demangle_names();
+        let mut stand_ins = StandIns::default();
         Ok(Self {
             packages: analysis.inventory.packages.clone(),
             programs: analysis.inventory.programs.clone(),
             files: (0..analysis.files().len())
-                .map(|index| RecordedFile::of(analysis, index))
+                .map(|index| RecordedFile::of(analysis, index, &mut stand_ins))
                 .collect(),
         })
     }
@@ -120,9 +122,9 @@ impl Recording {
 }
 
 impl RecordedFile {
-    fn of(analysis: &Analysis, index: usize) -> Self {
+    fn of<'a>(analysis: &'a Analysis, index: usize, stand_ins: &mut StandIns<'a>) -> Self {
         let (file, groups) = (&analysis.files()[index], &analysis.groups[index].all);
-        let (mut stand_ins, mut reader) = (StandIns::default(), SourceReader::default());
+        let mut reader = SourceReader::default();
         let by_unit = groups
             .iter()
             .enumerate()
@@ -141,9 +143,7 @@ impl RecordedFile {
                 .filter(|payload| payload.kernels.is_some())
                 .min_by_key(|payload| payload.has_no_kernels());
             let kernels = telling.map(|payload| {
-                let kinds = payload
-                    .names()
-                    .unique_by(|name| (name.namespace(), name.instance_of()));
+                let kinds = payload.names().unique_by(|name| name.stem());
                 kinds.map(|name| stand_ins.name_for(name)).collect()
             });
             let heads = images()

@@ -101,7 +101,12 @@ pub fn open(
                 None
             }
             .unwrap_or_else(|| file.path.clone());
-            inventory.files.push(File { short_path, ..file });
+            let is_named = named && file.path == name;
+            inventory.files.push(File {
+                short_path,
+                is_named,
+                ..file
+            });
         }
     }
     metadata::assign(&clues, &mut inventory);

@@ -30,6 +30,8 @@ pub struct File {
     pub path: String,
     /// Tells it from the other files of its input; empty if it is the only input.
     pub short_path: String,
+    /// The user named this very file, not what holds it.
+    pub is_named: bool,
     /// For people to read, such as `ELF`, `static archive` or `bare container`.
     pub format: &'static str,
     /// `None` if the file could not be read at all.

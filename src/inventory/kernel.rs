@@ -38,6 +38,7 @@ pub struct Families {
     namespaces: OnceLock<Vec<Box<str>>>,
     /// `None` stands for a kernel that is no instance of a template.
     templates: OnceLock<Vec<Option<Box<str>>>>,
+    stems: OnceLock<Vec<Box<str>>>,
 }
 
 impl Payload {
@@ -77,6 +78,22 @@ impl Payload {
     /// The templates that its kernels are instances of, each once.
     pub fn instantiated(&self) -> impl Iterator<Item = &str> {
         self.templates().iter().flatten().map(Box::as_ref)
+    }
+
+    /// The [stems](Name::stem) of its kernels, each once.
+    pub fn stems(&self) -> impl Iterator<Item = &str> {
+        let find = || {
+            self.names()
+                .map(Name::stem)
+                .unique()
+                .map(Box::from)
+                .collect()
+        };
+        self.families
+            .stems
+            .get_or_init(find)
+            .iter()
+            .map(Box::as_ref)
     }
 
     /// Every kernel is an instance of a template.
@@ -155,6 +172,11 @@ impl Kernel {
 }
 
 impl Name {
+    /// What stays the same from build to build: its template, or else its C++ spelling.
+    pub fn stem(&self) -> &str {
+        self.instance_of().unwrap_or(self.demangled())
+    }
+
     /// The symbol as the image has it, and as a driver takes it.
     pub fn mangled(&self) -> &str {
         &self.0.mangled

@@ -260,7 +260,12 @@ fn tally(analysis: &Analysis, index: usize, file: &JudgedFile) -> String {
         _ => " (predicted)",
     };
     let (loading, all) = file.loading();
-    let verb = if all == 1 { "loads" } else { "load" };
+    let verb = match (file.verdict, all) {
+        (Verdict::Unknown, 1) if loading < all => "is known to load",
+        (Verdict::Unknown, _) if loading < all => "are known to load",
+        (_, 1) => "loads",
+        _ => "load",
+    };
     format!(
         "{loading} of {} {verb}{grounds}",
         count(all, unit_noun(analysis, index, first))

@@ -97,6 +97,10 @@ pub(super) fn message_about(
             format!("{name} depends on {library}, and {}", file_clause(analysis, result, *file))
         }
 
+                Evidence::NoBuildForCuda { follows, cuda } => {
+            format!("{name} has no build for CUDA {cuda}, which the {follows} beside it uses")
+        }
+
         Evidence::CompilesAtRunTime { compiler: None } => {
             format!("{name} compiles its kernels at run time, with a compiler that we cannot check here")
         }
@@ -107,6 +111,11 @@ pub(super) fn message_about(
                 _ => "may not know",
             };
             format!("{name} compiles its kernels at run time with {}, which {knowing} this GPU", compiler_name(compiler))
+        }
+                Evidence::CompilerTooNew { compiler, driver } => {
+            let loading = if finding.effect == Effect::Fails { "does not" } else { "may not" };
+            let compiler = compiler_name(compiler);
+            format!("{name} compiles its kernels at run time with {compiler}, whose output a CUDA {driver} driver {loading} load")
         }
         Evidence::GpuTooOldForPackage { oldest } => {
             format!("{name} compiles its kernels at run time, but only for {oldest} and newer")
@@ -251,6 +260,7 @@ pub(super) fn units_with_targets(analysis: &Analysis, file: usize, part: &Part) 
     let targets = analysis
         .targets(file, part)
         .iter()
+        .sorted_by_key(|target| (target.kind, &target.arch))
         .map(Target::label)
         .unique();
     format!(

@@ -209,10 +209,18 @@ pub(super) fn package_clause(
         (None, Some((_, finding))) => (message(analysis, result, finding), 1),
         (None, None) => return None,
     };
-    Some(also_affected(
-        clause,
-        names.skip(told).filter(|_| names_others),
-    ))
+    let clause = also_affected(clause, names.skip(told).filter(|_| names_others));
+    // A fault of the package as a whole has a fix of its own, which would otherwise go unexplained.
+    let untold = own.iter().find(|(_, finding)| {
+        !files.is_empty() && finding.subject == Subject::Package(index) && finding.is_trouble()
+    });
+    Some(match untold {
+        Some((_, finding)) => format!(
+            "{clause}. Besides, {}",
+            message_about("it", analysis, result, finding)
+        ),
+        None => clause,
+    })
 }
 
 /// Why there is nothing to judge.

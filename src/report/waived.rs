@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     analysis::{Analysis, GpuResult},
-    verdict::{JudgedFile, Standing, Subject, Verdict, Waiver},
+    verdict::{Evidence, JudgedFile, Standing, Subject, Verdict, Waiver},
 };
 
 /// How many files or packages a note names.
@@ -45,6 +45,10 @@ pub fn notes(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
         )
     };
 
+    let told = required_libraries(analysis, result);
+    let mut dependencies = failing(&[Waiver::Dependency]);
+    dependencies.retain(|name| !told.contains(name));
+
     let mut lists = vec![
         (
             "Will not load, and looks meant for other GPUs",
@@ -56,14 +60,14 @@ pub fn notes(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
         ),
         (
             "Will not load in full, which matters only to code that calls it",
-            failing(&[Waiver::Dependency]),
+            dependencies,
         ),
         (
             "Will not load, and is only input for tests",
             failing(&[Waiver::TestInput]),
         ),
         (
-            "Compiles its kernels at first use",
+            "Compiled at first use, if the program calls it",
             files(&|file| file.verdict == Verdict::Jit && file.waiver == Some(Waiver::Dependency)),
         ),
     ];
@@ -91,6 +95,20 @@ pub fn notes(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
         programs(analysis, result)
     )
     .collect()
+}
+
+/// The names of the vendors' libraries that count against a package which depends on them.
+fn required_libraries<'a>(analysis: &'a Analysis, result: &GpuResult) -> Vec<&'a str> {
+    let findings = result
+        .judgement
+        .findings()
+        .filter(|finding| finding.is_trouble());
+    findings
+        .filter_map(|finding| match finding.evidence {
+            Evidence::RequiredLibraryFails { file, .. } => Some(analysis.files()[file].name()),
+            _ => None,
+        })
+        .collect()
 }
 
 fn alternatives(result: &GpuResult) -> Option<String> {

@@ -1,6 +1,6 @@
 //! What the rules may ask of payloads, and the record of what they asked.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, sync::Arc};
 
 use super::PtxHead;
 use crate::inventory::{File, Kind, Name, Payload, Unit, Version};
@@ -13,13 +13,23 @@ pub enum Read<T> {
     Sound(T),
 }
 
+/// One image of each unit in a group: the group's index, and the image's place in the unit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GroupImages {
+    pub group: usize,
+    pub place: usize,
+}
+
+/// A group's units, by what their PTX says of itself. `None` is for text that cannot be read.
+pub type UnitsByHead = Arc<[(Option<PtxHead>, Arc<[usize]>)]>;
+
 /// What has been read of one file's images.
 pub trait Known {
     fn payload(&self, image: usize) -> Read<&Payload>;
     /// `None` where the image does not tell.
     fn toolkit(&self, image: usize) -> Read<Option<Version>>;
-    /// `None` where the text cannot be read.
-    fn ptx_head(&self, image: usize) -> Read<Option<PtxHead>>;
+    /// `None` until they have been read. A grid asks this of thousands of units for every cell.
+    fn ptx_heads(&self, images: GroupImages) -> Option<UnitsByHead>;
 }
 
 /// What the rules asked of an image that has not been read.
@@ -27,7 +37,7 @@ pub trait Known {
 pub enum Want {
     Payload(usize),
     Toolkit(usize),
-    PtxHead(usize),
+    PtxHeads(GroupImages),
 }
 
 /// An answer that was given while anything was wanted is provisional.
@@ -77,9 +87,13 @@ impl<'a> Facts<'a> {
             .map(Option::flatten)
     }
 
-    /// `None` until it has been read, and where it cannot be.
-    pub(super) fn ptx_head(&self, image: usize) -> Option<PtxHead> {
-        self.note(image, self.known.ptx_head(image), Want::PtxHead(image))??
+    /// `None` until they have been read.
+    pub(super) fn ptx_heads(&self, images: GroupImages) -> Option<UnitsByHead> {
+        let heads = self.known.ptx_heads(images);
+        if heads.is_none() {
+            self.wants.borrow_mut().push(Want::PtxHeads(images));
+        }
+        heads
     }
 
     /// The payload that tells a unit's kernels: that of its smallest image, or of its largest if

@@ -142,7 +142,8 @@ fn judge_package(
     };
     let mut verdict = fold::package_verdict(own_files(), &findings);
     // What fails, or has nothing for this GPU, cannot lose any more.
-    if !matches!(verdict, Verdict::Fails | Verdict::None) {
+    let has_files = !case.layout.files_of(index).is_empty();
+    if verdict != Verdict::Fails && (verdict != Verdict::None || !has_files) {
         findings.splice(0..0, spread::required_libraries(case, index, files));
         verdict = fold::package_verdict(own_files(), &findings);
     }

@@ -39,7 +39,7 @@ mod waivers;
 
 pub(crate) use case::{Depth, FileFacts, Inquiry};
 pub use checks::{Evidence, Units};
-pub(crate) use facts::{Facts, Known, Read, Want};
+pub(crate) use facts::{Facts, GroupImages, Known, Read, UnitsByHead, Want};
 pub use finding::{Basis, Effect, Finding, Step, Subject};
 pub use fix::{Fix, ROCM_STEPS};
 pub(crate) use fix::{machine_changes, show_only};

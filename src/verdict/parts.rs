@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use itertools::Itertools;
 
 use super::{
-    Choice, Depth, FileFacts, Group, Inquiry, Outcome, Reason, Setting, pattern::Pattern, select,
-    with_ptx_text, with_toolkit,
+    Choice, Depth, FileFacts, Group, GroupImages, Inquiry, Outcome, Reason, Setting,
+    pattern::Pattern, select, with_ptx_text, with_toolkit,
 };
 use crate::inventory::{ImageRef, Kind, Placement, Runtime};
 
@@ -88,6 +88,20 @@ fn runtimes_for_gpu(input: &FileFacts, setting: &Setting) -> Vec<Runtime> {
         .collect()
 }
 
+/// Units of one group, in order, and what the runtime makes of each.
+type Alike = (Choice, Arc<[usize]>);
+
+fn merge_alike(sets: Vec<Alike>) -> Vec<Alike> {
+    let mut merged: Vec<Alike> = Vec::new();
+    for (choice, units) in sets {
+        match merged.iter_mut().find(|(known, _)| *known == choice) {
+            Some((_, known)) => *known = known.iter().merge(units.iter()).copied().collect(),
+            None => merged.push((choice, units)),
+        }
+    }
+    merged
+}
+
 struct Divider<'a> {
     input: &'a FileFacts<'a>,
     inquiry: Inquiry<'a>,
@@ -130,28 +144,33 @@ impl Divider<'_> {
             is_relevant,
             has_kernels: true,
         };
-        let is_settled =
-            !choice.depends_on_toolkit && !self.depends_on_text(group, &choice, is_relevant);
-        match choice.winner {
-            Some(winner) if !is_settled || self.has_damaged_images() => {
-                parts.extend(
-                    self.split_by_payload(group, &choice, winner, is_relevant)
-                        .into_iter()
-                        .map(part),
-                );
-            }
-            _ => parts.push(part((choice, group.units.clone()))),
+        let Some(place) = choice.winner else {
+            return parts.push(part((choice, group.units.clone())));
+        };
+        let chosen = GroupImages {
+            group: index,
+            place,
+        };
+        let mut sets = if choice.depends_on_toolkit {
+            merge_alike(self.split_by_toolkit(chosen, &choice))
+        } else if is_relevant && self.depends_on_text(chosen) {
+            merge_alike(self.split_by_text(chosen, &choice))
+        } else {
+            vec![(choice.clone(), group.units.clone())]
+        };
+        if choice.outcome != Outcome::Fails && self.has_damaged_images() {
+            self.split_off_damaged(chosen, &choice, &mut sets);
         }
+        parts.extend(sets.into_iter().map(part));
     }
 
     /// The vendors' own libraries have thousands of entries, whose headers their own tools wrote.
-    fn depends_on_text(&self, group: &Group, choice: &Choice, is_relevant: bool) -> bool {
-        is_relevant
+    fn depends_on_text(&self, chosen: GroupImages) -> bool {
+        let group = &self.input.groups.all[chosen.group];
+        group.targets[chosen.place].kind == Kind::Ptx
+            && !group.damaged
             && !self.input.groups.is_vendor_library
             && !matches!(group.placement, Placement::Bare | Placement::Loose)
-            && choice
-                .winner
-                .is_some_and(|winner| group.targets[winner].kind == Kind::Ptx)
     }
 
     fn select(&self, group: &Group) -> Choice {
@@ -202,59 +221,60 @@ impl Divider<'_> {
         }
     }
 
-    /// The chosen image may be damaged in one unit, from a toolkit that is too new, or PTX for another GPU.
-    fn split_by_payload(
-        &self,
-        group: &Group,
-        choice: &Choice,
-        winner: usize,
-        is_relevant: bool,
-    ) -> Vec<(Choice, Arc<[usize]>)> {
-        let (facts, setting) = (&self.input.facts, self.inquiry.setting);
-        let depends_on_text = self.depends_on_text(group, choice, is_relevant) && !group.damaged;
-        let (mut by_head, mut damaged) = (BTreeMap::<_, Vec<usize>>::new(), Vec::new());
-        for &unit in group.units.iter() {
-            let image = self.input.file.units[unit].images[winner];
-            let at = ImageRef {
-                file: self.input.index,
-                image,
-            };
-            if choice.outcome != Outcome::Fails && self.inquiry.observations.damaged.contains(&at) {
-                damaged.push(unit);
-            } else {
-                let toolkit = choice
-                    .depends_on_toolkit
-                    .then(|| facts.toolkit(image))
-                    .flatten();
-                let text = depends_on_text.then(|| facts.ptx_head(image)).flatten();
-                by_head.entry((toolkit, text)).or_default().push(unit);
-            }
+    /// The chosen cubin of some units may be from a toolkit that is too new.
+    fn split_by_toolkit(&self, chosen: GroupImages, choice: &Choice) -> Vec<Alike> {
+        let mut by_toolkit = BTreeMap::<_, Vec<usize>>::new();
+        for &unit in self.input.groups.all[chosen.group].units.iter() {
+            let image = self.input.file.units[unit].images[chosen.place];
+            let toolkit = self.input.facts.toolkit(image);
+            by_toolkit.entry(toolkit).or_default().push(unit);
         }
-
-        let mut alike: Vec<(Choice, Vec<usize>)> = Vec::new();
-        for (head, units) in by_head {
-            let settled = match head {
-                (Some(toolkit), _) => with_toolkit(choice.clone(), toolkit, setting),
-                (_, Some(text)) => with_ptx_text(
-                    choice.clone(),
-                    text,
-                    (group.runtime, group.placement, &group.targets),
-                    setting,
-                ),
-                (None, None) => choice.clone(),
-            };
-            match alike.iter_mut().find(|(known, _)| *known == settled) {
-                Some((_, known)) => known.extend(units),
-                None => alike.push((settled, units)),
-            }
-        }
-        if !damaged.is_empty() {
-            alike.push((choice.clone().blocked(Reason::Damaged), damaged));
-        }
-        alike
-            .into_iter()
-            .map(|(choice, units)| (choice, units.into_iter().sorted().collect()))
+        let settle = |toolkit| match toolkit {
+            Some(toolkit) => with_toolkit(choice.clone(), toolkit, self.inquiry.setting),
+            None => choice.clone(),
+        };
+        let sets = by_toolkit.into_iter();
+        sets.map(|(toolkit, units)| (settle(toolkit), units.into()))
             .collect()
+    }
+
+    /// The chosen PTX of some units may be for another GPU than its header says.
+    fn split_by_text(&self, chosen: GroupImages, choice: &Choice) -> Vec<Alike> {
+        let group = &self.input.groups.all[chosen.group];
+        let Some(by_head) = self.input.facts.ptx_heads(chosen) else {
+            return vec![(choice.clone(), group.units.clone())];
+        };
+        let images = (group.runtime, group.placement, &group.targets[..]);
+        let settle = |head| match head {
+            Some(head) => with_ptx_text(choice.clone(), head, images, self.inquiry.setting),
+            None => choice.clone(),
+        };
+        let sets = by_head.iter();
+        sets.map(|(head, units)| (settle(*head), units.clone()))
+            .collect()
+    }
+
+    fn split_off_damaged(&self, chosen: GroupImages, choice: &Choice, sets: &mut Vec<Alike>) {
+        let is_damaged = |&unit: &usize| {
+            self.inquiry.observations.damaged.contains(&ImageRef {
+                file: self.input.index,
+                image: self.input.file.units[unit].images[chosen.place],
+            })
+        };
+        let all = self.input.groups.all[chosen.group].units.iter().copied();
+        let damaged: Arc<[_]> = all.filter(is_damaged).collect();
+        if damaged.is_empty() {
+            return;
+        }
+        sets.retain_mut(|(_, units)| {
+            *units = units
+                .iter()
+                .copied()
+                .filter(|unit| !is_damaged(unit))
+                .collect();
+            !units.is_empty()
+        });
+        sets.push((choice.clone().blocked(Reason::Damaged), damaged));
     }
 
     /// Link stubs and sources without device code leave units with no kernels, built for the

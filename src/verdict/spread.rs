@@ -69,13 +69,16 @@ fn failing_need(case: &Case, file: &CaseFile, judged: &[JudgedFile]) -> Option<u
 }
 
 /// A package's own kernels still run without a vendor's library, so it is `partial` and does not fail.
+/// One without any fails with the library.
 pub fn required_libraries(case: &Case, package: usize, judged: &[JudgedFile]) -> Vec<Finding> {
+    let members = &case.layout.packages[package];
+    let only_calls = members.files.is_empty() && members.run_time.is_none();
     let is_in_use = |library: &&usize| {
         judged[**library]
             .waiver
             .is_none_or(|waiver| waiver.is_guess())
     };
-    let needs = case.layout.packages[package].required_libraries.iter();
+    let needs = members.required_libraries.iter();
     let best_of_each = needs.filter_map(|files| {
         files
             .iter()
@@ -84,6 +87,8 @@ pub fn required_libraries(case: &Case, package: usize, judged: &[JudgedFile]) ->
     });
     let finding = |&library: &usize| {
         let effect = match judged[library].verdict {
+            Verdict::Fails if only_calls => Effect::Fails,
+
             Verdict::Fails | Verdict::Partial => Effect::Partial,
             Verdict::Unknown => Effect::Unknown,
             Verdict::Jit | Verdict::Runs | Verdict::None => return None,
@@ -95,7 +100,7 @@ pub fn required_libraries(case: &Case, package: usize, judged: &[JudgedFile]) ->
             .min_by_key(|finding| finding.effect);
         let fix = match judged[library].grounds {
             Grounds::Unreadable => Some(Fix::ReplaceFile),
-            _ => (effect == Effect::Partial).then(|| case.other_release(library)),
+            _ => (effect != Effect::Unknown).then(|| case.other_release(library)),
         };
         let evidence = Evidence::RequiredLibraryFails {
             library: name,

@@ -93,7 +93,7 @@ fn a_repair_is_enough_only_if_the_code_then_loads() {
     assert_eq!(fixes("80"), json!([["repair-fault", true]]));
     assert_eq!(
         fixes("90"),
-        json!([["repair-fault", false], ["rebuild", true]])
+        json!([["repair-fault", false], ["rebuild", false]])
     );
 }
 

@@ -1,5 +1,7 @@
 //! From files to a package, and from packages to an environment.
 
+use std::fs;
+
 use fatscope::{
     report::terminal::Terminal,
     verdict::Verdict::{Fails, Jit, None, Partial, Runs, Unknown},
@@ -9,7 +11,7 @@ use serde_json::{Value, json};
 use crate::{
     Opened, machine,
     site::{Binary, Site},
-    support::{Entry, cubins, fatbin},
+    support::{Entry, cubins, fatbin, fixture},
 };
 
 fn ptx(arch: &str) -> Vec<u8> {
@@ -160,6 +162,14 @@ fn of_builds_with_the_same_functions_one_counts() {
         .open()
         .expect(&[("sm_61", Runs), ("sm_90", Fails)]);
 
+    for (cuda, verdict) in [("12.9", Unknown), ("13.0", Fails)] {
+        let version = format!("cuda = '{cuda}'\n");
+        let without_build = site(&["quantize"])
+            .package("torch", &[])
+            .file("torch/version.py", version.as_bytes());
+        without_build.open().expect(&[("sm_75", verdict)]);
+    }
+
     // conda calls it pytorch, and its own dist-info tells what Python calls it.
     let [version, metadata] = ["torch/version.py", "torch-1.0.dist-info/METADATA"]
         .map(|path| format!("lib/python3.12/site-packages/{path}"));
@@ -179,6 +189,96 @@ fn of_builds_with_the_same_functions_one_counts() {
     beside_pytorch
         .open()
         .expect(&[("sm_61", Runs), ("sm_90", Fails)]);
+}
+
+#[test]
+fn files_with_the_same_functions_both_count_if_they_differ_or_one_is_linked_to() {
+    let site = |kernel| {
+        let (old, new) = (ptx("75"), fatbin(&[Entry::ptx("90", "8.0", &[kernel])]));
+        let plugin = |fatbins| Binary {
+            fatbins,
+            exports: &["plugin_init"],
+            ..Binary::default()
+        };
+        (Site::new().package("editor", &[]))
+            .binary("e/libblur.so", plugin(&old))
+            .binary("e/libsharpen.so", plugin(&new))
+    };
+    let alternative = |site: Site| {
+        let result = site.open().result(&machine("sm_80"));
+        result.to_string().contains("other-alternative")
+    };
+    assert!(alternative(site("kernel")));
+    assert!(!alternative(site("sharpen")));
+    let user = Binary {
+        needs: &["libsharpen.so"],
+        ..Binary::default()
+    };
+    let linked = site("kernel").package("app", &[]).binary("app/_C.so", user);
+    linked.open().expect(&[("sm_80", Partial)]);
+}
+
+#[test]
+fn a_file_that_the_user_names_counts() {
+    let site = (Site::new().library("libcore.so", &cubins("75 80")))
+        .library("libextra.so", &cubins("80"))
+        .library("libcudnn.so.9", &picking("80 90"))
+        .open();
+    site.expect(&[("sm_75", Runs)]);
+    let folder = site._folder.as_ref().unwrap().path();
+    for other in ["libextra.so", "libcudnn.so.9"] {
+        Opened::at(&[folder.join("libcore.so"), folder.join(other)]).expect(&[("sm_75", Partial)]);
+    }
+}
+
+#[test]
+fn a_cubin_for_other_gpus_is_a_note_only_if_its_path_says_so() {
+    let site = |old: &str| {
+        let cubin = |name: &str| fs::read(fixture(&format!("nvidia/{name}"))).unwrap();
+        (Site::new().file("k/softmax.cubin", &cubin("cu135_sm75.cubin")))
+            .file(old, &cubin("cu118_sm52.cubin"))
+            .open()
+    };
+    site("k/gemm_sm52.cubin").expect(&[("sm_75", Runs)]);
+    site("k/gemm.cubin").expect(&[("sm_75", Partial)]);
+}
+
+#[test]
+fn a_package_that_only_calls_a_vendors_library_fails_with_it() {
+    let caller = Binary {
+        needs: &["libcudnn.so.9"],
+        ..Binary::default()
+    };
+    let site = (Site::new()
+        .package("caller", &[])
+        .binary("caller/_C.so", caller))
+    .package("cudnn", &[])
+    .library("nvidia/libcudnn.so.9", &picking("80 90"))
+    .package("other", &[])
+    .library("other/lib.so", &cubins("70 80"))
+    .open();
+    site.expect(&[("sm_80", Runs), ("sm_70", Partial), ("sm_61", Fails)]);
+    assert_eq!(packages(&site, "sm_70")["caller"], "fails");
+    let notes = site.result(&machine("sm_70"))["notes"].to_string();
+    assert!(!notes.contains("matters only"), "{notes}");
+}
+
+#[test]
+fn of_two_changes_that_are_both_needed_neither_is_enough() {
+    let site = (Site::new().package("frame", &["blas"]))
+        .library("frame/lib.so", &[cubins("70 80"), cubins("61")].concat())
+        .package("blas", &[])
+        .library("nvidia/libcublas.so.12", &picking("80 90"))
+        .open();
+    let result = site.result(&machine("sm_70"));
+    let enough: Vec<_> = result["fixes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|fix| &fix["enough"])
+        .collect();
+    assert_eq!(enough, [false, false]);
+    assert!(summary(&site, "sm_70").contains("Besides, it depends on libcublas.so.12"));
 }
 
 /// A framework with a dependent, a library that it requires, and two that it does without.
@@ -280,6 +380,11 @@ fn a_package_that_compiles_its_kernels_is_judged_by_its_compiler() {
         ("sm_120 cuda=12.0", Fails),
     ]);
     with_nvrtc("12.4").expect(&[("sm_80", Jit), ("sm_120", Unknown)]);
+    with_nvrtc("12.4").expect(&[
+        ("sm_80 cuda=11.8", Fails),
+        ("sm_80 cuda=12.2", Unknown),
+        ("sm_80 cuda=12.4", Jit),
+    ]);
     with_nvrtc("13.0").expect(&[("sm_61", Fails), ("sm_120", Jit)]);
 
     let kernels = b"import triton\n\n@triton.jit\ndef add(x):\n    pass\n";

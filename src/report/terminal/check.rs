@@ -206,7 +206,9 @@ impl Terminal<'_> {
             if answer.files.len() > 1
                 && file.counted
                 && file.verdict != Verdict::Runs
-                && (package.is_none() || is_verbose)
+                && (package.is_none()
+                    || is_verbose
+                    || file.parts.is_empty() && file.verdict.is_negative())
             {
                 self.line(&format!("{indent}  {}", file.summary))?;
             }
@@ -233,7 +235,7 @@ impl Terminal<'_> {
             )?;
         }
         match parts.len().saturating_sub(most) {
-            0 => Ok(()),
+            rest if rest == 0 || !is_detailed => self.more(&format!("{indent}  "), rest, "group"),
             rest => self.line(&format!(
                 "{indent}  and {}; --json lists all",
                 count(rest, "more group")

@@ -73,9 +73,9 @@ fn without_own_code(case: &Case, file: &CaseFile) -> Option<Finding> {
             .any(|group| group.has_unloadable_code_for(setting.vendor()))
     };
     let is_for_others = archives.is_some() || file.division.is_foreign && !has_link_input();
-    // SYCL and OpenMP code can be built again for another vendor.
+    // SYCL and OpenMP code can be built again for another vendor, unless it is a vendor's own.
     let fix = || {
-        let first = file.relevant_parts().next();
+        let first = file.relevant_parts().find(|_| !file.is_vendor_library);
         let rebuild =
             first.and_then(|(_, part)| fix::for_choice(file.group(part), &part.choice, setting));
         rebuild.unwrap_or(Fix::OtherBuild {

@@ -3,6 +3,7 @@
 mod assumptions;
 mod cuda_runtime;
 mod damage;
+mod followed_build;
 mod hidden_gpus;
 mod images;
 mod machine_faults;
@@ -25,6 +26,7 @@ const CHECKS: &[fn(&Case) -> Vec<Finding>] = &[
     cuda_runtime::check,
     damage::check,
     images::check,
+    followed_build::check,
     run_time::check,
     trials::check,
     assumptions::check,
@@ -120,10 +122,25 @@ pub enum Evidence {
         file: usize,
     },
 
+    /// The package opens its build for another package's CUDA version, and has none for that.
+    NoBuildForCuda {
+        /// The other package.
+        follows: &'static str,
+        /// The version that it was built for.
+        cuda: Version,
+    },
+
     /// The package brings no kernels, and compiles them as it runs.
     CompilesAtRunTime {
         /// The best that the input has for it. Null if none was found.
         compiler: Option<Compiler>,
+    },
+    /// The package compiles its kernels as it runs, with a compiler that is newer than the driver.
+    CompilerTooNew {
+        /// The best that the input has for it.
+        compiler: Compiler,
+        /// This driver's CUDA version.
+        driver: Version,
     },
     /// The package compiles its kernels as it runs, but not for a GPU this old.
     GpuTooOldForPackage {

@@ -1,11 +1,13 @@
-//! Whether a package that compiles its kernels as it runs has a compiler for this GPU.
+//! Whether a package that compiles its kernels as it runs has a compiler for this GPU and driver.
 
 use itertools::Itertools;
 
 use crate::{
     catalog::{KnownPackage, NvidiaArch, Release},
-    inventory::{Arch, Compiler, CompilerKind, Sm},
-    verdict::{Basis, Effect, Evidence, Finding, Fix, Step, Subject, case::Case, layout::RunTime},
+    inventory::{Arch, Compiler, CompilerKind, Sm, Version},
+    verdict::{
+        Basis, Effect, Evidence, Finding, Fix, Setting, Step, Subject, case::Case, layout::RunTime,
+    },
 };
 
 pub fn check(case: &Case) -> Vec<Finding> {
@@ -58,17 +60,48 @@ fn of_package(case: &Case, index: usize, run_time: RunTime) -> Finding {
 
     let compilers = compilers_for(case, index, run_time);
     let best = gpu.and_then(|gpu| {
-        compilers
+        let judged = compilers
             .iter()
-            .map(|compiler| (effect_of(compiler, gpu), compiler))
-            .max_by_key(|(effect, compiler)| (*effect, compiler.cuda))
+            .map(|compiler| (judge(compiler, gpu, setting), compiler.cuda));
+        judged.max_by_key(|((effect, _), cuda)| (*effect, *cuda))
     });
-    let (effect, compiler) = best.map_or((Effect::Unknown, None), |(effect, compiler)| {
-        (effect, Some(*compiler))
-    });
-    finding(Evidence::CompilesAtRunTime { compiler }, effect)
+    let unchecked = (
+        Effect::Unknown,
+        Evidence::CompilesAtRunTime { compiler: None },
+    );
+    let (effect, evidence) = best.map_or(unchecked, |(judged, _)| judged);
+    finding(evidence, effect)
         .with_basis(Basis::Inferred)
         .with_fix(other_release().filter(|_| effect == Effect::Fails))
+}
+
+fn judge(compiler: &Compiler, gpu: Sm, setting: &Setting) -> (Effect, Evidence) {
+    let for_gpu = effect_on_gpu(compiler, gpu);
+    let compiler = *compiler;
+    match too_new_for(&compiler, setting) {
+        Some((effect, driver)) if effect < for_gpu => {
+            (effect, Evidence::CompilerTooNew { compiler, driver })
+        }
+        _ => (
+            for_gpu,
+            Evidence::CompilesAtRunTime {
+                compiler: Some(compiler),
+            },
+        ),
+    }
+}
+
+/// A driver takes cubins from a later minor toolkit, but not its PTX, and NVRTC can be asked for either.
+fn too_new_for(compiler: &Compiler, setting: &Setting) -> Option<(Effect, Version)> {
+    let cuda = compiler.cuda?;
+    let oldest = setting.oldest_possible_driver.unwrap_or(setting.driver);
+    if cuda.major > setting.driver.major {
+        Some((Effect::Fails, setting.driver))
+    } else {
+        let may_be_ptx = compiler.kind == CompilerKind::Nvrtc;
+        (cuda.major > oldest.major || may_be_ptx && cuda > oldest)
+            .then_some((Effect::Unknown, oldest))
+    }
 }
 
 /// A compiler's package uses the ptxas that it brings, and NVRTC is found wherever it is installed.
@@ -89,7 +122,7 @@ fn compilers_for(case: &Case, index: usize, run_time: RunTime) -> Vec<Compiler> 
         .collect_vec()
 }
 
-fn effect_of(compiler: &Compiler, gpu: Sm) -> Effect {
+fn effect_on_gpu(compiler: &Compiler, gpu: Sm) -> Effect {
     let (Some(cuda), Some(first)) = (compiler.cuda, Release::introducing(gpu)) else {
         return Effect::Unknown;
     };

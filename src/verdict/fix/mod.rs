@@ -131,8 +131,16 @@ pub enum Fix {
 }
 
 impl Fix {
+    /// It settles a doubt, and changes nothing.
+    pub(crate) fn is_inquiry(&self) -> bool {
+        matches!(
+            self,
+            Self::IdentifyGpu | Self::IdentifyJetPack | Self::TrialLoad
+        )
+    }
+
     /// It takes the source code.
-    pub(super) fn is_rebuild(&self) -> bool {
+    pub(crate) fn is_rebuild(&self) -> bool {
         matches!(
             self,
             Self::Rebuild { .. }

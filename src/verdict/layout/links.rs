@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Layout;
+use super::{Demand, Layout};
 use crate::inventory::Inventory;
 
 /// No real library needs this many others. The limit keeps a made-up chain from taking quadratic time.
@@ -21,6 +21,7 @@ struct Binary<'a> {
 pub struct Linked<'a> {
     /// The files first, in their order, and then the programs.
     binaries: Vec<Binary<'a>>,
+    first_program: usize,
     /// By file name and soname. Windows ignores their case.
     by_name: FxHashMap<String, Vec<usize>>,
 }
@@ -54,6 +55,7 @@ impl<'a> Linked<'a> {
 
         let mut linked = Self {
             binaries: Vec::new(),
+            first_program: inventory.files.len(),
             by_name: FxHashMap::default(),
         };
         for (index, (binary, name, soname)) in files.chain(programs).enumerate() {
@@ -72,18 +74,18 @@ impl<'a> Linked<'a> {
 
     pub fn record(&self, layout: &mut Layout) {
         for (index, binary) in self.binaries.iter().enumerate() {
-            let direct = binary
-                .needed
-                .iter()
-                .flat_map(|name| self.resolve(binary, name));
-            for other in direct
-                .map(|other| &self.binaries[other])
-                .filter(|other| other.package == binary.package)
-            {
-                other
-                    .file
+            for name in binary.needed {
+                let found = self.resolve(binary, name);
+                let demand = match found.len() {
+                    1 => Demand::Certain,
+                    _ => Demand::OneOfSeveral,
+                };
+                for file in found
                     .into_iter()
-                    .for_each(|file| layout.files[file].is_linked_to = true);
+                    .filter_map(|other| self.binaries[other].file)
+                {
+                    layout.files[file].demand = layout.files[file].demand.max(demand);
+                }
             }
             if let Some(file) = binary.file {
                 layout.files[file].needs = self.follow([index], |binary| binary.file.is_none());
@@ -94,6 +96,14 @@ impl<'a> Linked<'a> {
     /// All the files with GPU code that these need, however indirectly.
     pub fn closure(&self, files: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
         self.follow(files, |_| true)
+    }
+
+    /// The files with GPU code that these programs need, directly or through other programs.
+    pub fn needed_by(&self, programs: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+        let start = programs
+            .into_iter()
+            .map(|program| self.first_program + program);
+        self.follow(start, |binary| binary.file.is_none())
     }
 
     /// What is reached from `start`, going on through the binaries that `passes` lets through.

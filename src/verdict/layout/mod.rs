@@ -1,5 +1,6 @@
 //! How the input hangs together, whatever the GPU: which files make up each package, and what needs what.
 
+mod alternatives;
 mod links;
 mod requirements;
 mod run_time;
@@ -8,7 +9,10 @@ use itertools::Itertools;
 
 pub use run_time::RunTime;
 
-use self::links::Linked;
+use self::{
+    alternatives::{Alternatives, Leader},
+    links::Linked,
+};
 use super::{Groups, Subject};
 use crate::{
     catalog::{KnownPackage, VendorLibrary},
@@ -43,14 +47,18 @@ pub(super) struct Members {
     /// A package with GPU code of its own requires it.
     pub is_required: bool,
     pub alternatives: Vec<Alternatives>,
+    pub leader: Option<Leader>,
 }
 
-/// Files that export the same C functions, of which a program opens one.
-#[derive(Debug)]
-pub(super) struct Alternatives {
-    pub files: Vec<usize>,
-    /// The one that it opens, where that is known.
-    pub opened: Option<usize>,
+/// How sure it is that a program loads a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Demand {
+    /// Nothing links to it.
+    Unseen,
+    /// Something links to a name that several files have.
+    OneOfSeveral,
+    /// Something links to just this file.
+    Certain,
 }
 
 #[derive(Debug)]
@@ -60,8 +68,7 @@ pub(super) struct FileRole {
     pub kind: FileKind,
     /// How many folders deep it lies.
     pub depth: usize,
-    /// Another file of its package links to it.
-    pub is_linked_to: bool,
+    pub demand: Demand,
     /// The files with GPU code that it needs, directly or through files without any. Each entry is
     /// one need, which any of its files can meet.
     pub needs: Vec<Vec<usize>>,
@@ -102,7 +109,7 @@ impl Layout {
                 package,
                 kind,
                 depth: depth_of(file),
-                is_linked_to: false,
+                demand: Demand::Unseen,
                 needs: Vec::new(),
             });
         }
@@ -135,9 +142,7 @@ impl Layout {
         linked.record(&mut layout);
         run_time::record(inventory, &mut layout);
         requirements::record(inventory, &linked, &mut layout);
-        for index in 0..layout.packages.len() {
-            layout.packages[index].alternatives = layout.alternatives_in(inventory, index);
-        }
+        alternatives::record(inventory, &mut layout);
         let compiles_for = |vendor| {
             layout
                 .packages
@@ -183,49 +188,6 @@ impl Layout {
     pub(super) fn own_files(&self, package: usize) -> impl Iterator<Item = usize> {
         let files = self.packages[package].files.iter().copied();
         files.filter(|&file| self.files[file].kind == FileKind::Own)
-    }
-
-    /// Python modules of one name are different modules, unless they lie equally deep.
-    fn alternatives_in(&self, inventory: &Inventory, package: usize) -> Vec<Alternatives> {
-        let keyed = self.own_files(package).filter_map(|index| {
-            let exports = inventory.files[index].links.exports?;
-            let depth = exports
-                .is_python_module_only
-                .then_some(self.files[index].depth);
-            Some(((exports.digest, depth), index))
-        });
-        let sets = keyed
-            .into_group_map()
-            .into_values()
-            .filter(|files| files.len() > 1);
-        sets.map(|files| Alternatives {
-            opened: self.opened_among(inventory, package, &files),
-            files,
-        })
-        .collect()
-    }
-
-    /// Such as `libbitsandbytes_cuda128.so` beside a torch for CUDA 12.8.
-    fn opened_among(
-        &self,
-        inventory: &Inventory,
-        package: usize,
-        files: &[usize],
-    ) -> Option<usize> {
-        let (followed, own) = (
-            self.packages[package].known?.follows?,
-            inventory.packages.get(package)?,
-        );
-        let leader = inventory
-            .packages
-            .iter()
-            .find(|other| other.names().contains(&followed) && other.shares_root_with(own))?;
-        let cuda = leader.cuda?;
-        let mark = format!("cuda{}{}.", cuda.major, cuda.minor);
-        files
-            .iter()
-            .copied()
-            .find(|&file| inventory.files[file].name().contains(&mark))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Which of the vendors' libraries each package depends on, by its links and its metadata.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -39,9 +41,16 @@ pub fn record(inventory: &Inventory, linked: &Linked, layout: &mut Layout) {
         namesakes.flatten().map(|(index, _)| *index).collect_vec()
     };
 
-    for index in (0..layout.packages.len()).filter(|&index| has_own_code[index]) {
-        let (mut open, mut seen) = (required_by(index), FxHashSet::default());
-        let mut needs = linked.closure(layout.own_files(index));
+    let mut callers = callers(inventory, layout);
+    for index in 0..layout.packages.len() {
+        let mut needs = linked.needed_by(callers.remove(&index).unwrap_or_default());
+        needs.extend(linked.closure(layout.own_files(index)));
+        let mut seen = FxHashSet::default();
+        let mut open = if has_own_code[index] {
+            required_by(index)
+        } else {
+            Vec::new()
+        };
         while let Some(other) = open.pop() {
             // A package with code of its own answers for its own requirements.
             if seen.insert(other) && !has_own_code[other] {
@@ -53,4 +62,20 @@ pub fn record(inventory: &Inventory, linked: &Linked, layout: &mut Layout) {
         needs.retain(|files| files.iter().all(is_core));
         layout.packages[index].required_libraries = needs.into_iter().sorted().dedup().collect();
     }
+}
+
+/// By package, the programs without GPU code whose links count: those that are run, and the
+/// libraries of a package that has nothing else.
+fn callers(inventory: &Inventory, layout: &Layout) -> HashMap<usize, Vec<usize>> {
+    let programs = inventory.programs.iter().zip(&layout.programs).enumerate();
+    programs
+        .filter(|&(_, (program, &package))| {
+            let has_nothing_else =
+                program.membership.is_some() && layout.files_of(package).is_empty();
+            let name = program.soname.as_deref().unwrap_or(program.name());
+            (program.is_named || program.is_executable || has_nothing_else)
+                && VendorLibrary::find(name).is_none()
+        })
+        .map(|(index, (_, &package))| (package, index))
+        .into_group_map()
 }

@@ -53,7 +53,7 @@ pub fn select(
 }
 
 /// What PTX text says of itself, in its `.target` and `.version`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PtxHead {
     pub target: Sm,
     pub isa: Version,

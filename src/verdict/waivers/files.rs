@@ -5,11 +5,11 @@ use rustc_hash::FxHashSet;
 
 use super::Waiver;
 use crate::{
-    inventory::{Arch, File, Placement, Sm},
+    inventory::{Arch, File, Payload, Placement, Sm},
     verdict::{
-        Finding, Grounds, JudgedFile, Outcome, Subject, Verdict,
+        Finding, Grounds, Group, JudgedFile, Outcome, Subject, Verdict,
         case::{Case, CaseFile},
-        layout::{FileKind, Members},
+        layout::{Demand, FileKind, Members},
     },
 };
 
@@ -108,14 +108,34 @@ fn waive_alternatives(case: &Case, members: &Members, judged: &mut [JudgedFile])
             .iter()
             .copied()
             .max_by_key(|&file| (judged[file].verdict, &case.files[file].file.path));
-        let opened = alternatives
-            .opened
-            .filter(|file| candidates.contains(file))
-            .or(best);
-        for file in candidates.into_iter().filter(|&file| Some(file) != opened) {
-            waive(case, &mut judged[file], Waiver::OtherAlternative);
+        let known = alternatives.opened.filter(|file| candidates.contains(file));
+        let Some(opened) = known.or(best) else {
+            continue;
+        };
+        for file in candidates.into_iter().filter(|&file| file != opened) {
+            let is_as_good =
+                judged[file].verdict.works() && judged[file].verdict == judged[opened].verdict;
+            let is_other_build =
+                || !is_as_good && share_most_kernels(&case.files[file], &case.files[opened]);
+            let is_wanted =
+                case.layout.files[file].demand == Demand::Certain || case.files[file].file.is_named;
+            if !is_wanted && (known.is_some() || is_other_build()) {
+                waive(case, &mut judged[file], Waiver::OtherAlternative);
+            }
         }
     }
+}
+
+/// Plug-ins of one program export the same functions too, but do different work.
+fn share_most_kernels(a: &CaseFile, b: &CaseFile) -> bool {
+    let [a, b] = [a, b].map(|file| {
+        let units = file
+            .relevant_parts()
+            .flat_map(|(_, part)| part.units.iter().copied());
+        let payloads = file.facts.payloads(units).into_iter();
+        payloads.flat_map(Payload::stems).collect::<FxHashSet<_>>()
+    });
+    2 * a.intersection(&b).count() > a.len().min(b.len())
 }
 
 /// Libraries ship folders with files of kernels for each GPU, and load only their own.
@@ -136,10 +156,28 @@ fn waive_images_for_other_gpus(case: &Case, members: &Members, judged: &mut [Jud
         .filter_map(|&file| kernel_folder(case.files[file].file))
         .collect();
     for file in unfit {
-        if kernel_folder(case.files[file].file).is_some_and(|folder| served.contains(&folder)) {
+        if is_meant_for_one_gpu(&case.files[file])
+            && kernel_folder(case.files[file].file).is_some_and(|folder| served.contains(&folder))
+        {
             waive(case, &mut judged[file], Waiver::ForOtherProcessor);
         }
     }
+}
+
+/// A plain cubin whose path names no architecture may just be out of date.
+fn is_meant_for_one_gpu(file: &CaseFile) -> bool {
+    let path = file.file.path.to_ascii_lowercase();
+    let is_named_for = |sm: Sm| names_of(sm).iter().any(|name| path.contains(name));
+    let mut archs = file
+        .file
+        .images
+        .iter()
+        .filter_map(|image| image.target.arch.as_ref()?.sm());
+    file.groups.primary().all(Group::is_arch_specific) || archs.all(is_named_for)
+}
+
+fn names_of(sm: Sm) -> [String; 2] {
+    [format!("sm_{}", sm.number), format!("sm{}", sm.number)]
 }
 
 /// For a bare cubin, or a ROCm file that is named after its one processor: its folder, less any
@@ -148,7 +186,7 @@ fn kernel_folder(file: &File) -> Option<String> {
     let folder = file.path.strip_suffix(file.name())?;
     let arch = file.images.first()?.target.arch.as_ref()?;
     if let (Some(sm), [unit]) = (arch.sm(), &file.units[..]) {
-        let names = [format!("sm_{}", sm.number), format!("sm{}", sm.number)];
+        let names = names_of(sm);
         return (unit.placement == Placement::Bare)
             .then(|| folder.replace(&names[0], "").replace(&names[1], ""));
     }
@@ -190,6 +228,7 @@ pub fn waive_optional_files(case: &Case, judged: &mut [JudgedFile]) {
                 .files
                 .iter()
                 .filter(|&&file| case.layout.files[file].kind == FileKind::Dependency)
+                .filter(|&&file| !case.files[file].file.is_named)
             {
                 waive(case, &mut judged[file], Waiver::Dependency);
             }
@@ -229,7 +268,10 @@ fn waive_side_modules(
                 group.is_newer_than(gpu) && (shallowest <= role.depth || group.is_arch_specific());
             is_newer || builders_knew_gpu && (group.is_tied() || has_variants)
         };
-        if !role.is_linked_to
+        let is_asked_about =
+            file.file.is_named && !file.groups.primary().all(Group::is_arch_specific);
+        if role.demand == Demand::Unseen
+            && !is_asked_about
             && only_lacks_images(file, &judged[index])
             && file.parts_with_kernels().all(is_for_others)
         {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Waiver, files::only_lacks_images};
 use crate::verdict::{
-    Grounds, Group, JudgedFile, JudgedPackage, Outcome, Verdict,
+    Evidence, Finding, Grounds, Group, JudgedFile, JudgedPackage, Outcome, Verdict,
     case::Case,
     layout::{FileKind, RunTime},
 };
@@ -70,16 +70,8 @@ pub fn waive_packages(case: &Case, packages: &mut [JudgedPackage], files: &mut [
             Brings::Compiler => {
                 is_dispensable(case, index, package).then_some(Waiver::CompilesOnDemand)
             }
-            // Damage may hide code of the package's own, and a program that was named is no dependency.
             Brings::OnlyDependencies
-                if counted
-                    .iter()
-                    .any(|&file| files[file].grounds == Grounds::Unreadable) =>
-            {
-                None
-            }
-            Brings::OnlyDependencies
-                if index == case.inventory.packages.len() && counted.is_empty() =>
+                if stands_for_itself(case, index, package, &counted, files) =>
             {
                 None
             }
@@ -94,6 +86,25 @@ pub fn waive_packages(case: &Case, packages: &mut [JudgedPackage], files: &mut [
     }
 }
 
+/// Whether a package without kernels of its own is more than another's dependency.
+fn stands_for_itself(
+    case: &Case,
+    index: usize,
+    package: &JudgedPackage,
+    counted: &[usize],
+    files: &[JudgedFile],
+) -> bool {
+    let is_loose = index == case.inventory.packages.len();
+    let calls_library =
+        |finding: &Finding| matches!(finding.evidence, Evidence::RequiredLibraryFails { .. });
+    // Damage may hide code of the package's own.
+    let is_wanted = |&file: &usize| {
+        files[file].grounds == Grounds::Unreadable || case.files[file].file.is_named
+    };
+    counted.iter().any(is_wanted)
+        || counted.is_empty() && (is_loose || package.findings.iter().any(calls_library))
+}
+
 fn is_own_code(case: &Case, file: usize, judged: &JudgedFile) -> bool {
     let was_read =
         judged.grounds != Grounds::Unreadable || !case.files[file].file.images.is_empty();
@@ -101,6 +112,8 @@ fn is_own_code(case: &Case, file: usize, judged: &JudgedFile) -> bool {
 }
 
 /// Beside ready-made kernels, only the failure of a compiler that was installed for its own sake counts.
+/// A Triton kernel among Python files is mostly a fast path, in a package that runs without it.
+
 fn is_dispensable(case: &Case, index: usize, package: &JudgedPackage) -> bool {
     let members = &case.layout.packages[index];
     package.verdict != Verdict::Fails
