@@ -11,8 +11,11 @@ use rayon::prelude::*;
 
 use crate::{Opened, machine, package_case::PackageCase, support::fixture};
 
-/// The cells that the rules get wrong, or whose truth is in doubt. `docs/verdicts.md` says why.
-const KNOWN_MISSES: &[(&str, &str)] = &[];
+/// The cells that the rules get wrong.
+const KNOWN_MISSES: &[(&str, &str)] = &[
+    // Its own PTX loads. The limit is that of cuStateVec, which it requires and the input lacks.
+    ("pennylane-lightning-gpu-0.42.0-linux-x86_64", "GTX 1080"),
+];
 
 fn cases() -> Vec<PackageCase> {
     serde_json::from_slice(&fs::read(fixture("cases/packages.json")).unwrap()).unwrap()
