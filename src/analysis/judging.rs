@@ -1,5 +1,7 @@
 //! Asks the rules, reads what they lack, and asks again.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use rayon::prelude::*;
 
 use super::Analysis;
@@ -84,10 +86,21 @@ impl<'a> Judge<'a> {
             .iter()
             .map(|_| Attempt::Wanting(Vec::new()))
             .collect();
+        let images: usize = self
+            .analysis
+            .files()
+            .iter()
+            .map(|file| file.images.len())
+            .sum();
         loop {
+            // Settings mostly want the same. Once the wants outnumber the images, the rest can wait.
+            let wanted = AtomicUsize::new(0);
             let retry = |(attempt, setting): (&mut Attempt, &Setting)| {
-                if matches!(attempt, Attempt::Wanting(_)) {
+                if matches!(attempt, Attempt::Wanting(_)) && wanted.load(Relaxed) <= images {
                     *attempt = self.attempt(setting, depth);
+                    if let Attempt::Wanting(wants) = attempt {
+                        wanted.fetch_add(wants.len(), Relaxed);
+                    }
                 }
             };
             if settings.len() * groups < WORTH_THREADS {

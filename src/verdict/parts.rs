@@ -116,6 +116,12 @@ impl Divider<'_> {
             .is_some()
     }
 
+    /// A file whose CUDA runtime does not start fails, whichever toolkit built its cubins.
+    fn is_settled_by_runtime(&self) -> bool {
+        let runtime = self.input.file.links.cuda_runtime;
+        self.inquiry.depth == Depth::VerdictOnly && runtime > Some(self.inquiry.setting.driver)
+    }
+
     /// Where the widest group settles the verdict, thousands of other units need not be read.
     fn deciding_parts(&self, pattern: Pattern) -> Option<Vec<Part>> {
         let Pattern::Widest(widest) = pattern else {
@@ -136,7 +142,7 @@ impl Divider<'_> {
     fn add_parts(&self, index: usize, is_relevant: bool, parts: &mut Vec<Part>) {
         let group = &self.input.groups.all[index];
         let mut choice = self.choose(group);
-        choice.depends_on_toolkit &= is_relevant;
+        choice.depends_on_toolkit &= is_relevant && !self.is_settled_by_runtime();
         let part = |(choice, units)| Part {
             group: index,
             units,

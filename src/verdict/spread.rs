@@ -114,5 +114,11 @@ pub fn required_libraries(case: &Case, package: usize, judged: &[JudgedFile]) ->
                 .with_fix(fix),
         )
     };
-    best_of_each.filter_map(finding).collect()
+    // One that counts among the package's own files has had its say there.
+    let is_counted_here =
+        |library: usize| case.layout.files[library].package == package && judged[library].counts();
+    best_of_each
+        .filter(|&&library| !is_counted_here(library))
+        .filter_map(finding)
+        .collect()
 }
