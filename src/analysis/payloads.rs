@@ -86,12 +86,12 @@ impl Known for Cache {
         }
     }
 
-        /// The head is asked even where the payload is damaged or does not tell, so that the answer
+    /// The head is asked even where the payload is damaged or does not tell, so that the answer
     /// does not depend on which was read first.
     fn toolkit(&self, image: usize) -> Read<Option<Version>> {
         match (self.slots[image].toolkit_in_head.get(), self.payload(image)) {
             (Some(&Some(toolkit)), _) => Read::Sound(Some(toolkit)),
-                        (_, Read::Sound(payload)) if payload.toolkit.is_some() => Read::Sound(payload.toolkit),
+            (_, Read::Sound(payload)) if payload.toolkit.is_some() => Read::Sound(payload.toolkit),
             (None, _) if !self.was_read_whole => Read::NotYet,
             (_, Read::Sound(payload)) => Read::Sound(payload.toolkit),
             (_, Read::Damaged) => Read::Damaged,

@@ -156,8 +156,8 @@ pub fn explain(
             Clause(format!("the PTX states an older ISA than {isa}, which introduced {code}"))
         }
         Reason::PtxForOtherGpu(target) => Clause(format!("the PTX is labelled {code}, but its text is for {target} and does not compile for {gpu}")),
-Reason::ToolkitTooNew(toolkit) => {
-            let toolkit = toolkit.map_or("13 or later".to_owned(), |toolkit| toolkit.to_string());
+        Reason::ToolkitTooNew(major) => {
+            let toolkit = major.map_or("13 or later".to_owned(), |major| major.to_string());
             Clause(format!(
                 "the {code} cubin was built with CUDA {toolkit}, which a CUDA {driver} driver does not load"
             ))

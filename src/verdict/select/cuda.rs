@@ -161,7 +161,7 @@ pub(super) fn validate(mut choice: Choice, winner: &Target, setting: &Setting) -
     choice.depends_on_toolkit =
         oldest_and_newest.is_some_and(|(_, newest)| is_too_new(newest, setting));
     match flaw(winner, setting) {
-        Some(Reason::ToolkitTooNew(toolkit)) => refuse_toolkit(choice, toolkit, setting),
+        Some(Reason::ToolkitTooNew(major)) => refuse_toolkit(choice, major, setting),
         Some(reason) => choice.blocked(reason),
         None if winner.kind == Kind::Ptx && setting.lacks_jit_compiler => {
             choice.blocked(Reason::NoJitCompiler)
@@ -218,10 +218,10 @@ fn is_too_new(toolkit: Version, setting: &Setting) -> bool {
         || toolkit > setting.driver && !setting.minor_version_compatible
 }
 
-fn refuse_toolkit(choice: Choice, toolkit: Option<Version>, setting: &Setting) -> Choice {
+fn refuse_toolkit(choice: Choice, major: Option<u16>, setting: &Setting) -> Choice {
     // Only the code that CUDA 11 drivers give has been reported.
     choice
-        .blocked(Reason::ToolkitTooNew(toolkit))
+        .blocked(Reason::ToolkitTooNew(major))
         .with_error(Vendor::Nvidia, (setting.driver.major <= 11).then_some(200))
 }
 
@@ -230,7 +230,7 @@ pub(crate) fn with_toolkit(choice: Choice, toolkit: Option<Version>, setting: &S
     match toolkit {
         _ if !choice.depends_on_toolkit => choice,
         Some(toolkit) if is_too_new(toolkit, setting) => {
-            refuse_toolkit(choice, Some(toolkit), setting)
+            refuse_toolkit(choice, Some(toolkit.major), setting)
         }
         None if choice.outcome != Outcome::Unknown => {
             choice.blocked(Reason::Unsettled(Question::ToolkitOfCubin))

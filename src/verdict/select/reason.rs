@@ -60,8 +60,8 @@ pub enum Reason {
     PtxOlderThanTarget(Version),
     /// The entry's header fits the GPU, but the text states this target, which does not.
     PtxForOtherGpu(Sm),
-    /// The driver loads no cubin of this toolkit. `None` where the header only tells that it is 13 or later.
-    ToolkitTooNew(Option<Version>),
+    /// The driver loads no cubin of this major toolkit. `None` where it is only known to be 13 or later.
+    ToolkitTooNew(Option<u16>),
     /// The driver cannot unpack zstd.
     ZstdTooNew,
     /// The driver is installed without the library that compiles PTX.

@@ -113,7 +113,6 @@ fn is_own_code(case: &Case, file: usize, judged: &JudgedFile) -> bool {
 
 /// Beside ready-made kernels, only the failure of a compiler that was installed for its own sake counts.
 /// A Triton kernel among Python files is mostly a fast path, in a package that runs without it.
-
 fn is_dispensable(case: &Case, index: usize, package: &JudgedPackage) -> bool {
     let members = &case.layout.packages[index];
     package.verdict != Verdict::Fails
