@@ -211,6 +211,11 @@ impl Program {
     pub fn name(&self) -> &str {
         last_part(&self.path)
     }
+
+    /// What other files link to it by.
+    pub fn library_name(&self) -> &str {
+        self.soname.as_deref().unwrap_or(self.name())
+    }
 }
 
 fn last_part(path: &str) -> &str {

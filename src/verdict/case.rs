@@ -1,7 +1,8 @@
 //! All that the checks and waivers may look at.
 
 use super::{
-    Facts, Fix, Group, Groups, Layout, Observations, Part, Policy, Setting, parts::Division,
+    Facts, Fix, Group, Groups, Layout, Observations, Outcome, Part, Policy, Setting,
+    parts::Division,
 };
 use crate::{
     catalog::KnownPackage,
@@ -51,7 +52,6 @@ pub(super) struct CaseFile<'a> {
     pub file: &'a File,
     pub groups: &'a Groups,
     pub facts: &'a Facts<'a>,
-    pub is_vendor_library: bool,
     pub division: Division,
 }
 
@@ -67,7 +67,6 @@ impl<'a> Case<'a> {
             file: input.file,
             groups: input.groups,
             facts: &input.facts,
-            is_vendor_library: input.groups.is_vendor_library,
             division: Division::of(input, inquiry),
         };
         Self {
@@ -87,12 +86,16 @@ impl<'a> Case<'a> {
 
     /// For a file that cannot be built again. It names the package, or else the file.
     pub fn other_release(&self, file: usize) -> Fix {
-        let index = self.layout.files[file].package;
-        let package = self.inventory.packages.get(index);
-        let name = package.map_or(self.files[file].file.name(), |package| &package.name);
-        Fix::OtherRelease {
-            of: name.to_owned(),
-        }
+        let of_package = self.other_release_of_package(self.layout.files[file].package);
+        of_package.unwrap_or_else(|| Fix::OtherRelease {
+            of: self.files[file].file.name().to_owned(),
+        })
+    }
+
+    /// `None` for the files that are in no package.
+    pub fn other_release_of_package(&self, package: usize) -> Option<Fix> {
+        let of = self.inventory.packages.get(package)?.name.clone();
+        Some(Fix::OtherRelease { of })
     }
 
     /// Whether the input would use this vendor's driver on the setting's GPU.
@@ -124,6 +127,18 @@ impl CaseFile<'_> {
             .parts
             .iter()
             .filter(|part| part.is_relevant && part.has_kernels)
+    }
+
+    /// The units of the relevant parts.
+    pub fn relevant_units(&self) -> impl Iterator<Item = usize> {
+        self.relevant_parts()
+            .flat_map(|(_, part)| part.units.iter().copied())
+    }
+
+    /// Some of its kernels are ready-made for this GPU.
+    pub fn has_native_kernels(&self) -> bool {
+        self.parts_with_kernels()
+            .any(|part| part.choice.outcome == Outcome::Native)
     }
 
     /// The stored bytes of the units that load.

@@ -91,6 +91,11 @@ impl Groups {
             || self.has_kpack && vendor == Vendor::Amd
     }
 
+    /// All that it has to load is `a` or `f` code.
+    pub(super) fn are_arch_specific(&self) -> bool {
+        self.primary().all(Group::is_arch_specific)
+    }
+
     pub(super) fn stored_size(&self) -> u64 {
         self.primary().map(|group| group.stored_size).sum()
     }

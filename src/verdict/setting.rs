@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Question, Reason, Visibility, select::hip};
 use crate::{
     catalog::{Blame, JetPack, NvidiaArch, Release},
-    inventory::{Arch, Gfx, Vendor, Version},
+    inventory::{Arch, Gfx, Sm, Vendor, Version},
     machine::{FaultKind, Gpu, Machine},
 };
 
@@ -125,6 +125,11 @@ impl Setting {
         self.gpu.vendor()
     }
 
+    /// `None` unless its architecture is NVIDIA's.
+    pub fn sm(&self) -> Option<Sm> {
+        self.arch.as_ref()?.sm()
+    }
+
     /// Whether the GPU is this vendor's, or may be for all that we know.
     pub(super) fn may_be_of(&self, vendor: Vendor) -> bool {
         self.vendor() == Some(vendor) || self.is_anonymous()
@@ -137,10 +142,7 @@ impl Setting {
 
     /// The JetPacks that the machine may have, where it may have several.
     pub fn possible_jetpacks(&self) -> Vec<&'static JetPack> {
-        let (Some(oldest), Some(gpu)) = (
-            self.oldest_possible_driver,
-            self.arch.as_ref().and_then(Arch::sm),
-        ) else {
+        let (Some(oldest), Some(gpu)) = (self.oldest_possible_driver, self.sm()) else {
             return Vec::new();
         };
         JetPack::for_gpu(gpu.number)

@@ -88,7 +88,6 @@ pub fn required_libraries(case: &Case, package: usize, judged: &[JudgedFile]) ->
     let finding = |&library: &usize| {
         let effect = match judged[library].verdict {
             Verdict::Fails if only_calls => Effect::Fails,
-
             Verdict::Fails | Verdict::Partial => Effect::Partial,
             Verdict::Unknown => Effect::Unknown,
             Verdict::Jit | Verdict::Runs | Verdict::None => return None,

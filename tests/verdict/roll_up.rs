@@ -1,16 +1,21 @@
 //! From fatbins to a file, and from files to a run.
 
 use fatscope::{
-    analysis::{Analysis, Members, compare},
+    analysis::{Analysis, Comparison, Members, compare},
     progress::Progress,
     verdict::Verdict::{self, Fails, Jit, None, Partial, Runs, Unknown},
     verdict::{Observations, Policy},
 };
 
 use crate::{
-    machine, open, open_fixture,
+    Opened, machine, open, open_fixture,
     support::{Entry, bundle, cubins, fatbin},
 };
+
+fn comparison_of(old: &Opened, new: &Opened) -> Comparison {
+    let (policy, progress) = (Policy::default(), Progress::default());
+    compare(&old.analysis, &new.analysis, &policy, &progress).unwrap()
+}
 
 #[test]
 fn a_list_that_stops_short_is_partial_and_names_its_kernels() {
@@ -312,13 +317,7 @@ fn a_partial_build_can_lose_more() {
     };
     let [old, new] = ["80 90", "80"]
         .map(|archs| open(&[&[cubins("80 90"), second(archs), cubins("80")].concat()]));
-    let comparison = compare(
-        &old.analysis,
-        &new.analysis,
-        &Policy::default(),
-        &Progress::default(),
-    )
-    .unwrap();
+    let comparison = comparison_of(&old, &new);
     let lost: Vec<_> = comparison
         .gpus
         .iter()
@@ -334,13 +333,7 @@ fn a_waiver_hides_no_loss_and_new_waived_code_is_a_note() {
     let compared = |old: &[u8], new: &[u8]| {
         let (old, new) = (open(&[old]), open(&[new]));
         assert_eq!([old.verdict("sm_80"), new.verdict("sm_80")], [Runs; 2]);
-        let comparison = compare(
-            &old.analysis,
-            &new.analysis,
-            &Policy::default(),
-            &Progress::default(),
-        )
-        .unwrap();
+        let comparison = comparison_of(&old, &new);
         let a100 = "sm_80".parse().unwrap();
         let is_lost = comparison
             .gpus

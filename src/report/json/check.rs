@@ -162,7 +162,7 @@ fn checked_gpu<'a>(
                 waiver: judged.waiver,
             }
         });
-    let is_nvidia = setting.arch.as_ref().and_then(Arch::sm).is_some();
+    let is_nvidia = setting.sm().is_some();
     CheckedGpu {
         gpu: NamedGpu {
             name: &setting.gpu.name,

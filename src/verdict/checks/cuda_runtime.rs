@@ -25,7 +25,7 @@ pub fn check(case: &Case) -> Vec<Finding> {
             .any(|group| group.runtime == Runtime::Cuda);
         let fix = match finding.effect {
             Effect::Unknown => Some(Fix::IdentifyJetPack),
-            _ if file.is_vendor_library => Some(case.other_release(file.index)),
+            _ if file.groups.is_vendor_library => Some(case.other_release(file.index)),
             _ => fix::with_older_toolkit(setting).filter(|_| is_cuda),
         };
         Some(finding.with_fix(fix))

@@ -2,7 +2,7 @@
 
 use crate::{
     inventory::Vendor,
-    verdict::{Basis, Effect, Evidence, Finding, Fix, Step, Subject, case::Case},
+    verdict::{Basis, Effect, Evidence, Finding, Step, Subject, case::Case},
 };
 
 pub fn check(case: &Case) -> Vec<Finding> {
@@ -36,8 +36,6 @@ fn of_package(case: &Case, index: usize) -> Option<Finding> {
     Some(
         finding
             .with_basis(Basis::Inferred)
-            .with_fix(Fix::OtherRelease {
-                of: case.inventory.packages[index].name.clone(),
-            }),
+            .with_fix(case.other_release_of_package(index)),
     )
 }

@@ -75,7 +75,9 @@ fn without_own_code(case: &Case, file: &CaseFile) -> Option<Finding> {
     let is_for_others = archives.is_some() || file.division.is_foreign && !has_link_input();
     // SYCL and OpenMP code can be built again for another vendor, unless it is a vendor's own.
     let fix = || {
-        let first = file.relevant_parts().find(|_| !file.is_vendor_library);
+        let first = file
+            .relevant_parts()
+            .find(|_| !file.groups.is_vendor_library);
         let rebuild =
             first.and_then(|(_, part)| fix::for_choice(file.group(part), &part.choice, setting));
         rebuild.unwrap_or(Fix::OtherBuild {
@@ -99,7 +101,7 @@ fn of_part(case: &Case, file: &CaseFile, index: usize, part: &Part) -> Finding {
     let fix = fix::for_choice(file.group(part), &part.choice, case.setting);
     // Nobody but its vendor builds such a library.
     finding.with_fix(fix.map(|fix| {
-        if file.is_vendor_library && fix.is_rebuild() {
+        if file.groups.is_vendor_library && fix.is_rebuild() {
             case.other_release(file.index)
         } else {
             fix

@@ -30,18 +30,10 @@ fn of_package(case: &Case, index: usize, run_time: RunTime) -> Finding {
             vendor: setting.vendor(),
         });
     }
-    let gpu = setting.arch.as_ref().and_then(Arch::sm);
+    let gpu = setting.sm();
     let known = match run_time {
         RunTime::Triton => KnownPackage::find("triton"),
         _ => case.layout.packages[index].known,
-    };
-    let other_release = || {
-        case.inventory
-            .packages
-            .get(index)
-            .map(|package| Fix::OtherRelease {
-                of: package.name.clone(),
-            })
     };
     if let Some(oldest) = known.and_then(|known| known.oldest_gpu)
         && gpu.is_some_and(|gpu| gpu.number < oldest)
@@ -72,7 +64,10 @@ fn of_package(case: &Case, index: usize, run_time: RunTime) -> Finding {
     let (effect, evidence) = best.map_or(unchecked, |(judged, _)| judged);
     finding(evidence, effect)
         .with_basis(Basis::Inferred)
-        .with_fix(other_release().filter(|_| effect == Effect::Fails))
+        .with_fix(
+            case.other_release_of_package(index)
+                .filter(|_| effect == Effect::Fails),
+        )
 }
 
 fn judge(compiler: &Compiler, gpu: Sm, setting: &Setting) -> (Effect, Evidence) {

@@ -15,7 +15,7 @@ use self::{
 };
 use super::{Groups, Subject};
 use crate::{
-    catalog::{KnownPackage, VendorLibrary},
+    catalog::KnownPackage,
     inventory::{Compiler, File, Inventory, Membership, Vendor},
 };
 
@@ -104,7 +104,7 @@ impl Layout {
         for (index, file) in inventory.files.iter().enumerate() {
             let package = package_of(&file.membership);
             packages[package].files.push(index);
-            let kind = kind_of(file, packages[package].known);
+            let kind = kind_of(file, &groups[index], packages[package].known);
             files.push(FileRole {
                 package,
                 kind,
@@ -191,7 +191,7 @@ impl Layout {
     }
 }
 
-fn kind_of(file: &File, package: Option<&KnownPackage>) -> FileKind {
+fn kind_of(file: &File, groups: &Groups, package: Option<&KnownPackage>) -> FileKind {
     // A file that the user named has no path within its input, and is never taken for a test.
     let within = match &file.membership {
         Some(member) => &member.path,
@@ -200,9 +200,7 @@ fn kind_of(file: &File, package: Option<&KnownPackage>) -> FileKind {
     };
     if folders(within).any(|folder| matches!(folder, "test" | "tests")) {
         FileKind::Test
-    } else if VendorLibrary::find(file.library_name()).is_some()
-        || package.is_some_and(|known| known.compiles_at_run_time)
-    {
+    } else if groups.is_vendor_library || package.is_some_and(|known| known.compiles_at_run_time) {
         FileKind::Dependency
     } else {
         FileKind::Own

@@ -72,9 +72,8 @@ fn callers(inventory: &Inventory, layout: &Layout) -> HashMap<usize, Vec<usize>>
         .filter(|&(_, (program, &package))| {
             let has_nothing_else =
                 program.membership.is_some() && layout.files_of(package).is_empty();
-            let name = program.soname.as_deref().unwrap_or(program.name());
             (program.is_named || program.is_executable || has_nothing_else)
-                && VendorLibrary::find(name).is_none()
+                && VendorLibrary::find(program.library_name()).is_none()
         })
         .map(|(index, (_, &package))| (package, index))
         .into_group_map()

@@ -45,7 +45,7 @@ pub fn record(inventory: &Inventory, layout: &mut Layout) {
     for (program, &package) in inventory.programs.iter().zip(&layout.programs) {
         has_binaries[package] = true;
         // cuDNN and cuFFT link to NVRTC too, for kernels beside their ready-made ones.
-        if VendorLibrary::find(program.soname.as_deref().unwrap_or(program.name())).is_none() {
+        if VendorLibrary::find(program.library_name()).is_none() {
             let compiler = program
                 .needed
                 .iter()

@@ -13,7 +13,7 @@ pub use reason::{Question, Reason};
 use serde::{Deserialize, Serialize};
 
 use super::Setting;
-use crate::inventory::{Arch, Feature, Linkage, Placement, Runtime, Sm, Target, Version};
+use crate::inventory::{Feature, Linkage, Placement, Runtime, Sm, Target, Version};
 
 /// Which of a unit's images its runtime would load.
 pub fn select(
@@ -67,8 +67,7 @@ pub fn with_ptx_text(
     (runtime, placement, targets): (Runtime, Placement, &[Target]),
     setting: &Setting,
 ) -> Choice {
-    let (Some(winner), Some(gpu)) = (choice.winner, setting.arch.as_ref().and_then(Arch::sm))
-    else {
+    let (Some(winner), Some(gpu)) = (choice.winner, setting.sm()) else {
         return choice;
     };
     let mut choice = choice;

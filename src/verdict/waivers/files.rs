@@ -7,7 +7,7 @@ use super::Waiver;
 use crate::{
     inventory::{Arch, File, Payload, Placement, Sm},
     verdict::{
-        Finding, Grounds, Group, JudgedFile, Outcome, Subject, Verdict,
+        Finding, Grounds, JudgedFile, Subject, Verdict,
         case::{Case, CaseFile},
         layout::{Demand, FileKind, Members},
     },
@@ -72,10 +72,7 @@ fn has_kernels(file: &CaseFile, judged: &JudgedFile) -> bool {
     if judged.grounds != Grounds::EveryUnit || judged.verdict == Verdict::Runs && is_large() {
         return true;
     }
-    let mut units = file
-        .relevant_parts()
-        .flat_map(|(_, part)| part.units.iter().copied())
-        .peekable();
+    let mut units = file.relevant_units().peekable();
     units.peek().is_none() || file.facts.any_has_kernels(units)
 }
 
@@ -129,9 +126,7 @@ fn waive_alternatives(case: &Case, members: &Members, judged: &mut [JudgedFile])
 /// Plug-ins of one program export the same functions too, but do different work.
 fn share_most_kernels(a: &CaseFile, b: &CaseFile) -> bool {
     let [a, b] = [a, b].map(|file| {
-        let units = file
-            .relevant_parts()
-            .flat_map(|(_, part)| part.units.iter().copied());
+        let units = file.relevant_units();
         let payloads = file.facts.payloads(units).into_iter();
         payloads.flat_map(Payload::stems).collect::<FxHashSet<_>>()
     });
@@ -172,8 +167,8 @@ fn is_meant_for_one_gpu(file: &CaseFile) -> bool {
         .file
         .images
         .iter()
-        .filter_map(|image| image.target.arch.as_ref()?.sm());
-    file.groups.primary().all(Group::is_arch_specific) || archs.all(is_named_for)
+        .filter_map(|image| image.target.sm());
+    file.groups.are_arch_specific() || archs.all(is_named_for)
 }
 
 fn names_of(sm: Sm) -> [String; 2] {
@@ -219,7 +214,7 @@ pub fn waive_optional_files(case: &Case, judged: &mut [JudgedFile]) {
             .own_files(index)
             .filter(|&file| judged[file].counts())
             .collect_vec();
-        if let Some(gpu) = case.setting.arch.as_ref().and_then(Arch::sm) {
+        if let Some(gpu) = case.setting.sm() {
             waive_side_modules(case, members, &own, gpu, judged);
         }
         // In a package of vendors' libraries alone, they all count.
@@ -253,11 +248,7 @@ fn waive_side_modules(
         return;
     };
     // A cubin shows that the builders knew this GPU, and left the module out on purpose.
-    let builders_knew_gpu = loading().any(|file| {
-        case.files[file]
-            .parts_with_kernels()
-            .any(|part| part.choice.outcome == Outcome::Native)
-    });
+    let builders_knew_gpu = loading().any(|file| case.files[file].has_native_kernels());
     let has_variants = members.known.is_some_and(|known| known.has_variants);
 
     for &index in own {
@@ -268,8 +259,7 @@ fn waive_side_modules(
                 group.is_newer_than(gpu) && (shallowest <= role.depth || group.is_arch_specific());
             is_newer || builders_knew_gpu && (group.is_tied() || has_variants)
         };
-        let is_asked_about =
-            file.file.is_named && !file.groups.primary().all(Group::is_arch_specific);
+        let is_asked_about = file.file.is_named && !file.groups.are_arch_specific();
         if role.demand == Demand::Unseen
             && !is_asked_about
             && only_lacks_images(file, &judged[index])

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Waiver, files::only_lacks_images};
 use crate::verdict::{
-    Evidence, Finding, Grounds, Group, JudgedFile, JudgedPackage, Outcome, Verdict,
+    Evidence, Finding, Grounds, JudgedFile, JudgedPackage, Verdict,
     case::Case,
     layout::{FileKind, RunTime},
 };
@@ -44,10 +44,7 @@ pub fn waive_packages(case: &Case, packages: &mut [JudgedPackage], files: &mut [
             files[file.index].counts()
                 && brings[case.layout.files[file.index].package] == Brings::OwnKernels
         })
-        .any(|file| {
-            file.parts_with_kernels()
-                .any(|part| part.choice.outcome == Outcome::Native)
-        });
+        .any(|file| file.has_native_kernels());
 
     for (index, package) in packages
         .iter_mut()
@@ -57,10 +54,7 @@ pub fn waive_packages(case: &Case, packages: &mut [JudgedPackage], files: &mut [
         let counted = counted_files(index, files);
         let is_variant = |&file: &usize| {
             only_lacks_images(&case.files[file], &files[file])
-                && case.files[file]
-                    .groups
-                    .primary()
-                    .all(Group::is_arch_specific)
+                && case.files[file].groups.are_arch_specific()
         };
         let waiver = match brings[index] {
             Brings::OwnKernels => {

@@ -95,7 +95,7 @@ fn waiver_for(case: &Case, file: &CaseFile, part: &Part, best: Option<Outcome>) 
 /// oneMKL and dpnp keep kernels for fp64 beside those for fp32, and ask the device first.
 fn lacks_checked_feature(case: &Case, file: &CaseFile, part: &Part) -> bool {
     let checks_features = || {
-        file.is_vendor_library
+        file.groups.is_vendor_library
             || case
                 .known_package(file.index)
                 .is_some_and(|known| known.checks_features)

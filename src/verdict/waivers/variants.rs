@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::{Waiver, parts::PartWaivers};
 use crate::{
     catalog::VendorLibrary,
-    inventory::{Arch, Name, Runtime, Sm},
+    inventory::{Name, Runtime, Sm},
     verdict::{
         Outcome, Part,
         case::{Case, CaseFile},
@@ -30,7 +30,7 @@ struct Scales<'a> {
 }
 
 pub fn weigh(case: &Case, file: &CaseFile, waivers: &mut PartWaivers) {
-    let Some(gpu) = case.setting.arch.as_ref().and_then(Arch::sm) else {
+    let Some(gpu) = case.setting.sm() else {
         return;
     };
     let counted = (file.relevant_parts())
