@@ -48,6 +48,7 @@ const ASSETS: &[Asset] = &[
         ("vendor", Variant("Vendor")), ("code", Literal), ("name", Literal), ("texts", List),
         ("blame", Variant("Blame")), ("cause", Literal), ("fix", Literal),
     ]),
+    ("refusals", "Refusal", &[("api", Literal), ("code", Literal), ("name", Literal)]),
     ("libraries", "VendorLibrary", &[("start", Literal), ("role", Variant("LibraryRole")), ("namespaces", List)]),
     ("packages", "KnownPackage", &[
         ("name", Literal), ("has_variants", Flag), ("checks_features", Flag), ("compiles_at_run_time", Flag),

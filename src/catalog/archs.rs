@@ -101,7 +101,7 @@ impl AmdArch {
     }
 
     /// Whether code for another processor is known to be sound on this one. Only RDNA has such siblings.
-    pub(crate) fn can_pass_as(&self, other: &Self) -> bool {
+    pub fn can_pass_as(&self, other: &Self) -> bool {
         let is_within = |some: &[&str], all: &[&str]| some.iter().all(|one| all.contains(one));
         self.generation.starts_with("RDNA")
             && self.generic.is_some()

@@ -12,10 +12,12 @@ mod errors;
 mod jetpacks;
 mod libraries;
 pub mod products;
+mod refusals;
 mod releases;
 
 pub use archs::{AmdArch, IntelArch, NvidiaArch};
 pub use errors::{Blame, DriverError};
 pub use jetpacks::JetPack;
 pub use libraries::{KnownPackage, LibraryRole, VendorLibrary};
+pub use refusals::Refusal;
 pub use releases::Release;

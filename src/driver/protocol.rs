@@ -19,6 +19,8 @@ pub struct LoadJob {
     pub ordinal: usize,
     /// How many bytes follow the request.
     pub size: usize,
+    /// Where in those bytes each of the link inputs starts.
+    pub link_inputs: Vec<usize>,
     pub spirv: bool,
     pub options: String,
     pub kernels: Vec<String>,
@@ -45,6 +47,7 @@ pub struct DriverFacts {
     pub devices: Vec<Found>,
     pub log: String,
     pub kernels_resolved: usize,
+    pub kernels_missing: Vec<String>,
     pub arch_taken: Option<String>,
     pub compiled_from: Option<String>,
     pub launched: bool,

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub struct Load<'a> {
     /// One image, or one whole container for the driver to choose from.
     pub bytes: &'a [u8],
+    /// The relocatable fatbins from which CUDA may link the code again, as it does for a program.
+    pub link_inputs: &'a [Vec<u8>],
     /// Level Zero and OpenCL must be told whether the bytes are SPIR-V or native.
     pub spirv: bool,
     /// Build options for Level Zero and OpenCL.

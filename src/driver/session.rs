@@ -1,6 +1,6 @@
 //! Trial loads on one device, served by one long-lived child.
 
-use std::{ops::RangeFrom, time::Duration};
+use std::{borrow::Cow, ops::RangeFrom, time::Duration};
 
 use super::{
     Api, Device, Host, Load, Stage, Status, Trial,
@@ -12,6 +12,8 @@ use crate::progress::{Cancelled, Progress};
 
 /// CUDA's and HIP's faults of the device or the system, after which a context may be unusable.
 const STICKY_ERRORS: RangeFrom<i32> = 700..;
+
+const FATBIN_ALIGNMENT: usize = 8;
 
 /// What holds for every trial of a session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,15 +61,24 @@ impl Host {
 impl Session {
     /// Loads the code eagerly, resolves its kernels, and launches one if asked to.
     pub fn load(&mut self, request: &Load, progress: &Progress) -> Result<Trial, Cancelled> {
+        let mut bytes = Cow::Borrowed(request.bytes);
+        let mut link_inputs = Vec::new();
+        for input in request.link_inputs {
+            let start = bytes.len().next_multiple_of(FATBIN_ALIGNMENT);
+            bytes.to_mut().resize(start, 0);
+            bytes.to_mut().extend(input);
+            link_inputs.push(start);
+        }
         let job = LoadJob {
             ordinal: self.device.ordinal,
-            size: request.bytes.len(),
+            size: bytes.len(),
+            link_inputs,
             spirv: request.spirv,
             options: request.options.to_owned(),
             kernels: request.kernels.to_vec(),
             launch: request.launch.cloned(),
         };
-        self.run(&Request::Load(job), request.bytes, progress)
+        self.run(&Request::Load(job), &bytes, progress)
     }
 
     /// Runs a built-in kernel and checks its result, to tell a broken machine from a wrong binary.
@@ -115,6 +126,8 @@ impl Session {
             && trial
                 .error
                 .is_some_and(|code| STICKY_ERRORS.contains(&code));
-        matches!(trial.stage, Stage::Load | Stage::Resolve) && !sticky
+        matches!(trial.stage, Stage::Load | Stage::Resolve)
+            && trial.status != Status::Unavailable
+            && !sticky
     }
 }

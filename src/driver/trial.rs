@@ -17,7 +17,8 @@ pub enum Status {
     Crashed,
     /// The driver did not answer within the limit, and its process was killed.
     TimedOut,
-    /// There was no driver, device or entry point to ask. This says nothing about the code.
+    /// There was no driver, device or entry point to ask, or the machine gave an error of its own,
+    /// such as running out of memory. This says nothing about the code.
     Unavailable,
 }
 
@@ -78,6 +79,8 @@ pub struct Trial {
     pub seconds: f64,
     /// How many kernels the driver found by name in the loaded code.
     pub kernels_resolved: usize,
+    /// The mangled names of those that it did not find.
+    pub kernels_missing: Vec<String>,
     /// The architecture of the machine code in use. After JIT compilation it is the GPU's own.
     pub arch_taken: Option<String>,
     /// The virtual architecture that this machine code was compiled from, such as `compute_80`.
@@ -98,6 +101,7 @@ impl Trial {
             log: String::new(),
             seconds: 0.0,
             kernels_resolved: 0,
+            kernels_missing: Vec::new(),
             arch_taken: None,
             compiled_from: None,
             launched: false,

@@ -8,7 +8,7 @@ use super::{
     link::{Ending, Reply},
     protocol::{Failure, Request},
 };
-use crate::catalog::DriverError;
+use crate::catalog::{DriverError, Refusal};
 
 /// The message of a success is left to [`shown`].
 pub fn trial(api: Api, reply: Reply) -> Trial {
@@ -45,6 +45,7 @@ pub fn trial(api: Api, reply: Reply) -> Trial {
     trial.log = facts.log.trim().to_owned();
     trial.seconds = elapsed.as_secs_f64();
     trial.kernels_resolved = facts.kernels_resolved;
+    trial.kernels_missing = facts.kernels_missing;
     trial.arch_taken = facts.arch_taken;
     trial.compiled_from = facts.compiled_from;
     trial.launched = facts.launched;
@@ -105,6 +106,9 @@ fn failed(api: Api, driver: &str, stage: Stage, failure: Failure) -> Trial {
         )
     });
 
+    let is_the_machine = failure
+        .code
+        .is_some_and(|code| Refusal::find(api.argument(), code).is_none());
     let (status, what) = match stage {
         Stage::StartProcess => (
             Status::Unavailable,
@@ -113,6 +117,14 @@ fn failed(api: Api, driver: &str, stage: Stage, failure: Failure) -> Trial {
         _ if failure.unsupported || stage < Stage::Load => {
             (Status::Unavailable, format!("{driver} is not usable"))
         }
+        Stage::Load | Stage::Resolve if is_the_machine => (
+            Status::Unavailable,
+            format!("{driver} gave an error that says nothing about the code"),
+        ),
+        _ if is_the_machine => (
+            Status::Unavailable,
+            "The code loaded, but this machine could not run it".to_owned(),
+        ),
         Stage::Launch => (
             Status::Refused,
             "The code loaded, but its launch failed".to_owned(),
@@ -123,11 +135,15 @@ fn failed(api: Api, driver: &str, stage: Stage, failure: Failure) -> Trial {
         ),
         _ => (Status::Refused, format!("{driver} refused the code")),
     };
-    let message = [Some(what), failure.detail, text]
+    let mut message = [Some(what), failure.detail, text]
         .into_iter()
         .flatten()
         .join(": ")
         + &label.unwrap_or_default();
+    // Trouble before the load is worded by detection, which knows more of the machine.
+    if let Some(error) = known.filter(|_| is_the_machine && stage >= Stage::Load) {
+        message += &format!(". {}. {}", error.cause, error.fix);
+    }
     Trial {
         error: failure.code,
         error_name: name,

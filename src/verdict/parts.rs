@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{
     Choice, Depth, FileFacts, Group, GroupImages, Inquiry, Outcome, Reason, Setting,
-    pattern::Pattern, select, with_ptx_text, with_toolkit,
+    pattern::Pattern, relink, select, with_ptx_text, with_toolkit,
 };
 use crate::inventory::{ImageRef, Kind, Placement, Runtime};
 
@@ -191,40 +191,12 @@ impl Divider<'_> {
     fn choose(&self, group: &Group) -> Choice {
         let mut choice = self.select(group);
         if group.device_linked && choice.winner.is_none() {
-            choice = self.relink(choice);
+            choice = relink(choice, self.input.groups, self.inquiry.setting);
         }
         if group.damaged && choice.cause != Some(Reason::OtherVendor) {
             choice = choice.blocked(Reason::Damaged);
         }
         choice
-    }
-
-    /// The driver links device code again if no image fits, and it can use every relocatable fatbin.
-    fn relink(&self, choice: Choice) -> Choice {
-        let setting = self.inquiry.setting;
-        if setting.obstacle.is_some() || setting.disable_jit.is_some() {
-            return choice;
-        }
-        let worst_input = (self.input.groups.all.iter())
-            .filter(|group| {
-                group.runtime == Runtime::Cuda && group.placement == Placement::Relocatable
-            })
-            .map(|group| self.select(group))
-            .min_by_key(|input| (input.outcome, input.winner.is_some()));
-        match worst_input {
-            Some(input) if input.outcome.loads() => Choice {
-                outcome: Outcome::Jit,
-                cause: Some(Reason::Relinked),
-                error: None,
-                ..choice
-            },
-            Some(Choice {
-                winner: Some(_),
-                cause: Some(cause),
-                ..
-            }) => choice.blocked(cause),
-            _ => choice,
-        }
     }
 
     /// The chosen cubin of some units may be from a toolkit that is too new.

@@ -5,7 +5,6 @@
 mod cases;
 mod faults;
 mod fixes;
-mod gpu;
 mod hip;
 mod machines;
 mod observations;

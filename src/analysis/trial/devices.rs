@@ -1,6 +1,6 @@
 //! Which devices can take which code.
 
-use super::{TrialRequest, TrialScope};
+use super::{TrialRequest, TrialScope, TrialSubject};
 use crate::{
     analysis::Analysis,
     driver::{Api, Detection, Device, Stage, Status, Trial},
@@ -44,6 +44,12 @@ impl Analysis {
                     .collect()
             }
         }
+    }
+
+    /// Whether the device's driver takes code of the subject's kind.
+    pub fn is_for(&self, subject: TrialSubject, device: &Device) -> bool {
+        let mut images = self.images_of(subject).into_iter();
+        images.any(|at| accepts(device, &self.image(at).target))
     }
 
     /// The APIs that are worth starting for this code.

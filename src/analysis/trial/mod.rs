@@ -2,13 +2,14 @@
 
 mod attempt;
 mod devices;
+mod prediction;
 
 use std::{sync::Mutex, time::Duration};
 
-use self::devices::accepts;
+pub use self::attempt::Attempt;
 use crate::{
     analysis::{Analysis, ImageRef},
-    catalog::{Blame, DriverError},
+    catalog::DriverError,
     driver::{Api, Detection, Device, Host, Launch, Options, Stage, Status, Trial},
     machine::Machine,
     progress::{Cancelled, Progress},
@@ -96,12 +97,7 @@ impl TrialRecord {
         match self.trial.status {
             _ if self.trial.stage >= Stage::Launch => Some(true),
             Status::Loaded => Some(true),
-            Status::Refused if self.trial.stage >= Stage::Load => {
-                let is_the_code = self
-                    .error()
-                    .is_none_or(|error| error.blame != Blame::Process);
-                is_the_code.then_some(false)
-            }
+            Status::Refused if self.trial.stage >= Stage::Load => Some(false),
             _ => None,
         }
     }
@@ -222,11 +218,7 @@ impl Analysis {
             machine.env.insert(variable.to_owned(), "1".to_owned());
         }
         let mut subjects = self.subjects(request, &machine, progress)?;
-        subjects.retain(|(subject, _)| {
-            self.images_of(*subject)
-                .iter()
-                .any(|&at| accepts(device, &self.image(at).target))
-        });
+        subjects.retain(|&(subject, _)| self.is_for(subject, device));
         if subjects.is_empty() {
             let message = request.launch.as_ref().map_or(
                 "There is no code here that this device could load".to_owned(),
@@ -252,11 +244,12 @@ impl Analysis {
         );
         progress.expect(subjects.len() as u64 * STEP);
         for (subject, is_needed) in subjects {
-            let (choice, trial) =
-                self.try_subject(subject, device, &setting, request, &mut session, progress)?;
+            let launch = request.launch.as_ref();
+            let attempt = self.attempt(subject, device, &setting, launch, progress)?;
+            let trial = attempt.run(&mut session, progress)?;
             let never_started = trial.status != Status::Loaded
                 && (Stage::OpenLibrary..Stage::Load).contains(&trial.stage);
-            let (device, predicted) = (Some(device.clone()), Some(choice.outcome));
+            let (device, predicted) = (Some(device.clone()), Some(attempt.choice.outcome));
             record(TrialRecord {
                 subject: Some(subject),
                 device,

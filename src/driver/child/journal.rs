@@ -53,13 +53,14 @@ impl Journal {
         mut resolve: impl FnMut(&CStr) -> Result<()>,
     ) -> Result<()> {
         self.enter(Stage::Resolve);
-        let mut failures = kernels
+        let failures: Vec<_> = kernels
             .iter()
-            .filter_map(|name| Some((name, c_string(name).and_then(|name| resolve(&name)).err()?)));
-        let first = failures.next();
-        let others = failures.count();
-        self.facts.kernels_resolved = kernels.len() - others - usize::from(first.is_some());
-        let Some((name, mut failure)) = first else {
+            .filter_map(|name| Some((name, c_string(name).and_then(|name| resolve(&name)).err()?)))
+            .collect();
+        self.facts.kernels_resolved = kernels.len() - failures.len();
+        self.facts.kernels_missing = failures.iter().map(|&(name, _)| name.clone()).collect();
+        let others = failures.len().saturating_sub(1);
+        let Some((name, mut failure)) = failures.into_iter().next() else {
             return Ok(());
         };
         failure.detail.get_or_insert_with(|| match others {

@@ -5,10 +5,12 @@ pub(super) mod cuda;
 pub(super) mod hip;
 mod offload;
 mod reason;
+mod relink;
 pub(super) mod sycl;
 
 pub use choice::{Choice, Outcome};
 pub use reason::{Question, Reason};
+pub use relink::relink;
 
 use serde::{Deserialize, Serialize};
 

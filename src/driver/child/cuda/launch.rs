@@ -43,6 +43,7 @@ pub fn self_test(cuda: &Cuda, journal: &mut Journal) -> Result<()> {
     let image = PaddedImage::read(SELF_TEST_PTX.as_bytes(), SELF_TEST_PTX.len());
     let module = cuda.load_module(
         &image.map_err(|error| Failure::unsupported(error.to_string()))?,
+        &[],
         journal,
     )?;
     module.resolve(std::slice::from_ref(&launch.kernel), journal)?;

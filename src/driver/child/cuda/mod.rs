@@ -5,7 +5,7 @@ mod launch;
 
 use std::{
     ffi::{CStr, c_int, c_void},
-    ptr::without_provenance_mut,
+    ptr::{null, without_provenance_mut},
 };
 
 use calls::Calls;
@@ -37,6 +37,27 @@ struct Module {
     handle: CUmodule,
 }
 
+/// How a program hands over device-linked code: `__fatBinC_Wrapper_t` of `fatbinary_section.h`.
+#[repr(C)]
+struct LinkedFatbin {
+    magic: c_int,
+    version: c_int,
+    fatbin: *const c_void,
+    /// Ends in a null.
+    inputs: *const *const c_void,
+}
+
+impl LinkedFatbin {
+    fn new(fatbin: *const c_void, inputs: *const *const c_void) -> Self {
+        Self {
+            magic: 0x4662_43b1,
+            version: 2,
+            fatbin,
+            inputs,
+        }
+    }
+}
+
 impl Cuda {
     pub fn open(journal: &mut Journal) -> Result<Self> {
         Calls::open(journal).map(|calls| Self { calls })
@@ -66,7 +87,22 @@ impl Cuda {
         ))
     }
 
-    fn load_module(&self, image: &PaddedImage, journal: &mut Journal) -> Result<Module> {
+    /// `link_inputs` are places in `image`, after the code itself.
+    fn load_module(
+        &self,
+        image: &PaddedImage,
+        link_inputs: &[usize],
+        journal: &mut Journal,
+    ) -> Result<Module> {
+        let inputs: Vec<_> = (link_inputs.iter())
+            .map(|&start| image.as_ptr().wrapping_byte_add(start))
+            .chain([null()])
+            .collect();
+        let linked = LinkedFatbin::new(image.as_ptr(), inputs.as_ptr());
+        let image = match link_inputs {
+            [] => image.as_ptr(),
+            _ => (&raw const linked).cast(),
+        };
         let (mut info, mut errors) = (vec![0u8; LOG_BYTES], vec![0u8; LOG_BYTES]);
         // A number is passed in place of a pointer.
         let (mut options, mut values): (Vec<_>, Vec<*mut c_void>) = [
@@ -84,10 +120,10 @@ impl Cuda {
         ]
         .into_iter()
         .unzip();
-        // SAFETY: the image is aligned and ends in zeros. The arrays, which the driver writes to,
-        // and the logs, which have the stated size, all outlive the call.
+        // SAFETY: the image is aligned and ends in zeros. Its inputs, the arrays, which the driver
+        // writes to, and the logs, which have the stated size, all outlive the call.
         let handle = output(|module| unsafe {
-            let (image, count) = (image.as_ptr(), options.len() as u32);
+            let count = options.len() as u32;
             let loaded = self.calls.cuModuleLoadDataEx(
                 module,
                 image,
@@ -169,7 +205,7 @@ impl VendorRuntime for Cuda {
 
     fn load(&self, job: &LoadJob, image: &PaddedImage, journal: &mut Journal) -> Result<()> {
         self.explained(journal, |journal| {
-            let module = self.load_module(image, journal)?;
+            let module = self.load_module(image, &job.link_inputs, journal)?;
             module.resolve(&job.kernels, journal)?;
             job.launch
                 .as_ref()
