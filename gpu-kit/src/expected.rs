@@ -1,0 +1,80 @@
+//! What the rules say that a driver will do with a probe.
+
+use std::fmt;
+
+use anyhow::Result;
+use fatscope::{
+    driver::{Api, Device},
+    inventory::{Kind, Placement, Runtime, Target},
+    machine::Machine,
+    verdict::{Outcome, Reason, Setting, Visibility, select},
+};
+
+use crate::{Code, Got, Probe, Stock, probe::markers};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Expected {
+    /// A refusal with no error stands for one with any.
+    Answer(Got),
+    /// The rules do not know, for this reason.
+    Open(Option<Reason>),
+}
+
+/// Goes by today's rules.
+pub fn expected(
+    probe: &Probe,
+    device: &Device,
+    machine: &Machine,
+    stock: &Stock,
+) -> Result<Expected> {
+    if probe.code == Code::Nothing {
+        return Ok(devices(device.api, &probe.on(machine)));
+    }
+    let attempt = probe.prepare(device, machine, stock)?.attempt;
+    Ok(match attempt.choice.outcome {
+        Outcome::Unknown => Expected::Open(attempt.choice.cause),
+        Outcome::Fails => {
+            Expected::Answer(Got::Refused(attempt.choice.error.map(|error| error.code)))
+        }
+        Outcome::Jit | Outcome::Native => Expected::Answer(Got::Loaded(markers(
+            attempt.kernels.iter().map(String::as_str),
+        ))),
+    })
+}
+
+fn devices(api: Api, machine: &Machine) -> Expected {
+    let mut count = 0;
+    for index in 0..machine.gpus.len() {
+        let setting = Setting::new(machine.clone(), index);
+        if setting.vendor() != Some(api.vendor()) {
+            continue;
+        }
+        match (setting.visibility, obstacle(api, &setting)) {
+            (Visibility::Uncertain, _) => return Expected::Open(None),
+            (_, Some(doubt)) if doubt.is_doubt() => return Expected::Open(Some(doubt)),
+            (Visibility::Visible, None) => count += 1,
+            _ => {}
+        }
+    }
+    Expected::Answer(Got::Devices(count))
+}
+
+/// What stands in the way even of the GPU's own machine code.
+fn obstacle(api: Api, setting: &Setting) -> Option<Reason> {
+    let (runtime, kind) = match api {
+        Api::Hip => (Runtime::Hip, Kind::Amdgpu),
+        _ => (Runtime::Cuda, Kind::Cubin),
+    };
+    let own_code = Target::new(kind, setting.arch.clone());
+    let cause = select(runtime, Placement::Data, &[own_code], setting).cause;
+    cause.filter(|cause| cause.rules_out_gpu() || cause.is_doubt())
+}
+
+impl fmt::Display for Expected {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Answer(answer) => answer.fmt(f),
+            Self::Open(_) => write!(f, "nothing"),
+        }
+    }
+}
