@@ -1,4 +1,6 @@
 //! Level Zero's entry points and structures, as `ze_api.h` declares them.
+//!
+//! Constants have the header's names, by which `tests/driver/headers.rs` checks them.
 
 use std::{
     ffi::{c_char, c_void},
@@ -12,33 +14,50 @@ pub const LOADER: &str = if cfg!(windows) {
 } else {
     "libze_loader.so.1"
 };
-pub const INIT_GPU_ONLY: u32 = 1;
-pub const DEVICE_TYPE_GPU: u32 = 1;
+pub const ZE_INIT_FLAG_GPU_ONLY: u32 = 1;
+pub const ZE_DEVICE_TYPE_GPU: u32 = 1;
+pub const ZE_DEVICE_MODULE_FLAG_FP16: u32 = 1;
+pub const ZE_DEVICE_MODULE_FLAG_FP64: u32 = 2;
+pub const ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS: u32 = 4;
+pub const ZE_MODULE_FORMAT_IL_SPIRV: u32 = 0;
+pub const ZE_MODULE_FORMAT_NATIVE: u32 = 1;
 
-// The tags of structures.
-pub const DEVICE_PROPERTIES: u32 = 0x3;
-pub const COMPUTE_PROPERTIES: u32 = 0x4;
-pub const MODULE_PROPERTIES: u32 = 0x5;
-pub const CONTEXT_DESCRIPTION: u32 = 0xd;
-pub const MODULE_DESCRIPTION: u32 = 0x1b;
-pub const KERNEL_DESCRIPTION: u32 = 0x1d;
-pub const DEVICE_IP_VERSION: u32 = 0x1000f;
+pub const ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES: u32 = 0x3;
+pub const ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES: u32 = 0x4;
+pub const ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES: u32 = 0x5;
+pub const ZE_STRUCTURE_TYPE_CONTEXT_DESC: u32 = 0xd;
+pub const ZE_STRUCTURE_TYPE_MODULE_DESC: u32 = 0x1b;
+pub const ZE_STRUCTURE_TYPE_KERNEL_DESC: u32 = 0x1d;
+pub const ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT: u32 = 0x1000f;
 
-pub const UNINITIALIZED: Code = 0x7800_0001;
+pub const ZE_RESULT_ERROR_UNINITIALIZED: Code = 0x7800_0001;
 pub const ERRORS: &[(Code, &str)] = &[
     (0x7000_0001, "ZE_RESULT_ERROR_DEVICE_LOST"),
     (0x7000_0002, "ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY"),
     (0x7000_0003, "ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY"),
     (0x7000_0004, "ZE_RESULT_ERROR_MODULE_BUILD_FAILURE"),
     (0x7000_0005, "ZE_RESULT_ERROR_MODULE_LINK_FAILURE"),
+    (0x7000_0006, "ZE_RESULT_ERROR_DEVICE_REQUIRES_RESET"),
+    (0x7000_0007, "ZE_RESULT_ERROR_DEVICE_IN_LOW_POWER_STATE"),
     (0x7001_0000, "ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS"),
+    (0x7001_0001, "ZE_RESULT_ERROR_NOT_AVAILABLE"),
     (0x7002_0000, "ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE"),
-    (UNINITIALIZED, "ZE_RESULT_ERROR_UNINITIALIZED"),
+    (
+        ZE_RESULT_ERROR_UNINITIALIZED,
+        "ZE_RESULT_ERROR_UNINITIALIZED",
+    ),
+    (0x7800_0002, "ZE_RESULT_ERROR_UNSUPPORTED_VERSION"),
     (0x7800_0003, "ZE_RESULT_ERROR_UNSUPPORTED_FEATURE"),
     (0x7800_0004, "ZE_RESULT_ERROR_INVALID_ARGUMENT"),
+    (0x7800_0005, "ZE_RESULT_ERROR_INVALID_NULL_HANDLE"),
+    (0x7800_0007, "ZE_RESULT_ERROR_INVALID_NULL_POINTER"),
+    (0x7800_0008, "ZE_RESULT_ERROR_INVALID_SIZE"),
+    (0x7800_000c, "ZE_RESULT_ERROR_INVALID_ENUMERATION"),
+    (0x7800_000d, "ZE_RESULT_ERROR_UNSUPPORTED_ENUMERATION"),
     (0x7800_000f, "ZE_RESULT_ERROR_INVALID_NATIVE_BINARY"),
     (0x7800_0011, "ZE_RESULT_ERROR_INVALID_KERNEL_NAME"),
     (0x7800_0018, "ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED"),
+    (0x7fff_fffe, "ZE_RESULT_ERROR_UNKNOWN"),
 ];
 
 /// Every structure starts with its type and a link to an extension.
@@ -75,7 +94,7 @@ pub struct ModuleProperties {
 
 #[repr(C)]
 pub struct ModuleDescription {
-    pub native: u32,
+    pub format: u32,
     pub size: usize,
     pub bytes: *const c_void,
     pub options: *const c_char,
@@ -97,11 +116,6 @@ impl<T> Tagged<T> {
         }
     }
 }
-
-#[cfg(target_pointer_width = "64")]
-const _: () = assert!(
-    size_of::<Tagged<DeviceProperties>>() == 368 && size_of::<Tagged<ModuleProperties>>() == 64
-);
 
 entry_points! {
     fn zeInit(flags: u32) -> Code;

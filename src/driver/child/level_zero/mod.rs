@@ -38,7 +38,7 @@ impl LevelZero {
 
     /// `None` for anything but an Intel GPU.
     fn gpu(&self, device: Handle) -> Result<Option<Gpu>> {
-        let mut ip_version = Tagged::new(DEVICE_IP_VERSION, 0u32);
+        let mut ip_version = Tagged::new(ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT, 0u32);
         let blank = DeviceProperties {
             kind: 0,
             vendor: 0,
@@ -47,15 +47,22 @@ impl LevelZero {
         };
         let mut properties = Tagged {
             next: (&raw mut ip_version).cast(),
-            ..Tagged::new(DEVICE_PROPERTIES, blank)
+            ..Tagged::new(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, blank)
         };
         // SAFETY: the device is the driver's own, and both structures have the layout that their tag names.
         unsafe { self.calls.zeDeviceGetProperties(device, &mut properties) }?;
-        if (properties.body.kind, properties.body.vendor) != (DEVICE_TYPE_GPU, intel::PCI_VENDOR) {
+        if (properties.body.kind, properties.body.vendor) != (ZE_DEVICE_TYPE_GPU, intel::PCI_VENDOR)
+        {
             return Ok(None);
         }
-        let mut compute = Tagged::new(COMPUTE_PROPERTIES, ComputeProperties::default());
-        let mut module = Tagged::new(MODULE_PROPERTIES, ModuleProperties::default());
+        let mut compute = Tagged::new(
+            ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES,
+            ComputeProperties::default(),
+        );
+        let mut module = Tagged::new(
+            ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES,
+            ModuleProperties::default(),
+        );
         // SAFETY: as above.
         unsafe {
             self.calls
@@ -64,9 +71,9 @@ impl LevelZero {
                 .zeDeviceGetModuleProperties(device, &mut module)?;
         }
         let flags = [
-            (Feature::Fp16, 1),
-            (Feature::Fp64, 2),
-            (Feature::Atomic64, 4),
+            (Feature::Fp16, ZE_DEVICE_MODULE_FLAG_FP16),
+            (Feature::Fp64, ZE_DEVICE_MODULE_FLAG_FP64),
+            (Feature::Atomic64, ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS),
         ];
         let sizes = compute
             .body
@@ -108,7 +115,7 @@ impl LevelZero {
         };
         intel::check_kernels(job, &built, journal, |name| {
             let description = Tagged::new(
-                KERNEL_DESCRIPTION,
+                ZE_STRUCTURE_TYPE_KERNEL_DESC,
                 KernelDescription {
                     flags: 0,
                     name: name.as_ptr(),
@@ -127,7 +134,7 @@ impl LevelZero {
 impl VendorRuntime for LevelZero {
     fn initialize(&mut self, _journal: &mut Journal) -> Result<()> {
         // SAFETY: the call takes no pointers.
-        unsafe { self.calls.zeInit(INIT_GPU_ONLY) }
+        unsafe { self.calls.zeInit(ZE_INIT_FLAG_GPU_ONLY) }
     }
 
     fn devices(&mut self) -> Result<Vec<Found>> {
@@ -157,7 +164,7 @@ impl VendorRuntime for LevelZero {
         unsafe {
             self.calls.zeContextCreate(
                 driver,
-                &Tagged::new(CONTEXT_DESCRIPTION, 0),
+                &Tagged::new(ZE_STRUCTURE_TYPE_CONTEXT_DESC, 0),
                 &mut self.context,
             )
         }
@@ -166,13 +173,16 @@ impl VendorRuntime for LevelZero {
     fn load(&self, job: &LoadJob, image: &PaddedImage, journal: &mut Journal) -> Result<()> {
         let options = c_string(&job.options)?;
         let description = ModuleDescription {
-            native: (!job.spirv).into(),
+            format: match job.spirv {
+                true => ZE_MODULE_FORMAT_IL_SPIRV,
+                false => ZE_MODULE_FORMAT_NATIVE,
+            },
             size: image.size,
             bytes: image.as_ptr(),
             options: options.as_ptr(),
             constants: null(),
         };
-        let description = Tagged::new(MODULE_DESCRIPTION, description);
+        let description = Tagged::new(ZE_STRUCTURE_TYPE_MODULE_DESC, description);
         let (mut module, mut log) = (null_mut(), null_mut());
         // SAFETY: everything that the description points at outlives the call.
         let built = unsafe {
@@ -197,7 +207,8 @@ impl VendorRuntime for LevelZero {
     fn describe(&self, code: i32) -> (Option<String>, Option<String>) {
         (
             name_in(ERRORS, code),
-            (code == UNINITIALIZED).then(|| "no GPU with a driver was found".to_owned()),
+            (code == ZE_RESULT_ERROR_UNINITIALIZED)
+                .then(|| "no GPU with a driver was found".to_owned()),
         )
     }
 }

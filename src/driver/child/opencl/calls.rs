@@ -1,4 +1,6 @@
 //! OpenCL's entry points and constants, as `cl.h` and `cl_ext.h` declare them.
+//!
+//! Constants have the headers' names, by which `tests/driver/headers.rs` checks them.
 
 use std::ffi::{c_char, c_void};
 
@@ -10,19 +12,19 @@ pub const LOADER: &str = if cfg!(windows) {
     "libOpenCL.so.1"
 };
 
-pub const TYPE_CPU: u64 = 1 << 1;
-pub const TYPE_GPU: u64 = 1 << 2;
-pub const PLATFORM_NAME: u32 = 0x0902;
-pub const DEVICE_VENDOR_ID: u32 = 0x1001;
-pub const DEVICE_NAME: u32 = 0x102b;
-pub const DEVICE_EXTENSIONS: u32 = 0x1030;
-pub const DEVICE_IL_VERSION: u32 = 0x105b;
-pub const DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
-pub const DEVICE_IP_VERSION_INTEL: u32 = 0x4250;
-pub const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
-pub const PROGRAM_BUILD_LOG: u32 = 0x1183;
+pub const CL_DEVICE_TYPE_CPU: u64 = 1 << 1;
+pub const CL_DEVICE_TYPE_GPU: u64 = 1 << 2;
+pub const CL_PLATFORM_NAME: u32 = 0x0902;
+pub const CL_DEVICE_VENDOR_ID: u32 = 0x1001;
+pub const CL_DEVICE_NAME: u32 = 0x102b;
+pub const CL_DEVICE_EXTENSIONS: u32 = 0x1030;
+pub const CL_DEVICE_IL_VERSION: u32 = 0x105b;
+pub const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
+pub const CL_DEVICE_IP_VERSION_INTEL: u32 = 0x4250;
+pub const CL_PROGRAM_KERNEL_NAMES: u32 = 0x1168;
+pub const CL_PROGRAM_BUILD_LOG: u32 = 0x1183;
 
-pub const PLATFORM_NOT_FOUND: Code = -1001;
+pub const CL_PLATFORM_NOT_FOUND_KHR: Code = -1001;
 pub const ERRORS: &[(Code, &str)] = &[
     (-2, "CL_DEVICE_NOT_AVAILABLE"),
     (-3, "CL_COMPILER_NOT_AVAILABLE"),
@@ -30,12 +32,17 @@ pub const ERRORS: &[(Code, &str)] = &[
     (-6, "CL_OUT_OF_HOST_MEMORY"),
     (-11, "CL_BUILD_PROGRAM_FAILURE"),
     (-30, "CL_INVALID_VALUE"),
+    (-32, "CL_INVALID_PLATFORM"),
+    (-33, "CL_INVALID_DEVICE"),
+    (-34, "CL_INVALID_CONTEXT"),
     (-42, "CL_INVALID_BINARY"),
     (-43, "CL_INVALID_BUILD_OPTIONS"),
+    (-44, "CL_INVALID_PROGRAM"),
     (-45, "CL_INVALID_PROGRAM_EXECUTABLE"),
     (-46, "CL_INVALID_KERNEL_NAME"),
+    (-47, "CL_INVALID_KERNEL_DEFINITION"),
     (-59, "CL_INVALID_OPERATION"),
-    (PLATFORM_NOT_FOUND, "CL_PLATFORM_NOT_FOUND_KHR"),
+    (CL_PLATFORM_NOT_FOUND_KHR, "CL_PLATFORM_NOT_FOUND_KHR"),
 ];
 
 entry_points! {

@@ -43,7 +43,7 @@ impl OpenCl {
         // SAFETY: the platform is the loader's own, and `info` gives the room that it says.
         let name = info(|room, value, size| unsafe {
             self.calls
-                .clGetPlatformInfo(platform, PLATFORM_NAME, room, value, size)
+                .clGetPlatformInfo(platform, CL_PLATFORM_NAME, room, value, size)
         });
         name.starts_with(b"NVIDIA") || name.starts_with(b"AMD")
     }
@@ -59,14 +59,14 @@ impl OpenCl {
     fn gpu(&self, device: Handle, kind: u64) -> Option<Gpu> {
         let info = |what| self.device_info(device, what);
         let number = |what| info(what).try_into().map_or(0, u32::from_ne_bytes);
-        let name = text_in(&info(DEVICE_NAME));
-        let extensions = text_in(&info(DEVICE_EXTENSIONS));
+        let name = text_in(&info(CL_DEVICE_NAME));
+        let extensions = text_in(&info(CL_DEVICE_EXTENSIONS));
         let features = [
             (Feature::Fp16, "cl_khr_fp16"),
             (Feature::Fp64, "cl_khr_fp64"),
             (Feature::Atomic64, "cl_khr_int64_base_atomics"),
         ];
-        let sizes = info(DEVICE_SUB_GROUP_SIZES_INTEL);
+        let sizes = info(CL_DEVICE_SUB_GROUP_SIZES_INTEL);
         let sizes: Vec<_> = sizes
             .as_chunks()
             .0
@@ -77,14 +77,14 @@ impl OpenCl {
             features.map(|(feature, name)| (feature, extensions.contains(name))),
             &sizes,
         );
-        if kind == TYPE_CPU {
+        if kind == CL_DEVICE_TYPE_CPU {
             return Some(Gpu {
                 lacks,
                 ..Gpu::new(name, Arch::Cpu)
             });
         }
-        (number(DEVICE_VENDOR_ID) == intel::PCI_VENDOR)
-            .then(|| intel::gpu(name, number(DEVICE_IP_VERSION_INTEL), lacks))
+        (number(CL_DEVICE_VENDOR_ID) == intel::PCI_VENDOR)
+            .then(|| intel::gpu(name, number(CL_DEVICE_IP_VERSION_INTEL), lacks))
     }
 
     fn build(&self, program: Handle, job: &LoadJob, journal: &mut Journal) -> Result<()> {
@@ -95,12 +95,19 @@ impl OpenCl {
             let built =
                 calls.clBuildProgram(program, 1, &device, options.as_ptr(), null(), null_mut());
             let log = info(|room, value, size| {
-                calls.clGetProgramBuildInfo(program, device, PROGRAM_BUILD_LOG, room, value, size)
+                calls.clGetProgramBuildInfo(
+                    program,
+                    device,
+                    CL_PROGRAM_BUILD_LOG,
+                    room,
+                    value,
+                    size,
+                )
             });
             intel::check_build(built, &text_in(&log), journal)?;
 
             let names = info(|room, value, size| {
-                calls.clGetProgramInfo(program, PROGRAM_KERNEL_NAMES, room, value, size)
+                calls.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, room, value, size)
             });
             let names: Vec<_> = text_in(&names)
                 .split_terminator(';')
@@ -127,7 +134,9 @@ impl VendorRuntime for OpenCl {
     fn devices(&mut self) -> Result<Vec<Found>> {
         let mut found = Vec::new();
         // GPUs come first, so that they are tried first.
-        for (kind, &platform) in itertools::iproduct!([TYPE_GPU, TYPE_CPU], &self.platforms) {
+        for (kind, &platform) in
+            itertools::iproduct!([CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU], &self.platforms)
+        {
             if self.is_nvidia_or_amd(platform) {
                 continue;
             }
@@ -162,7 +171,7 @@ impl VendorRuntime for OpenCl {
 
     fn load(&self, job: &LoadJob, image: &PaddedImage, journal: &mut Journal) -> Result<()> {
         if job.spirv
-            && !text_in(&self.device_info(self.device, DEVICE_IL_VERSION)).contains("SPIR-V")
+            && !text_in(&self.device_info(self.device, CL_DEVICE_IL_VERSION)).contains("SPIR-V")
         {
             return Err(Failure::unsupported("this device does not read SPIR-V"));
         }
@@ -192,7 +201,7 @@ impl VendorRuntime for OpenCl {
     fn describe(&self, code: i32) -> (Option<String>, Option<String>) {
         (
             name_in(ERRORS, code),
-            (code == PLATFORM_NOT_FOUND).then(|| "no platform is installed".to_owned()),
+            (code == CL_PLATFORM_NOT_FOUND_KHR).then(|| "no platform is installed".to_owned()),
         )
     }
 }
