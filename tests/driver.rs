@@ -7,6 +7,7 @@ mod driver_double;
 
 mod driver {
     mod detection;
+    mod headers;
     mod real_libraries;
     mod survival;
     mod tools;
