@@ -267,7 +267,9 @@ fn llvm_takes_the_first_image_and_sycl_answers_per_kernel() {
     open_fixture("sycl-intel/fp64.spv").expect(&[
         ("pvc", Jit),
         ("dg2-g10", Fails),
-        ("icllp", Unknown),
+        ("cml", Jit),
+        ("icllp", Fails),
+        ("9.5.0", Unknown),
     ]);
 }
 
