@@ -33,6 +33,82 @@ fn as_nvidia_smi_prints_them() {
     }
 }
 
+/// The architecture without its features, or why there is none.
+fn meaning(name: &str) -> String {
+    match Gpu::parse(name) {
+        Ok(gpu) => arch_text(&gpu).split(':').next().unwrap().to_owned(),
+        Err(error) if error.to_string().contains("ambiguous") => "ambiguous".to_owned(),
+        Err(_) => "unknown".to_owned(),
+    }
+}
+
+#[test]
+fn as_libdrm_gives_them_to_amds_tools() {
+    for (name, expected) in [
+        ("AMD Radeon RX 550 / 550 Series", "gfx803"),
+        ("AMD Radeon RX 580 2048SP", "gfx803"),
+        ("AMD Radeon Instinct MI25x2", "gfx900"),
+        ("AMD Radeon RX Vega 8 Graphics WS", "unknown"),
+        ("AMD Instinct MI60 / MI50", "gfx906"),
+        ("AMD Instinct MI250X / MI250", "gfx90a"),
+        ("AMD Instinct MI300X VF", "gfx942"),
+        ("AMD Radeon RX 5600M", "gfx1010"),
+        ("AMD Radeon Pro 5600M", "gfx1011"),
+        ("AMD Radeon RX 6750 XT", "gfx1031"),
+        ("AMD Radeon RX 6750 GRE 12GB", "gfx1031"),
+        ("AMD Radeon RX 6750 GRE 10GB", "gfx1032"),
+        ("AMD Radeon RX 6800S", "gfx1032"),
+        ("AMD Custom GPU 0932", "gfx1033"),
+        ("AMD Radeon 6550S", "gfx1034"),
+        ("AMD Radeon 610M", "gfx1036"),
+        ("AMD Radeon RX 7700", "gfx1101"),
+        ("AMD Radeon RX 7700S", "gfx1102"),
+        ("AMD Steam Machine", "gfx1102"),
+        ("AMD Radeon 860M Graphics", "gfx1152"),
+        ("AMD Radeon 840M Graphics", "ambiguous"),
+        ("AMD Radeon 820M Graphics", "gfx1153"),
+        ("AMD Radeon RX 9060 XT LP", "gfx1200"),
+        ("AMD Radeon AI PRO R9600D", "gfx1201"),
+    ] {
+        assert_eq!(meaning(name), expected, "{name}");
+    }
+}
+
+#[test]
+fn as_intels_driver_gives_them() {
+    for (name, expected) in [
+        ("Intel(R) HD Graphics 630", "kbl"),
+        ("Intel(R) Iris(R) Plus Graphics 645", "cfl"),
+        ("Intel(R) UHD Graphics 605", "9.4.0"),
+        ("Intel(R) UHD Graphics 610", "ambiguous"),
+        ("Intel(R) UHD Graphics 730", "ambiguous"),
+        ("Intel(R) UHD Graphics", "unknown"),
+        ("Intel(R) Iris(R) Xe Graphics", "unknown"),
+        ("Intel(R) Iris(R) Xe Graphics [0x9a49]", "tgllp"),
+        ("Intel(R) Iris(R) Xe MAX 100 Graphics", "dg1"),
+        ("Intel(R) Arc(TM) A750E Graphics", "dg2-g10"),
+        ("Intel(R) Arc(TM) A310 LP Graphics", "dg2-g11"),
+        ("Intel(R) Arc(TM) Pro A40/A50 Graphics", "dg2-g11"),
+        ("Intel(R) Arc(TM) Pro A60 Graphics", "dg2-g12"),
+        ("Intel(R) Data Center GPU Max 1550", "pvc"),
+        ("Intel(R) Data Center GPU Max 1550VG", "12.61.7"),
+        ("Intel(R) Arc(TM) Graphics", "unknown"),
+        ("Intel(R) Arc(TM) Pro B60 Graphics", "bmg-g21"),
+        ("Intel(R) Graphics [0xe223]", "bmg-g31"),
+        ("Intel(R) Arc(TM) B390 GPU", "ptl-h"),
+        ("Intel(R) Graphics [0xb090]", "ptl-u"),
+    ] {
+        assert_eq!(meaning(name), expected, "{name}");
+    }
+}
+
+#[test]
+fn half_a_name_may_fit_two_chips() {
+    for name in ["RX 6750 GRE", "6750gre", "610M", "820M"] {
+        assert_eq!(meaning(name), "ambiguous", "{name}");
+    }
+}
+
 #[test]
 fn as_people_type_them() {
     for (typed, arch) in [
@@ -50,10 +126,13 @@ fn as_people_type_them() {
         ("RX 6800M", "gfx1031"),
         ("gfx90a:xnack+", "gfx90a:sramecc+:xnack+"),
         ("gfx90c", "gfx90c"),
+        ("gfx1250", "gfx1250"),
         ("gfx1400", "gfx1400"),
         ("Arc A770", "dg2-g10"),
         ("Arc Pro A40", "dg2-g11"),
         ("acm-g10", "dg2-g10"),
+        ("mtl-p", "mtl-h"),
+        ("Max 1550 VG", "12.61.7"),
         ("12.55.8", "dg2-g10"),
         ("cpu", "x86_64"),
     ] {
