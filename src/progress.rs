@@ -1,13 +1,24 @@
 //! What a long job and whoever waits for it tell each other.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{
+    Mutex, MutexGuard, PoisonError,
+    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+};
 
-/// Work done so far, in any one unit, and a request to stop.
+/// Work done so far, in any one unit, what holds it up, and a request to stop.
 #[derive(Debug, Default)]
 pub struct Progress {
     done: AtomicU64,
     total: AtomicU64,
     cancelled: AtomicBool,
+    awaited: Mutex<Vec<&'static str>>,
+}
+
+/// A wait, which ends when this is dropped.
+#[derive(Debug)]
+pub struct Waiting<'a> {
+    progress: &'a Progress,
+    name: &'static str,
 }
 
 /// The job stopped early because it was asked to.
@@ -31,6 +42,24 @@ impl Progress {
         (self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32).min(1.0)
     }
 
+    /// Tells that the job is held up by something outside it.
+    pub fn wait_for(&self, name: &'static str) -> Waiting<'_> {
+        self.names().push(name);
+        Waiting {
+            progress: self,
+            name,
+        }
+    }
+
+    /// What the job is held up by now, oldest first.
+    pub fn awaited(&self) -> Vec<&'static str> {
+        self.names().clone()
+    }
+
+    fn names(&self) -> MutexGuard<'_, Vec<&'static str>> {
+        self.awaited.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Asks the job to stop at its next check. This cannot be undone.
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
@@ -48,5 +77,11 @@ impl Progress {
         } else {
             Ok(())
         }
+    }
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.progress.names().retain(|name| *name != self.name);
     }
 }

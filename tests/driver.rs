@@ -35,7 +35,8 @@ fn fixture(name: &str) -> Vec<u8> {
 }
 
 fn detect(host: &Host, api: Api) -> Detection {
-    host.detect(&[api], PATIENCE)
+    host.detect(&[api], Some(PATIENCE), &Progress::default())
+        .unwrap()
 }
 
 fn faults(detection: &Detection) -> Vec<FaultKind> {

@@ -201,16 +201,16 @@ pub struct LoadArguments {
 
 #[derive(Args, Clone, Copy)]
 pub struct Timeout {
-    /// How long the driver may take over each step [default: 15 to start, 120 to load]
+    /// How long the driver may take over each step [default: 60 to start, or up to 300 while it makes progress; 120 to load]
     #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
     pub limit: Option<Duration>,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("expected a positive number of seconds")]
-struct NotSeconds;
+pub struct NotSeconds;
 
-fn seconds(text: &str) -> Result<Duration, NotSeconds> {
+pub fn seconds(text: &str) -> Result<Duration, NotSeconds> {
     let duration = text
         .parse()
         .ok()

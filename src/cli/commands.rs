@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     analysis::{self, Analysis, ImageRef, Members, Recording},
-    driver::{Api, DETECTION_TIMEOUT, Host},
+    driver::{Api, Host},
     inventory::{Arch, Kind, Target},
     machine::{
         Machine,
@@ -235,8 +235,7 @@ fn describe_machine(
     let (machine, devices) = match file {
         Some(path) => (machine::read(path)?, Vec::new()),
         None => {
-            let detection =
-                Host::current().detect(Api::ALL, timeout.limit.unwrap_or(DETECTION_TIMEOUT));
+            let detection = machine::detect(&Host::current(), Api::ALL, timeout.limit)?;
             (detection.machine, detection.devices)
         }
     };

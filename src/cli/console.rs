@@ -1,4 +1,4 @@
-//! Standard output, the progress bar and Ctrl+C.
+//! Standard output, progress on standard error, and Ctrl+C.
 
 use std::{
     io::{self, BufWriter, IsTerminal, Write},
@@ -14,8 +14,11 @@ use std::{
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::arguments::Format;
-use crate::{progress::Progress, report::terminal::Terminal};
+use super::{arguments::Format, warn};
+use crate::{
+    progress::Progress,
+    report::{terminal::Terminal, waiting_line},
+};
 
 const TICK: Duration = Duration::from_millis(200);
 
@@ -29,11 +32,25 @@ pub fn was_interrupted() -> bool {
 
 /// Runs a job, with a bar on the terminal if it takes long enough to need one.
 pub fn with_progress<T>(label: &'static str, job: impl FnOnce(&Progress) -> T) -> T {
-    show(label, &Progress::default(), job)
+    let progress = Progress::default();
+    if io::stderr().is_terminal() {
+        show(Some(label), &progress, job)
+    } else {
+        job(&progress)
+    }
 }
 
 /// The same, for a job that Ctrl+C must stop in good order. A second Ctrl+C ends it at once.
 pub fn with_cancel<T>(label: &'static str, job: impl FnOnce(&Progress) -> T) -> T {
+    cancellable(Some(label), job)
+}
+
+/// The same, for a job that only waits, and so has no use for a bar.
+pub fn with_cancel_and_no_bar<T>(job: impl FnOnce(&Progress) -> T) -> T {
+    cancellable(None, job)
+}
+
+fn cancellable<T>(label: Option<&'static str>, job: impl FnOnce(&Progress) -> T) -> T {
     static HANDLER: Once = Once::new();
     let current = || CANCELLABLE.lock().unwrap_or_else(PoisonError::into_inner);
     let progress = Arc::new(Progress::default());
@@ -53,18 +70,29 @@ pub fn with_cancel<T>(label: &'static str, job: impl FnOnce(&Progress) -> T) -> 
     result
 }
 
-fn show<T>(label: &'static str, progress: &Progress, job: impl FnOnce(&Progress) -> T) -> T {
-    if !io::stderr().is_terminal() {
-        return job(progress);
-    }
+/// The bar is drawn only on a terminal. What the job waits for is said in a log too, once.
+fn show<T>(
+    label: Option<&'static str>,
+    progress: &Progress,
+    job: impl FnOnce(&Progress) -> T,
+) -> T {
     thread::scope(|scope| {
         let (_running, finished) = mpsc::channel::<()>();
         scope.spawn(move || {
-            let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%")
-                .unwrap_or_else(|_| ProgressStyle::default_bar());
-            let bar = ProgressBar::new(1000).with_style(style).with_message(label);
+            let bar = label.map_or_else(ProgressBar::hidden, |label| {
+                let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%")
+                    .unwrap_or_else(|_| ProgressStyle::default_bar());
+                ProgressBar::new(1000).with_style(style).with_message(label)
+            });
+            let mut told = Vec::new();
             while finished.recv_timeout(TICK) == Err(mpsc::RecvTimeoutError::Timeout) {
                 bar.set_position((progress.fraction() * 1000.0) as u64);
+                let mut untold = progress.awaited();
+                untold.retain(|name| !told.contains(name));
+                if let Some(line) = waiting_line(&untold) {
+                    bar.suspend(|| warn(&format!("{line} (Ctrl+C stops)")));
+                    told.extend(untold);
+                }
             }
             bar.finish_and_clear();
         });

@@ -12,6 +12,7 @@ use super::{
     arguments::{Format, LoadArguments, Timeout},
     commands::{is_unreadable, open, warn_of_problems},
     console::with_cancel,
+    machine::detect,
     warn,
 };
 use crate::{
@@ -19,7 +20,7 @@ use crate::{
         self, Analysis, CodeError, ImageRef, Members, TrialRecord, TrialRequest, TrialScope,
         TrialSubject,
     },
-    driver::{Api, CompileCheck, DETECTION_TIMEOUT, Host, Launch, Options, Stage, Status},
+    driver::{Api, CompileCheck, Host, Launch, Options, Stage, Status},
     inventory::{Arch, Kind, Sm},
     machine::Gpu,
     report::{json, terminal::Terminal},
@@ -67,10 +68,7 @@ pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
         }),
     };
     let host = Host::current();
-    let detection = host.detect(
-        &analysis.apis_for(&request.scope),
-        timeout.limit.unwrap_or(DETECTION_TIMEOUT),
-    );
+    let detection = detect(&host, &analysis.apis_for(&request.scope), timeout.limit)?;
     let records = Mutex::default();
     with_cancel("Loading", |progress| {
         analysis.trial(&host, &detection, &request, &records, progress)
@@ -84,7 +82,7 @@ pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
 
 pub fn self_test(timeout: Timeout, format: Format) -> Result<Exit, Error> {
     let host = Host::current();
-    let detection = host.detect(&[Api::Cuda], timeout.limit.unwrap_or(DETECTION_TIMEOUT));
+    let detection = detect(&host, &[Api::Cuda], timeout.limit)?;
     let limit = timeout.limit.unwrap_or(Options::default().timeout);
     finish(
         None,

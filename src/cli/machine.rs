@@ -4,14 +4,15 @@ use std::{
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use clap::Args;
 
-use super::Error;
+use super::{Error, console::with_cancel_and_no_bar};
 use crate::{
     catalog::Release,
-    driver::{Api, DETECTION_TIMEOUT, Host},
+    driver::{Api, Detection, Host},
     inventory::{ParseError, Version},
     machine::{self, Gpu, Machine, saved::Store},
 };
@@ -37,6 +38,9 @@ pub struct MachineArguments {
     /// A variable that changes what a runtime picks, such as CUDA_FORCE_PTX_JIT=1
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
     env: Vec<(String, String)>,
+    /// How long this computer's drivers may take to start [default: 60, or up to 300 while they make progress]
+    #[arg(long, value_name = "SECONDS", value_parser = super::arguments::seconds)]
+    pub timeout: Option<Duration>,
 }
 
 impl MachineArguments {
@@ -54,7 +58,7 @@ impl MachineArguments {
         let mut machine = match &self.machine {
             Some(path) => read(path)?,
             None if self.gpu.is_empty() => {
-                Host::current().detect(Api::ALL, DETECTION_TIMEOUT).machine
+                detect(&Host::current(), Api::ALL, self.timeout)?.machine
             }
             None => Machine {
                 gpus: self.gpu.clone(),
@@ -74,6 +78,13 @@ impl MachineArguments {
         }
         Ok(machine)
     }
+}
+
+/// Asks the host's drivers, and says which of them keep us waiting.
+pub fn detect(host: &Host, apis: &[Api], timeout: Option<Duration>) -> Result<Detection, Error> {
+    Ok(with_cancel_and_no_bar(|progress| {
+        host.detect(apis, timeout, progress)
+    })?)
 }
 
 /// Reads a description from a file, a pipe, standard input or the saved machines.

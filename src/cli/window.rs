@@ -39,6 +39,7 @@ impl WindowArguments {
             paths: self.paths,
             policy: self.policy.into(),
             machine,
+            detection_timeout: self.machine.timeout,
             store: Store::in_config_dir(),
             renderer: self.renderer,
         })?;

@@ -46,6 +46,16 @@ impl Api {
         }
     }
 
+    /// What we wait for while it starts.
+    pub(super) fn software(self) -> &'static str {
+        match self {
+            Self::Cuda => "the CUDA driver",
+            Self::Hip => "the HIP runtime",
+            Self::LevelZero => "the Level Zero driver",
+            Self::OpenCl => "the OpenCL driver",
+        }
+    }
+
     /// Its name on the child's command line.
     pub(super) fn argument(self) -> &'static str {
         match self {

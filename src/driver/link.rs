@@ -10,7 +10,8 @@ use std::{
 
 use super::{
     Api, CHILD_ARGUMENT, Host, Stage,
-    process::{GRACE, Limits, POLL, Process},
+    patience::{Deadline, Patience, open_files},
+    process::{GRACE, POLL, Process},
     protocol::{self, DriverFacts, Event, Failure, Request},
 };
 use crate::progress::{Cancelled, Progress};
@@ -27,6 +28,9 @@ const CHILD_VARIABLES: [(&str, &str); 5] = [
 
 /// How much of the end of the driver's own output is kept.
 const PRINTED_BYTES: usize = 8192;
+
+/// A start that takes longer than this is worth telling the user about.
+const SLOW_START: Duration = Duration::from_secs(2);
 
 /// Starts a child when it needs one, and again after that one has crashed or been stopped.
 #[derive(Debug)]
@@ -79,7 +83,7 @@ impl Link {
         &mut self,
         request: &Request,
         image: &[u8],
-        timeout: Duration,
+        patience: Patience,
         progress: &Progress,
     ) -> Result<Reply, Cancelled> {
         progress.check()?;
@@ -91,7 +95,7 @@ impl Link {
                 return Ok(Reply::new(Ending::Failed(failure)));
             }
         };
-        let mut reply = child.follow(timeout, progress)?;
+        let mut reply = child.follow(self.api, patience, progress)?;
         match reply.ending {
             Ending::Succeeded | Ending::Failed(_) => self.child = Some(child),
             Ending::Crashed(_) | Ending::TimedOut(_) => reply.facts.log += &child.last_words(),
@@ -169,13 +173,29 @@ impl Child {
         })
     }
 
-    fn follow(&mut self, timeout: Duration, progress: &Progress) -> Result<Reply, Cancelled> {
-        let limits = Limits::from_now(timeout, progress);
+    fn follow(
+        &mut self,
+        api: Api,
+        patience: Patience,
+        progress: &Progress,
+    ) -> Result<Reply, Cancelled> {
+        let (start, mut deadline) = (Instant::now(), Deadline::new(patience));
         let mut reply = Reply::new(Ending::Succeeded);
-        let mut clock = Instant::now();
+        let mut clock = start;
+        let mut waiting = None;
         reply.ending = loop {
-            if limits.time_is_up()? {
-                break Ending::TimedOut(timeout);
+            progress.check()?;
+            let now = start.elapsed();
+            if reply.stage < Stage::Load {
+                deadline.observe(now, reply.stage, open_files(self.process.child.id()));
+                if now >= SLOW_START {
+                    waiting.get_or_insert_with(|| progress.wait_for(api.software()));
+                }
+            } else {
+                waiting = None;
+            }
+            if now >= deadline.due() {
+                break Ending::TimedOut(deadline.due());
             }
             match self.events.recv_timeout(POLL) {
                 Ok(Event::Entering(stage)) => {

@@ -10,6 +10,7 @@ mod detect;
 mod exit;
 mod host;
 mod link;
+mod patience;
 mod process;
 mod protocol;
 mod request;
@@ -30,6 +31,3 @@ pub use trial::{Stage, Status, Trial};
 
 /// When this is the first argument, `main` must pass the second to [`serve`] and do nothing else.
 pub const CHILD_ARGUMENT: &str = "__driver";
-
-/// How long a driver may take to start and list its devices.
-pub const DETECTION_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(15);

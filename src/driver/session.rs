@@ -5,6 +5,7 @@ use std::{ops::RangeFrom, time::Duration};
 use super::{
     Api, Device, Host, Load, Stage, Status, Trial,
     link::Link,
+    patience::Patience,
     protocol::{LoadJob, Request},
     wording,
 };
@@ -98,7 +99,9 @@ impl Session {
         image: &[u8],
         progress: &Progress,
     ) -> Result<Trial, Cancelled> {
-        let reply = self.link.ask(request, image, self.timeout, progress)?;
+        let reply = self
+            .link
+            .ask(request, image, Patience::exactly(self.timeout), progress)?;
         let mut trial = wording::trial(self.device.api, reply);
         if trial.status == Status::Loaded {
             trial.message = wording::shown(&trial, request, &self.device.gpu.name);

@@ -342,6 +342,11 @@ pub fn trial_line(record: &TrialRecord) -> Option<String> {
     })
 }
 
+/// A clause on the drivers that are slow to start, if there are any.
+pub fn waiting_line(awaited: &[&str]) -> Option<String> {
+    (!awaited.is_empty()).then(|| format!("waiting for {} to start", and_list(awaited, 4)))
+}
+
 /// `Lost sm_50 and sm_60; gained sm_120`.
 pub fn comparison_line(comparison: &Comparison) -> String {
     let archs = |wanted: fn(&GpuChange) -> bool| {

@@ -18,7 +18,7 @@ pub use answer::{Answer, FileAnswer, PackageAnswer, PartAnswer, answers, untold_
 pub use describe::{
     column_name, comparison_line, coverage, driver_line, gpu_name, image_facts, inventory_line,
     kernel_facts, machine_line, newly_waived_line, oldest_driver, policy_line, trial_line,
-    trial_subject_name,
+    trial_subject_name, waiting_line,
 };
 pub use findings::{message, reported_error, waiver_note};
 pub use reasons::{Explanation, explain, short_reason};

@@ -1,6 +1,6 @@
 //! Opens the window on whatever display and renderer there is.
 
-use std::{env, panic, path::PathBuf};
+use std::{env, panic, path::PathBuf, time::Duration};
 
 use eframe::{NativeOptions, egui::ViewportBuilder, egui_wgpu::WgpuSetup, wgpu};
 
@@ -31,6 +31,8 @@ pub struct Start {
     pub policy: Policy,
     /// In place of this computer.
     pub machine: Option<Machine>,
+    /// A hard limit for this computer's drivers to start, in place of the default patience.
+    pub detection_timeout: Option<Duration>,
     /// Where machines are saved.
     pub store: Option<Store>,
     /// `None` tries wgpu and then glow.

@@ -10,7 +10,7 @@ use lucide_icons::Icon;
 use super::{job::Derived, theme::Tone};
 use crate::{
     progress::Progress,
-    report::{printable, sentence},
+    report::{printable, sentence, waiting_line},
 };
 
 /// Longer text is cut for display; copying gives all of it.
@@ -130,6 +130,15 @@ pub fn progress_bar(ui: &mut Ui, progress: &Progress, label: impl Into<WidgetTex
     .accessible_name("Progress");
     ui.label(label);
     ui.request_repaint_after(Duration::from_millis(120));
+}
+
+/// Names the drivers that keep a job waiting, if any do.
+pub fn waiting(ui: &mut Ui, progress: &Progress) {
+    if let Some(line) = waiting_line(&progress.awaited()) {
+        ui.label(format!("{}…", sentence(&line)));
+    }
+    // A job wakes the window only when it ends.
+    ui.request_repaint_after(Duration::from_millis(500));
 }
 
 /// The value if it is ready; otherwise shows the progress or the failure.

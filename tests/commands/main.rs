@@ -17,6 +17,8 @@ mod schemas;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(target_os = "linux")]
+mod waiting;
 
 use std::process::Command;
 

@@ -6,6 +6,7 @@ use fatscope::{
     driver::{Api, Host, Stage, Status, Trial},
     inventory::{Arch, Version},
     machine::{FaultKind, Machine},
+    progress::Progress,
 };
 
 use crate::{
@@ -69,7 +70,13 @@ fn unavailable(host: &Host, api: Api, code: i32, name: &str) -> (Machine, Vec<Fa
 fn with_no_library_only_the_missing_nvidia_driver_is_a_fault() {
     let Some(host) = host_with(&[]) else { return };
     // Many desktop packages bring an OpenCL loader along.
-    let detection = host.detect(&[Api::Cuda, Api::Hip, Api::LevelZero], PATIENCE);
+    let detection = host
+        .detect(
+            &[Api::Cuda, Api::Hip, Api::LevelZero],
+            Some(PATIENCE),
+            &Progress::default(),
+        )
+        .unwrap();
     if !detection.machine.libraries.is_empty() {
         return eprintln!(
             "skipped, since this computer has {:?}",

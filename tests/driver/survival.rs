@@ -95,7 +95,8 @@ fn detection_outlives_the_driver_and_keeps_what_it_learned() {
         let detection = double
             .host()
             .with("DOUBLE_AT_INIT", action)
-            .detect(&[Api::Cuda], limit);
+            .detect(&[Api::Cuda], Some(limit), &Progress::default())
+            .unwrap();
         assert_eq!(
             (detection.unavailable[0].1.status, faults(&detection)),
             (status, vec![kind])
@@ -171,7 +172,10 @@ fn the_child_outlives_the_thread_that_started_it() {
 #[test]
 fn a_hung_child_ends_when_its_parent_is_killed() {
     if env::var_os("DOUBLE_AT_OPEN").is_some() {
-        driver::Host::new(env!("CARGO_BIN_EXE_fatscope").as_ref()).detect(&[Api::Cuda], PATIENCE);
+        detect(
+            &driver::Host::new(env!("CARGO_BIN_EXE_fatscope").as_ref()),
+            Api::Cuda,
+        );
         return;
     }
     let double = Double::cuda();
@@ -195,7 +199,8 @@ fn a_missing_executable_is_reported() {
         executable: double.path().join("gone"),
         ..double.host()
     }
-    .detect(Api::ALL, PATIENCE);
+    .detect(Api::ALL, Some(PATIENCE), &Progress::default())
+    .unwrap();
     assert_eq!(detection.unavailable.len(), Api::ALL.len());
     assert_contains(&detection.unavailable[0].1.message, "could not be started");
 }

@@ -2,7 +2,8 @@
 //!
 //! Variables steer a double. `DOUBLE_AT_<STEP>` names an action for one of the steps `OPEN`,
 //! `VERSION`, `INIT`, `DEVICES`, `CONTEXT`, `LOAD`, `RESOLVE` and `LAUNCH`. An action is an error
-//! code, `crash`, `exit`, `hang` or `print`; `fork-` before it leaves a second process behind.
+//! code, `crash`, `exit`, `hang`, `print`, `sleep-SECONDS`, or `hold`, which lasts until
+//! [`Double::release`]; `fork-` before it leaves a second process behind.
 //! The CUDA double also takes an image such as `do:crash` as its action, and these:
 //!
 //! | Variable | Default | Meaning |
@@ -90,10 +91,11 @@ impl Double {
     }
 
     /// The variables that make a process, or its child, load the double.
-    pub fn env(&self) -> [(String, String); 2] {
+    pub fn env(&self) -> [(String, String); 3] {
         [
             ("LD_LIBRARY_PATH", self.path().to_owned()),
             ("DOUBLE_TRACE", self.path().join("trace")),
+            ("DOUBLE_RELEASE", self.path().join("release")),
         ]
         .map(|(name, path)| (name.to_owned(), path.display().to_string()))
     }
@@ -121,6 +123,11 @@ impl Double {
             .filter(|(_, what)| what == step)
             .map(|(process, _)| process)
             .collect()
+    }
+
+    /// Ends the action `hold`, now and from now on.
+    pub fn release(&self) {
+        self.write("release", "");
     }
 
     pub fn wait_until_hanging(&self) {

@@ -46,6 +46,10 @@ static int act(const char *action) {
     }
     if (starts(action, "exit")) exit(0);
     if (starts(action, "hang")) hang("hanging");
+    if (starts(action, "sleep-")) sleep(atoi(action + strlen("sleep-")));
+    if (starts(action, "hold")) {
+        while (access(setting("DOUBLE_RELEASE", ""), F_OK) != 0) usleep(5000);
+    }
     if (starts(action, "print")) {
         /* More than a pipe holds, and shaped like the answer that the parent waits for. */
         for (int line = 0; line < 10000; line++) puts("{\"Done\":null}");

@@ -6,7 +6,7 @@ use std::{fs, path::Path, sync::Mutex};
 use fatscope::{
     analysis::{self, TrialRequest, TrialScope},
     catalog::Release,
-    driver::{Api, DETECTION_TIMEOUT, Detection, Device, Host, Load, Options, Status},
+    driver::{Api, Detection, Device, Host, Load, Options, Status},
     inventory::{Arch, Sm, Suffix},
     progress::Progress,
     report,
@@ -20,7 +20,7 @@ use crate::{
 
 fn local() -> (Host, Detection) {
     let host = Host::new(Path::new(env!("CARGO_BIN_EXE_fatscope")));
-    let detection = host.detect(Api::ALL, DETECTION_TIMEOUT);
+    let detection = host.detect(Api::ALL, None, &Progress::default()).unwrap();
     assert!(
         !detection.machine.gpus.is_empty(),
         "this suite needs a GPU: {:?}",

@@ -66,6 +66,13 @@ impl Window {
     }
 
     pub fn with_settings(host: Host, settings: Option<&'static dyn eframe::Storage>) -> Self {
+        let mut window = Self::starting(host, settings);
+        window.settle();
+        window
+    }
+
+    /// Before its first jobs have ended.
+    pub fn starting(host: Host, settings: Option<&'static dyn eframe::Storage>) -> Self {
         let folder = TempDir::new().unwrap();
         let start = Start {
             store: Some(Store::at(folder.path().join("machines"))),
@@ -75,16 +82,14 @@ impl Window {
             .with_size([1280.0, 720.0])
             .with_theme(Theme::Dark)
             .with_render_cursor(false);
-        let mut window = Self {
+        Self {
             harness: builder.build_eframe(|creation| {
                 creation.storage = settings;
                 App::new(creation, host, start)
             }),
             folder,
             clipboard: String::new(),
-        };
-        window.settle();
-        window
+        }
     }
 
     pub fn step(&mut self) {

@@ -130,3 +130,17 @@ fn opencl_really_loads_and_refuses_on_the_cpu() {
         window.expect(&expected);
     }
 }
+
+#[test]
+fn the_window_works_while_it_waits_for_a_driver() {
+    let double = Double::cuda();
+    let mut window = Window::starting(double.host().with("DOUBLE_AT_INIT", "hold"), None);
+    window.until("the wait to show", |window| window.shows("the CUDA driver"));
+    window.start_drop(&[fixture("nvidia/cu129_partial_coverage.so")]);
+    window.until("the file to show", |window| window.shows("Trial load"));
+    window.expect(&["Waiting for"]);
+    double.release();
+    window.settle();
+    window.expect(&["Runs on Test GPU (sm_89)"]);
+    assert!(!window.shows("Waiting for"));
+}

@@ -50,14 +50,7 @@ pub fn hidden_devices(vendor: Vendor, machine: &Machine) -> Option<Fault> {
 
 fn reason(host: &Host, survey: &Survey, trial: &Trial, detection: &Detection) -> Option<Fault> {
     let (machine, vendor) = (&detection.machine, survey.api.vendor());
-    let broken = |kind| {
-        Some(fault(
-            kind,
-            vendor,
-            &trial.message,
-            "Reboot; if it happens again, reinstall the driver",
-        ))
-    };
+    let broken = |kind, fix| Some(fault(kind, vendor, &trial.message, fix));
     let no_library = trial.stage == Stage::OpenLibrary;
     // A runtime that is absent matters only if the user could be expected to want it.
     let has_usable_gpu = detection
@@ -65,8 +58,8 @@ fn reason(host: &Host, survey: &Survey, trial: &Trial, detection: &Detection) ->
         .iter()
         .any(|device| device.gpu.arch != Some(Arch::Cpu));
     match (trial.status, vendor) {
-        (Status::Crashed, _) => broken(FaultKind::DriverCrashed),
-        (Status::TimedOut, _) => broken(FaultKind::DriverHung),
+        (Status::Crashed, _) => broken(FaultKind::DriverCrashed, "Reboot; if it happens again, reinstall the driver"),
+        (Status::TimedOut, _) => broken(FaultKind::DriverHung, advice_after_timeout(survey.api)),
         _ if trial.stage == Stage::StartProcess => {
             Some(Fault { kind: FaultKind::Other, vendor: None, message: trial.message.clone(), fix: None })
         }
@@ -83,6 +76,16 @@ fn reason(host: &Host, survey: &Survey, trial: &Trial, detection: &Detection) ->
             let fix = "Install Intel's compute runtime (Level Zero or OpenCL), and check access to /dev/dri";
             fault(FaultKind::NoDriver, vendor, message, fix)
         }),
+    }
+}
+
+fn advice_after_timeout(api: Api) -> &'static str {
+    // Only NVIDIA's Linux driver has a persistence mode.
+    if api == Api::Cuda && cfg!(target_os = "linux") {
+        "Turn on persistence mode (sudo nvidia-smi -pm 1), without which GPUs start slowly, or allow longer \
+         with --timeout SECONDS. If nvidia-smi hangs too, the driver is stuck and needs a reboot"
+    } else {
+        "Allow longer with --timeout SECONDS. If it never answers, look for GPU errors in the system's log"
     }
 }
 

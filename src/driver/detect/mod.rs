@@ -9,13 +9,14 @@ use std::{thread, time::Duration};
 use super::{
     Api, Device, Host, Status, Trial,
     link::Link,
+    patience::Patience,
     protocol::{DriverFacts, Found, Request},
     wording,
 };
 use crate::{
     inventory::Arch,
     machine::{Gpu, Machine, VARIABLES},
-    progress::Progress,
+    progress::{Cancelled, Progress},
 };
 
 /// All that asking this computer's drivers has shown.
@@ -39,18 +40,25 @@ struct Survey {
 }
 
 impl Host {
-    /// Asks the APIs in parallel, each within the time limit.
-    pub fn detect(&self, apis: &[Api], timeout: Duration) -> Detection {
+    /// Asks the APIs in parallel. A `timeout` is a hard limit for each. Without one, a driver is
+    /// stopped after a minute without progress, or five minutes in all.
+    pub fn detect(
+        &self,
+        apis: &[Api],
+        timeout: Option<Duration>,
+        progress: &Progress,
+    ) -> Result<Detection, Cancelled> {
+        let patience = timeout.map_or(Patience::FOR_DETECTION, Patience::exactly);
         let mut surveys: Vec<_> = thread::scope(|scope| {
             let threads: Vec<_> = apis
                 .iter()
-                .map(|&api| scope.spawn(move || self.survey(api, timeout)))
+                .map(|&api| scope.spawn(move || self.survey(api, patience, progress)))
                 .collect();
             threads
                 .into_iter()
-                .filter_map(|thread| thread.join().ok().flatten())
-                .collect()
-        });
+                .filter_map(|thread| thread.join().ok())
+                .collect::<Result<_, _>>()
+        })?;
 
         let mut detection = Detection::default();
         let machine = &mut detection.machine;
@@ -104,7 +112,11 @@ impl Host {
             let faults = faults::of(self, &survey, &detection);
             if let Some(mut trial) = survey.trouble {
                 if let Some(fault) = faults.first() {
-                    trial.message.clone_from(&fault.message);
+                    // A time limit is ours, so it comes with the way to change it.
+                    trial.message = match trial.status {
+                        Status::TimedOut => fault.to_string(),
+                        _ => fault.message.clone(),
+                    };
                 }
                 detection.unavailable.push((survey.api, trial));
             }
@@ -114,18 +126,21 @@ impl Host {
                 }
             }
         }
-        detection
+        Ok(detection)
     }
 
-    fn survey(&self, api: Api, timeout: Duration) -> Option<Survey> {
-        let never_cancelled = Progress::default();
-        let reply = Link::new(self.clone(), api)
-            .ask(&Request::ListDevices, &[], timeout, &never_cancelled)
-            .ok()?;
+    fn survey(
+        &self,
+        api: Api,
+        patience: Patience,
+        progress: &Progress,
+    ) -> Result<Survey, Cancelled> {
+        let reply =
+            Link::new(self.clone(), api).ask(&Request::ListDevices, &[], patience, progress)?;
         let facts = reply.facts.clone();
         let trouble =
             Some(wording::trial(api, reply)).filter(|trial| trial.status != Status::Loaded);
-        Some(Survey {
+        Ok(Survey {
             api,
             facts,
             trouble,

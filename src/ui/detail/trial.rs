@@ -120,6 +120,7 @@ impl TrialTab {
                 if ui.button("Stop").clicked() {
                     progress.cancel();
                 }
+                widgets::waiting(ui, progress);
                 return;
             }
             if ui.button("Load").clicked() {

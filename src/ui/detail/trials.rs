@@ -117,12 +117,10 @@ impl Trials {
             launch,
         };
         let (records, is_early) = (self.arriving.clone(), scene.machines.is_detecting());
+        let timeout = scene.machines.detection_timeout;
         self.job = Some(scene.jobs.spawn(move |progress| {
             let detection = if is_early {
-                Arc::new(host.detect(
-                    &analysis.apis_for(&request.scope),
-                    crate::driver::DETECTION_TIMEOUT,
-                ))
+                Arc::new(host.detect(&analysis.apis_for(&request.scope), timeout, progress)?)
             } else {
                 detection
             };

@@ -18,7 +18,7 @@ use crate::{
         action::{Action, UiCommand},
         job::Jobs,
         theme::Tone,
-        widgets::{field, icon, remark, shown, was_entered},
+        widgets::{field, icon, remark, shown, waiting, was_entered},
     },
     verdict::{ROCM_STEPS, same_gpus},
 };
@@ -70,6 +70,9 @@ impl Machines {
                 .clicked()
             {
                 actions.push(Action::Run(UiCommand::PasteMachine));
+            }
+            if let Some(job) = &self.detecting {
+                waiting(ui, job.progress());
             }
             // No driver is the normal case on a support engineer's laptop, so it gets no alarm.
             if let Some(fault) = self

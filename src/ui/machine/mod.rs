@@ -3,14 +3,14 @@
 mod bar;
 mod picker;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use super::{
     Start,
     job::{Job, Jobs},
 };
 use crate::{
-    driver::{Api, DETECTION_TIMEOUT, Detection, Host},
+    driver::{Api, Detection, Host},
     machine::{
         Gpu, Machine,
         saved::{Store, StoreError},
@@ -23,6 +23,7 @@ const CHOSEN: &str = "Chosen by hand";
 pub struct Machines {
     pub host: Host,
     pub detection: Arc<Detection>,
+    pub detection_timeout: Option<Duration>,
     detecting: Option<Job<Detection>>,
     /// The name and the machine, unless it is this computer.
     chosen: Option<(String, Machine)>,
@@ -40,6 +41,7 @@ impl Machines {
             store: start.store.clone(),
             host,
             detection: Arc::default(),
+            detection_timeout: start.detection_timeout,
             detecting: None,
             chosen: start
                 .machine
@@ -55,8 +57,9 @@ impl Machines {
     }
 
     fn detect(&mut self, jobs: &Jobs) {
-        let host = self.host.clone();
-        self.detecting = Some(jobs.spawn(move |_| Ok(host.detect(Api::ALL, DETECTION_TIMEOUT))));
+        let (host, timeout) = (self.host.clone(), self.detection_timeout);
+        self.detecting =
+            Some(jobs.spawn(move |progress| Ok(host.detect(Api::ALL, timeout, progress)?)));
     }
 
     pub fn update(&mut self) {
