@@ -47,6 +47,9 @@ pub enum Error {
     #[cfg(feature = "gui")]
     #[error(transparent)]
     Window(#[from] crate::ui::StartError),
+    #[cfg(feature = "gui")]
+    #[error("cannot take the current folder out of the search for libraries: {0}")]
+    SearchPath(io::Error),
     #[cfg(not(feature = "gui"))]
     #[error("this build has no window; see fatscope --help")]
     NoWindow,

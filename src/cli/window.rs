@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::{Error, Exit, machine::MachineArguments, policy::PolicyArguments};
 use crate::{
+    driver,
     machine::saved::Store,
     ui::{self, WindowRenderer},
 };
@@ -26,6 +27,7 @@ pub struct WindowArguments {
 
 impl WindowArguments {
     pub fn open(self) -> Result<Exit, Error> {
+        driver::stop_searching_current_folder().map_err(Error::SearchPath)?;
         // A mistyped command would otherwise open an empty window.
         if let Some(missing) = self.paths.iter().find(|path| !path.exists()) {
             return Err(Error::NeitherFileNorCommand(missing.clone()));

@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
+    path,
     process::{Command, ExitStatus, Stdio},
     sync::mpsc::{self, Receiver, RecvTimeoutError, Sender},
     thread,
@@ -13,6 +14,7 @@ use super::{
     patience::{Deadline, Patience, open_files},
     process::{GRACE, POLL, Process},
     protocol::{self, DriverFacts, Event, Failure, Request},
+    search_path::neutral_folder,
 };
 use crate::progress::{Cancelled, Progress};
 
@@ -132,11 +134,13 @@ impl Reply {
 
 impl Child {
     fn start(host: &Host, api: Api) -> io::Result<Self> {
-        let mut command = Command::new(&host.executable);
+        let mut command = Command::new(path::absolute(&host.executable)?);
         command
             .args([CHILD_ARGUMENT, api.argument()])
             .envs(&host.env)
-            .envs(CHILD_VARIABLES);
+            .envs(CHILD_VARIABLES)
+            .current_dir(neutral_folder());
+        host.confine(&mut command);
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -14,6 +14,7 @@ mod patience;
 mod process;
 mod protocol;
 mod request;
+mod search_path;
 mod session;
 mod tools;
 mod trial;
@@ -24,6 +25,8 @@ pub use child::{SELF_TEST_PTX, serve};
 pub use detect::Detection;
 pub use host::Host;
 pub use request::{Argument, Launch, LaunchError, Load, parse_shape};
+#[cfg(feature = "gui")]
+pub(crate) use search_path::stop_searching_current_folder;
 pub use session::{Options, Session};
 pub use tools::{CompileCheck, Disassembler, ToolError, Toolbox};
 pub(crate) use tools::{compile_check, disassemble};

@@ -13,7 +13,10 @@ use std::{
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::process::{Limits, POLL, Process};
+use super::{
+    Host,
+    process::{Limits, POLL, Process},
+};
 use crate::{
     inventory::Sm,
     progress::{Cancelled, Progress},
@@ -247,6 +250,7 @@ impl Toolbox {
         fs::write(folder.path().join(tool.input), input).map_err(io_error)?;
         let mut command = Command::new(&program);
         command.args(arguments).arg(tool.input).current_dir(&folder);
+        Host::current().confine(&mut command);
         command
             .stdin(Stdio::null())
             .stdout(create("stdout")?)

@@ -65,6 +65,15 @@ impl Double {
         Self::build("level_zero.c", "libze_loader.so.1", &[])
     }
 
+    /// Libraries with these names, each of which reaches the step `OPEN` if it is loaded.
+    pub fn named(names: &[&str]) -> Self {
+        let double = Self::build("hip.c", "original", &[]);
+        for name in names {
+            fs::copy(double.path().join("original"), double.path().join(name)).unwrap();
+        }
+        double
+    }
+
     fn build(source: &str, library: &str, hidden_symbols: &[&str]) -> Self {
         let double = Self::empty();
         let status = Command::new("cc")

@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use crate::support::fixture;
+use crate::{driver_double::Double, support::fixture};
 
 #[test]
-fn the_window_opens_a_file_with_each_renderer() {
+fn the_window_opens_a_file_with_each_renderer_and_no_library_of_the_current_folder() {
     if Command::new("xvfb-run").arg("--help").output().is_err() {
         assert!(
             std::env::var_os("CI").is_none(),
@@ -14,7 +14,8 @@ fn the_window_opens_a_file_with_each_renderer() {
         return eprintln!("skipped, since xvfb is missing: run .ci/setup");
     }
     // The title names the file once it has been read and a frame has been drawn.
-    let script = r#""$@" & timeout 120 xdotool search --sync --name '^cu118_host.o - fatscope$'; found=$?; kill $!; exit $found"#;
+    let script = r#"LD_LIBRARY_PATH=/nonexistent: "$@" & timeout 120 xdotool search --sync --name '^cu118_host.o - fatscope$'; found=$?; kill $!; exit $found"#;
+    let planted = Double::named(&["libvulkan.so.1", "libEGL.so.1", "libGL.so.1"]);
     for renderer in ["software", "glow"] {
         let settings = tempfile::TempDir::new().unwrap();
         let output = Command::new("xvfb-run")
@@ -30,8 +31,12 @@ fn the_window_opens_a_file_with_each_renderer() {
             ])
             .arg(fixture("nvidia/cu118_host.o"))
             .env("FATSCOPE_CONFIG_DIR", settings.path())
+            .envs(planted.env())
+            .env_remove("LD_LIBRARY_PATH")
+            .current_dir(planted.path())
             .output()
             .unwrap();
         assert!(output.status.success(), "{renderer}: {output:?}");
+        assert!(planted.reached("OPEN").is_empty(), "{renderer}");
     }
 }

@@ -69,8 +69,7 @@ impl Library {
     pub fn open(names: &[impl AsRef<str>], journal: &mut Journal) -> Result<Self> {
         let mut reasons = Vec::new();
         for name in names {
-            // SAFETY: a library's initializers may do anything, which is why this process exists.
-            match unsafe { libloading::Library::new(name.as_ref()) } {
+            match load(name.as_ref()) {
                 Ok(library) => return Ok(Self(Box::leak(Box::new(library)))),
                 Err(error) => reasons.push(error.source().unwrap_or(&error).to_string()),
             }
@@ -91,6 +90,38 @@ impl Library {
             .map(|symbol| *symbol)
             .map_err(|_| Failure::unsupported(format!("its library lacks {name}")))
     }
+}
+
+/// The parent has taken the current folder out of the loader's search.
+#[cfg(unix)]
+fn load(name: &str) -> Result<libloading::Library, libloading::Error> {
+    // SAFETY: a library's initializers may do anything, which is why this process exists.
+    unsafe { libloading::Library::new(name) }
+}
+
+/// Looks in the system's folder and on `PATH`. Left to itself, Windows would begin with the folder
+/// of our executable, which may have been copied to the files under inspection.
+#[cfg(windows)]
+fn load(name: &str) -> Result<libloading::Library, libloading::Error> {
+    use libloading::os::windows::{
+        LOAD_LIBRARY_SEARCH_SYSTEM32, LOAD_WITH_ALTERED_SEARCH_PATH, Library,
+    };
+
+    // SAFETY: a library's initializers may do anything, which is why this process exists.
+    let open = |path: &std::path::Path, flags| unsafe {
+        Library::load_with_flags(path.as_os_str(), flags)
+    };
+    let name = std::path::Path::new(name);
+    if name.is_absolute() {
+        return open(name, LOAD_WITH_ALTERED_SEARCH_PATH).map(Into::into);
+    }
+    let library = open(name, LOAD_LIBRARY_SEARCH_SYSTEM32).or_else(|error| {
+        crate::driver::search_path::absolute_folders(&std::env::var_os("PATH").unwrap_or_default())
+            .iter()
+            .find_map(|folder| open(&folder.join(name), LOAD_WITH_ALTERED_SEARCH_PATH).ok())
+            .ok_or(error)
+    });
+    library.map(Into::into)
 }
 
 /// The file from which a library's symbol was really loaded, with links followed.

@@ -1,7 +1,7 @@
 //! What can be wrong with an NVIDIA driver install, in plain words with the fix.
 
 use std::{
-    env, fs,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     catalog::{DriverError, Release},
-    driver::{Host, Stage, Trial},
+    driver::{Host, Stage, Trial, search_path::LIBRARY_PATH},
     inventory::Vendor::Nvidia,
     machine::{Fault, FaultKind, Machine},
 };
@@ -161,9 +161,7 @@ fn stub(host: &Host, library: &str) -> Fault {
 }
 
 fn library_folders(host: &Host) -> impl Iterator<Item = PathBuf> {
-    let listed: Vec<_> =
-        env::split_paths(&host.variable("LD_LIBRARY_PATH").unwrap_or_default()).collect();
-    listed
+    host.folders(LIBRARY_PATH)
         .into_iter()
         .chain(SYSTEM_FOLDERS.map(|folder| host.root.join(folder)))
 }

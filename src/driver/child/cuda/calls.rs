@@ -1,12 +1,13 @@
 //! The CUDA driver's entry points, as `cuda.h` declares them.
 //!
-//! cudarc finds the library and gives the types. Its wrappers cannot make the calls: they panic on
-//! a missing symbol, and return a closed enum, for which an unknown code is undefined behaviour.
+//! cudarc gives only the types. Its search begins with names that no driver has, such as `cuda.dll`.
+//! Its wrappers panic on a missing symbol, and return a closed enum, for which an unknown code is
+//! undefined behaviour.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use cudarc::driver::sys::{
-    self, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUfunction, CUfunction_attribute,
+    CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUfunction, CUfunction_attribute,
     CUjit_option, CUmodule, CUresult, CUstream,
 };
 
@@ -15,11 +16,14 @@ use crate::driver::child::{
     library::{Code, Library, path_of},
 };
 
-/// The name under which programs load the driver.
-const DRIVER: &str = if cfg!(windows) {
-    "nvcuda.dll"
+/// What linkers look for. It is a link to the driver, or the toolkit's stub.
+const LINK_NAME: &str = "libcuda.so";
+
+/// The name under which programs load the driver comes first.
+const NAMES: &[&str] = if cfg!(windows) {
+    &["nvcuda.dll"]
 } else {
-    "libcuda.so.1"
+    &["libcuda.so.1", LINK_NAME]
 };
 
 entry_points! {
@@ -73,17 +77,8 @@ entry_points! {
 
 impl Calls {
     pub fn open(journal: &mut Journal) -> Result<Self> {
-        // cudarc tries `libcuda.so` first, so it would take a link stub that most programs never see.
-        let stub = link_stub();
-        let past_stub = stub
-            .as_ref()
-            .and_then(|_| Library::open(&[DRIVER], journal).ok());
-        // SAFETY: this runs the library's initializers, which is why this process exists.
-        // `culib` panics only where `is_culib_present` is false.
-        let library =
-            past_stub.or_else(|| unsafe { sys::is_culib_present().then(|| Library(sys::culib())) });
-        // Trying once more gets the system's reason, which cudarc drops.
-        let library = library.map_or_else(|| Library::open(&[DRIVER], journal), Ok)?;
+        let stub = if cfg!(windows) { None } else { link_stub() };
+        let library = Library::open(NAMES, journal)?;
         journal.facts.library = path_of(library.0, "cuInit");
         journal.facts.stub_passed_over =
             stub.filter(|stub| journal.facts.library.as_ref() != Some(stub));
@@ -97,7 +92,7 @@ fn link_stub() -> Option<String> {
     type GetVersion = unsafe extern "system" fn(*mut c_int) -> Code;
     // SAFETY: the signature is that of `cuda.h`, and this call is allowed before `cuInit`.
     unsafe {
-        let library = libloading::Library::new("libcuda.so").ok()?;
+        let library = libloading::Library::new(LINK_NAME).ok()?;
         let code = library.get::<GetVersion>("cuDriverGetVersion").ok()?(&mut 0);
         path_of(&library, "cuInit").filter(|_| code == CUresult::CUDA_ERROR_STUB_LIBRARY as Code)
     }
