@@ -14,7 +14,7 @@ use crate::{
     catalog::Release,
     driver::{Api, Detection, Host},
     inventory::{ParseError, Version},
-    machine::{self, Gpu, Machine, saved::Store},
+    machine::{self, Gpu, Machine, VISIBILITY_VARIABLES, saved::Store},
 };
 
 #[derive(Args)]
@@ -57,14 +57,14 @@ impl MachineArguments {
     pub fn resolve(&self) -> Result<Machine, Error> {
         let mut machine = match &self.machine {
             Some(path) => read(path)?,
-            None if self.gpu.is_empty() => {
-                detect(&Host::current(), Api::ALL, self.timeout)?.machine
-            }
+            None if self.gpu.is_empty() => detect(&self.host(), Api::ALL, self.timeout)?.machine,
             None => Machine {
                 gpus: self.gpu.clone(),
                 ..Machine::default()
             },
         };
+        let mut variables = self.env.clone();
+        variables.retain(|(name, value)| !machine.was_listed_under(name, value));
         if self.driver.is_some() || self.cuda.is_some() {
             machine.forget_driver();
             machine.driver_cuda = self.cuda;
@@ -73,10 +73,23 @@ impl MachineArguments {
             .iter()
             .try_for_each(|driver| machine.set_driver(driver))?;
         machine.rocm = self.rocm.or(machine.rocm);
-        for (name, value) in &self.env {
+        for (name, value) in &variables {
             machine.set_variable(name, value);
         }
         Ok(machine)
+    }
+
+    /// Where `--env` replaces a variable that hides GPUs here, only the driver knows which the new
+    /// value leaves.
+    fn host(&self) -> Host {
+        self.env
+            .iter()
+            .filter(|(name, _)| {
+                VISIBILITY_VARIABLES.contains(&name.as_str()) && std::env::var_os(name).is_some()
+            })
+            .fold(Host::current(), |host, (name, value)| {
+                host.with(name, value)
+            })
     }
 }
 

@@ -38,6 +38,11 @@ pub const VARIABLES: &[&str] = &[
 pub(crate) const CUDA_VISIBLE_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
 pub(crate) const HIP_VISIBLE_DEVICES: &str = "HIP_VISIBLE_DEVICES";
 pub(crate) const ROCR_VISIBLE_DEVICES: &str = "ROCR_VISIBLE_DEVICES";
+pub(crate) const VISIBILITY_VARIABLES: [&str; 3] = [
+    CUDA_VISIBLE_DEVICES,
+    HIP_VISIBLE_DEVICES,
+    ROCR_VISIBLE_DEVICES,
+];
 /// The last ROCm that is known to take an empty list of GPUs for none given. In 6.0 it hides them all.
 const LAST_ROCM_TO_IGNORE_EMPTY: Version = Version::new(5, 2);
 
@@ -183,14 +188,17 @@ impl Machine {
     /// that have shortened it go, so that they do not shorten it again.
     pub fn forget_visibility(&mut self) {
         if std::mem::take(&mut self.visibility_applied) {
-            for name in [
-                CUDA_VISIBLE_DEVICES,
-                HIP_VISIBLE_DEVICES,
-                ROCR_VISIBLE_DEVICES,
-            ] {
+            for name in VISIBILITY_VARIABLES {
                 self.env.remove(name);
             }
         }
+    }
+
+    /// Whether the runtime has already shortened the list by this very setting.
+    pub(crate) fn was_listed_under(&self, name: &str, value: &str) -> bool {
+        self.visibility_applied
+            && VISIBILITY_VARIABLES.contains(&name)
+            && self.env.get(name).is_some_and(|set| set == value)
     }
 
     /// The variables that hide this vendor's GPUs. Each applies to those that the one before it left.

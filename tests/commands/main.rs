@@ -20,6 +20,8 @@ mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
 #[cfg(target_os = "linux")]
+mod visibility;
+#[cfg(target_os = "linux")]
 mod waiting;
 
 use std::process::Command;

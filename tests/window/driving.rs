@@ -180,6 +180,16 @@ impl Window {
         self.settle();
     }
 
+    /// For a field whose name is also the text of its caption.
+    pub fn type_into_field(&mut self, name: &str, text: &str) {
+        self.harness
+            .get_by_role_and_label(egui::accesskit::Role::TextInput, name)
+            .focus();
+        self.step();
+        self.harness.event(Event::Text(text.to_owned()));
+        self.settle();
+    }
+
     pub fn choose_gpu(&mut self, name: &str) {
         self.click("GPU: ");
         self.type_into("Name or architecture", name);

@@ -144,3 +144,19 @@ fn the_window_works_while_it_waits_for_a_driver() {
     window.expect(&["Runs on Test GPU (sm_89)"]);
     assert!(!window.shows("Waiting for"));
 }
+
+#[test]
+fn a_list_that_the_driver_has_shortened_is_not_shortened_again() {
+    let double = Double::cuda();
+    let mut window = with_double(&double, &[("CUDA_VISIBLE_DEVICES", "3")]);
+    window.click("Driver: ");
+    window.click("The newest that supports the GPU");
+    window.expect(&["Runs on Test GPU (sm_89)"]);
+
+    let mut window = with_double(&double, &[("CUDA_VISIBLE_DEVICES", "3")]);
+    window.click("Variables: ");
+    window.type_into_field("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    window.expect(&["Runs on Test GPU (sm_89)"]);
+    window.type_into_field("CUDA_VISIBLE_DEVICES", "1");
+    window.expect(&["hidden"]);
+}

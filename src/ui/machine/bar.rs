@@ -260,10 +260,10 @@ impl Machines {
                             .changed()
                         {
                             self.edit(|machine| {
-                                _ = if value.is_empty() {
-                                    machine.env.remove(name)
+                                if value.is_empty() {
+                                    machine.env.remove(name);
                                 } else {
-                                    machine.env.insert(name.to_owned(), value)
+                                    machine.set_variable(name, &value);
                                 }
                             });
                         }
