@@ -91,7 +91,7 @@ pub enum Command {
         /// Save the machine under this name, for --machine and the window
         #[arg(long, value_name = "NAME")]
         save: Option<String>,
-        /// Launch a built-in kernel on each NVIDIA GPU, to tell a broken machine from a wrong binary
+        /// Launch a built-in kernel on each NVIDIA GPU, to tell a broken machine from a wrong binary. Other GPUs are only listed
         #[arg(long, conflicts_with_all = ["file", "save"])]
         self_test: bool,
         #[command(flatten)]

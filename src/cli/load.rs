@@ -82,7 +82,7 @@ pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
 
 pub fn self_test(timeout: Timeout, format: Format) -> Result<Exit, Error> {
     let host = Host::current();
-    let detection = detect(&host, &[Api::Cuda], timeout.limit)?;
+    let detection = detect(&host, Api::ALL, timeout.limit)?;
     let limit = timeout.limit.unwrap_or(Options::default().timeout);
     finish(
         None,

@@ -75,8 +75,9 @@ impl Session {
     pub fn self_test(&mut self, progress: &Progress) -> Result<Trial, Cancelled> {
         if self.device.api != Api::Cuda {
             let message = format!(
-                "The self-test is for CUDA only, so nothing was run on {}",
-                self.device.gpu.name
+                "Nothing was loaded or run on {}: {} lists it, but the self-test has a kernel only for NVIDIA GPUs. \
+                 A trial load of your own code goes further",
+                self.device.gpu.name, self.device.api
             );
             return Ok(Trial::new(
                 Status::Unavailable,

@@ -246,3 +246,47 @@ fn ptxas_gives_a_compile_check() {
         1
     );
 }
+
+#[test]
+fn the_self_test_says_what_it_did_not_do_on_other_gpus() {
+    for (double, name) in [
+        (Double::hip(), "Test Radeon"),
+        (Double::level_zero(), "Test Arc"),
+    ] {
+        let (status, trials) = load(&double, "", "machine --self-test");
+        let message = trials[0]["message"].as_str().unwrap();
+        assert!(
+            message.starts_with(&format!("Nothing was loaded or run on {name}")),
+            "{message}"
+        );
+        assert_eq!((status, &trials[0]["status"]), (3, &json!("unavailable")));
+    }
+
+    let (nvidia, intel) = (Double::cuda(), Double::level_zero());
+    let both = format!(
+        "LD_LIBRARY_PATH={}:{}",
+        nvidia.path().display(),
+        intel.path().display()
+    );
+    let (status, trials) = load(&nvidia, &both, "machine --self-test");
+    assert_eq!(
+        (status, &trials[0]["launched"], &trials[1]["needed"]),
+        (0, &json!(true), &json!(false))
+    );
+}
+
+#[test]
+fn a_device_without_a_name_gets_one() {
+    for (double, file, expected) in [
+        (Double::hip(), "llvm-amd/hip-host.o", "Loaded on AMD GPU"),
+        (
+            Double::cuda(),
+            "nvidia/cu118_host.o",
+            "Loaded on NVIDIA GPU",
+        ),
+    ] {
+        let (_, trials) = load(&double, "DOUBLE_NAME=", &format!("load {file}"));
+        let message = trials[0]["message"].as_str().unwrap();
+        assert!(message.starts_with(expected), "{message}");
+    }
+}

@@ -3,12 +3,18 @@
 use std::{fs, os::unix::fs::symlink};
 
 use fatscope::{
+    analysis,
     driver::{Api, Detection, Status},
     inventory::{Feature, Version},
     machine::FaultKind,
+    progress::Progress,
 };
 
-use crate::{assert_contains, detect, driver_double::Double, faults};
+use crate::{
+    assert_contains, detect,
+    driver_double::{Double, PATIENCE},
+    faults,
+};
 
 const KERNEL_MODULE: &str = "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  535.154.05  Release Build\n\
                              GCC version:  gcc version 12.2.0\n";
@@ -216,5 +222,59 @@ fn a_missing_intel_driver_is_a_fault_only_beside_an_intel_gpu() {
     assert_eq!(
         faults(&detect(&host, Api::LevelZero)),
         [FaultKind::NoDriver]
+    );
+}
+
+#[test]
+fn the_self_test_speaks_only_of_the_gpus_that_are_there() {
+    let messages = |double: &Double, api, cards: &[&str]| {
+        for (slot, vendor) in cards.iter().enumerate() {
+            double.write(&format!("sys/bus/pci/devices/{slot}/class"), "0x030000\n");
+            double.write(&format!("sys/bus/pci/devices/{slot}/vendor"), vendor);
+        }
+        // The doubles hide whatever drivers this computer has.
+        let nvidia = Double::cuda();
+        let libraries = format!("{}:{}", double.path().display(), nvidia.path().display());
+        let host = double
+            .host()
+            .with("LD_LIBRARY_PATH", libraries)
+            .with("DOUBLE_GPUS", "");
+        let progress = Progress::default();
+        let detection = host
+            .detect(&[Api::Cuda, api], Some(PATIENCE), &progress)
+            .unwrap();
+        let records = analysis::self_test(&host, &detection, PATIENCE, &progress).unwrap();
+        records
+            .into_iter()
+            .map(|record| record.trial.message)
+            .collect::<Vec<_>>()
+    };
+    let expect = |messages: Vec<String>, parts: &[&str]| {
+        assert_eq!(messages.len(), parts.len(), "{messages:?}");
+        messages
+            .iter()
+            .zip(parts)
+            .for_each(|(message, part)| assert_contains(message, part));
+    };
+    expect(
+        messages(&Double::hip(), Api::Hip, &["0x1002"]),
+        &["Test Radeon"],
+    );
+    expect(
+        messages(&Double::hip(), Api::Hip, &["0x1002", "0x10de"]),
+        &["Test Radeon", "NVIDIA driver"],
+    );
+    expect(
+        messages(&Double::level_zero(), Api::LevelZero, &["0x8086"]),
+        &["Test Arc"],
+    );
+    let broken_loader = || Double::named(&["libze_loader.so.1"]);
+    expect(
+        messages(&broken_loader(), Api::LevelZero, &["0x8086"]),
+        &["an Intel GPU, but no compute driver"],
+    );
+    expect(
+        messages(&broken_loader(), Api::LevelZero, &[]),
+        &["NVIDIA driver"],
     );
 }

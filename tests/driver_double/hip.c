@@ -10,7 +10,7 @@ int hipModuleGetFunction(void **function, void *module, const char *name) { retu
 
 int hipGetDeviceProperties(char *properties, int device) {
     memset(properties, 0, 792);
-    strcpy(properties, "Test Radeon");
+    strcpy(properties, setting("DOUBLE_NAME", "Test Radeon"));
     strcpy(properties + 396, "gfx1030");
     return 0;
 }

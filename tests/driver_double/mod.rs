@@ -9,7 +9,7 @@
 //! | Variable | Default | Meaning |
 //! |---|---|---|
 //! | `DOUBLE_GPUS` | `8.9` | Compute capabilities, between commas; empty for no device |
-//! | `DOUBLE_NAME` | `Test GPU` | The name of each GPU |
+//! | `DOUBLE_NAME` | `Test GPU` | The name of each GPU. The HIP double takes it too |
 //! | `DOUBLE_CUDA` | `12080` | The driver's CUDA version |
 //! | `DOUBLE_TAKEN` | the GPU's | The architecture of loaded code, such as `86` |
 //! | `DOUBLE_PARAMETERS` | not told | A digit for the size of each kernel parameter |

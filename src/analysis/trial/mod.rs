@@ -143,35 +143,37 @@ impl TrialRecord {
     }
 }
 
-/// Launches the built-in kernel on each NVIDIA GPU, or tells why there is none.
+/// Launches the built-in kernel on each NVIDIA GPU, and tells of every other GPU why it did not.
 pub fn self_test(
     host: &Host,
     detection: &Detection,
     timeout: Duration,
     progress: &Progress,
 ) -> Result<Vec<TrialRecord>, Cancelled> {
-    let troubles = detection
-        .unavailable
-        .iter()
-        .filter(|(api, _)| *api == Api::Cuda);
-    let troubles = troubles.map(|(_, trial)| Ok(TrialRecord::without_subject(None, trial.clone())));
-    let tests = detection
-        .devices
-        .iter()
-        .filter(|device| device.api == Api::Cuda)
-        .map(|device| {
-            let trial = host
-                .session(
-                    device,
-                    Options {
-                        timeout,
-                        force_jit: false,
-                    },
-                )
-                .self_test(progress)?;
-            Ok(TrialRecord::without_subject(Some(device.clone()), trial))
-        });
-    troubles.chain(tests).collect()
+    let options = Options {
+        timeout,
+        force_jit: false,
+    };
+    let mut records = Vec::new();
+    for device in detection.gpu_devices() {
+        let trial = host.session(device, options).self_test(progress)?;
+        records.push(TrialRecord::without_subject(Some(device.clone()), trial));
+    }
+    let troubles = detection.troubles_of_present_gpus(host);
+    records.extend(troubles.map(|trial| TrialRecord::without_subject(None, trial.clone())));
+    // A GPU that has no test does not spoil the result of one that has.
+    let is_tested = |record: &TrialRecord| {
+        record
+            .device
+            .as_ref()
+            .is_some_and(|device| device.api == Api::Cuda)
+    };
+    if records.iter().any(is_tested) {
+        for record in &mut records {
+            record.is_needed = is_tested(record);
+        }
+    }
+    Ok(records)
 }
 
 impl Analysis {

@@ -5,7 +5,7 @@ use std::fs;
 use super::{Detection, Survey, nvidia};
 use crate::{
     driver::{Api, Host, Stage, Status, Trial},
-    inventory::{Arch, Vendor},
+    inventory::Vendor,
     machine::{Fault, FaultKind, Machine},
 };
 
@@ -53,17 +53,14 @@ fn reason(host: &Host, survey: &Survey, trial: &Trial, detection: &Detection) ->
     let broken = |kind, fix| Some(fault(kind, vendor, &trial.message, fix));
     let no_library = trial.stage == Stage::OpenLibrary;
     // A runtime that is absent matters only if the user could be expected to want it.
-    let has_usable_gpu = detection
-        .devices
-        .iter()
-        .any(|device| device.gpu.arch != Some(Arch::Cpu));
+    let has_usable_gpu = detection.gpu_devices().next().is_some();
     match (trial.status, vendor) {
         (Status::Crashed, _) => broken(FaultKind::DriverCrashed, "Reboot; if it happens again, reinstall the driver"),
         (Status::TimedOut, _) => broken(FaultKind::DriverHung, advice_after_timeout(survey.api)),
         _ if trial.stage == Stage::StartProcess => {
             Some(Fault { kind: FaultKind::Other, vendor: None, message: trial.message.clone(), fix: None })
         }
-        (_, Vendor::Nvidia) if no_library && !machine.gpus.is_empty() && !has_card(host, "0x10de") => None,
+        (_, Vendor::Nvidia) if no_library && !machine.gpus.is_empty() && !has_card(host, vendor) => None,
         (_, Vendor::Nvidia) => Some(nvidia::reason(host, survey, trial, machine)),
         _ if has_usable_gpu => None,
         (_, Vendor::Amd) => machine
@@ -71,7 +68,7 @@ fn reason(host: &Host, survey: &Survey, trial: &Trial, detection: &Detection) ->
             .iter()
             .any(|gpu| gpu.vendor() == Some(vendor))
             .then(|| amd_reason(no_library, trial, machine)),
-        (_, Vendor::Intel) => has_card(host, "0x8086").then(|| {
+        (_, Vendor::Intel) => has_card(host, vendor).then(|| {
             let message = "There is an Intel GPU, but no compute driver for it was found";
             let fix = "Install Intel's compute runtime (Level Zero or OpenCL), and check access to /dev/dri";
             fault(FaultKind::NoDriver, vendor, message, fix)
@@ -105,12 +102,17 @@ fn amd_reason(no_library: bool, trial: &Trial, machine: &Machine) -> Fault {
     })
 }
 
-/// Whether Linux lists a display controller with this PCI vendor number.
-fn has_card(host: &Host, vendor: &str) -> bool {
+/// Whether Linux lists a display controller of this vendor's.
+pub fn has_card(host: &Host, vendor: Vendor) -> bool {
+    let number = match vendor {
+        Vendor::Nvidia => "0x10de",
+        Vendor::Amd => "0x1002",
+        Vendor::Intel => "0x8086",
+    };
     host.entries("sys/bus/pci/devices").iter().any(|device| {
         let starts = |file, prefix| {
             fs::read_to_string(device.join(file)).is_ok_and(|text| text.starts_with(prefix))
         };
-        starts("class", "0x03") && starts("vendor", vendor)
+        starts("class", "0x03") && starts("vendor", number)
     })
 }

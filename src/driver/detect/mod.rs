@@ -6,6 +6,8 @@ mod nvidia;
 
 use std::{thread, time::Duration};
 
+use itertools::Itertools;
+
 use super::{
     Api, Device, Host, Status, Trial,
     link::Link,
@@ -14,7 +16,7 @@ use super::{
     wording,
 };
 use crate::{
-    inventory::Arch,
+    inventory::{Arch, Vendor},
     machine::{Gpu, Machine, VARIABLES},
     progress::{Cancelled, Progress},
 };
@@ -37,6 +39,43 @@ struct Survey {
     facts: DriverFacts,
     /// `None` if it listed devices.
     trouble: Option<Trial>,
+}
+
+impl Detection {
+    /// The devices that are no processors.
+    pub(crate) fn gpu_devices(&self) -> impl Iterator<Item = &Device> {
+        self.devices
+            .iter()
+            .filter(|device| device.gpu.arch != Some(Arch::Cpu))
+    }
+
+    /// For each vendor that has a GPU here but no device, why. With no sign of any GPU, it is
+    /// NVIDIA's that is missed, since a container may show no hardware.
+    pub(crate) fn troubles_of_present_gpus(&self, host: &Host) -> impl Iterator<Item = &Trial> {
+        let is_present = move |vendor| {
+            faults::has_card(host, vendor)
+                || self
+                    .machine
+                    .gpus
+                    .iter()
+                    .any(|gpu| gpu.vendor() == Some(vendor))
+                || (vendor == Vendor::Nvidia && self.machine.driver.is_some())
+        };
+        let has_no_gpu = !Api::ALL.iter().any(|api| is_present(api.vendor()));
+        let has_device = |vendor| {
+            self.gpu_devices()
+                .any(|device| device.api.vendor() == vendor)
+        };
+        self.unavailable
+            .iter()
+            .filter(move |(api, trial)| {
+                let broke_down = trial.status != Status::Unavailable;
+                (is_present(api.vendor()) || broke_down || (has_no_gpu && *api == Api::Cuda))
+                    && !has_device(api.vendor())
+            })
+            .map(|(_, trial)| trial)
+            .unique_by(|trial| &trial.message)
+    }
 }
 
 impl Host {
@@ -92,7 +131,7 @@ impl Host {
                 .extend(devices.map(|(ordinal, found)| Device {
                     api: *api,
                     ordinal,
-                    gpu: found.gpu.clone(),
+                    gpu: named(found.gpu.clone(), *api),
                 }));
         }
 
@@ -146,6 +185,17 @@ impl Host {
             trouble,
         })
     }
+}
+
+/// A runtime may give an empty name, and every sentence about a device needs one.
+fn named(mut gpu: Gpu, api: Api) -> Gpu {
+    if gpu.name.trim().is_empty() {
+        gpu.name = match gpu.arch {
+            Some(Arch::Cpu) => "CPU".to_owned(),
+            _ => format!("{} GPU", api.vendor()),
+        };
+    }
+    gpu
 }
 
 /// Level Zero and OpenCL see the same Intel GPUs, so each of the one's stands for one of the other's.
