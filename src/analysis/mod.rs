@@ -27,7 +27,7 @@ pub use matrix::{Cell, Column, Grid, Row};
 pub use output::{WriteError, replace_file};
 pub use recording::Recording;
 pub use size::{Dimension, Slice};
-pub use trial::{TrialRecord, TrialRequest, TrialScope, TrialSubject, self_test};
+pub use trial::{BundledRuntime, TrialRecord, TrialRequest, TrialScope, TrialSubject, self_test};
 
 pub use crate::{formats::Members, inventory::ImageRef};
 use crate::{

@@ -164,6 +164,9 @@ pub struct LoadArguments {
     /// Ignore ready-made code and compile the PTX, as a future GPU would
     #[arg(long)]
     pub force_jit: bool,
+    /// Use the HIP runtime that comes with the input, not the installed one. This executes it and the libraries beside it
+    #[arg(long, conflicts_with = "compile_for")]
+    pub bundled_runtime: bool,
     /// Ask ptxas, not a driver, whether the PTX compiles for this GPU
     #[arg(long, value_name = "GPU", conflicts_with_all = ["device", "force_jit", "launch"])]
     pub compile_for: Option<String>,

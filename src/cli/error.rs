@@ -31,6 +31,10 @@ pub enum Error {
     ImageId(#[from] ImageIdError),
     #[error(transparent)]
     Arch(#[from] ParseError),
+    #[error("--bundled-runtime needs HIP code with a HIP runtime beside it or in the input")]
+    NoBundledRuntime,
+    #[error("the HIP runtime {0} is inside an archive: unpack that, and name the folder")]
+    PackedRuntime(String),
     #[error("ptxas compiles for NVIDIA GPUs only")]
     NotNvidia,
     #[error("image {id} is not PTX")]

@@ -17,13 +17,13 @@ use super::{
 };
 use crate::{
     analysis::{
-        self, Analysis, CodeError, ImageRef, Members, TrialRecord, TrialRequest, TrialScope,
-        TrialSubject,
+        self, Analysis, BundledRuntime, CodeError, ImageRef, Members, TrialRecord, TrialRequest,
+        TrialScope, TrialSubject,
     },
-    driver::{Api, CompileCheck, Host, Launch, Options, Stage, Status},
+    driver::{Api, CompileCheck, Detection, Host, Launch, Options, Stage, Status},
     inventory::{Arch, Kind, Sm},
     machine::Gpu,
-    report::{json, terminal::Terminal},
+    report::{bundled_runtime_line, json, terminal::Terminal},
     verdict::Policy,
 };
 
@@ -34,6 +34,7 @@ pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
         all,
         device,
         force_jit,
+        bundled_runtime,
         compile_for,
         launch,
         grid,
@@ -67,17 +68,36 @@ pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
             arguments,
         }),
     };
-    let host = Host::current();
-    let detection = detect(&host, &analysis.apis_for(&request.scope), timeout.limit)?;
+    let bundled = analysis.bundled_runtime(&request.scope);
+    let (host, apis) = match &bundled {
+        _ if !bundled_runtime => (Host::current(), analysis.apis_for(&request.scope)),
+        Some(BundledRuntime::OnDisk(path)) => {
+            (Host::current().with_hip_runtime(path), vec![Api::Hip])
+        }
+        Some(BundledRuntime::Packed(member)) => return Err(Error::PackedRuntime(member.clone())),
+        None => return Err(Error::NoBundledRuntime),
+    };
+    let detection = detect(&host, &apis, timeout.limit)?;
     let records = Mutex::default();
     with_cancel("Loading", |progress| {
         analysis.trial(&host, &detection, &request, &records, progress)
     })?;
-    finish(
-        Some(&analysis),
-        &records.into_inner().unwrap_or_else(PoisonError::into_inner),
-        format,
-    )
+    let mut records = records.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let unused = bundled.filter(|runtime| !bundled_runtime && !runtime.is_loaded_in(&detection));
+    if let (Some(runtime), Some(last)) = (unused, records.last_mut()) {
+        last.trial.message += &format!(". {}", offer(&runtime, &detection));
+    }
+    finish(Some(&analysis), &records, format)
+}
+
+fn offer(runtime: &BundledRuntime, detection: &Detection) -> String {
+    let line = bundled_runtime_line(runtime, detection);
+    match runtime {
+        BundledRuntime::OnDisk(_) => {
+            format!("{line}. If you trust it, add --bundled-runtime, which executes it")
+        }
+        BundledRuntime::Packed(_) => format!("{line}, then add --bundled-runtime"),
+    }
 }
 
 pub fn self_test(timeout: Timeout, format: Format) -> Result<Exit, Error> {

@@ -141,6 +141,9 @@ impl Child {
             .envs(CHILD_VARIABLES)
             .current_dir(neutral_folder());
         host.confine(&mut command);
+        if api == Api::Hip {
+            host.direct_to_hip_runtime(&mut command);
+        }
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

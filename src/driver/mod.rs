@@ -8,6 +8,7 @@ mod api;
 mod child;
 mod detect;
 mod exit;
+mod hip_runtime;
 mod host;
 mod link;
 mod patience;

@@ -26,6 +26,7 @@ mod storage;
 
 pub use fields::Field;
 pub(crate) use fields::{HeaderKind, header_fields};
+pub(crate) use host::locate as locate_library;
 pub(crate) use image::{content, ptx_target, read_payload, toolkit_from_head};
 pub use input::{Members, open, open_embedded};
 pub use intel::spirv::disassemble as disassemble_spirv;

@@ -2,6 +2,7 @@
 
 mod advice;
 mod answer;
+mod bundled;
 mod describe;
 pub mod document;
 mod findings;
@@ -15,6 +16,7 @@ mod words;
 
 pub use advice::Advice;
 pub use answer::{Answer, FileAnswer, PackageAnswer, PartAnswer, answers, untold_faults};
+pub use bundled::bundled_runtime_line;
 pub use describe::{
     column_name, comparison_line, coverage, driver_line, gpu_name, image_facts, inventory_line,
     kernel_facts, machine_line, newly_waived_line, oldest_driver, policy_line, trial_line,

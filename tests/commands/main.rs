@@ -4,6 +4,8 @@
 
 mod agreement;
 #[cfg(target_os = "linux")]
+mod bundled_runtime;
+#[cfg(target_os = "linux")]
 mod current_folder;
 #[cfg(target_os = "linux")]
 #[path = "../driver_double/mod.rs"]

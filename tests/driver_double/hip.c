@@ -1,7 +1,14 @@
 /* Stands in for HIP 5 with one GPU, whose target is overridden to gfx1030. */
 #include "steer.h"
 
-int hipRuntimeGetVersion(int *version) { *version = 50731921; return 0; }
+#ifdef NEEDS_DEPENDENCY
+int dependency_version(void);
+#define VERSION dependency_version()
+#else
+#define VERSION 50731921
+#endif
+
+int hipRuntimeGetVersion(int *version) { *version = VERSION; return 0; }
 int hipInit(unsigned flags) { return step("INIT"); }
 int hipGetDeviceCount(int *count) { *count = 1; return step("DEVICES"); }
 int hipSetDevice(int device) { return step("CONTEXT"); }

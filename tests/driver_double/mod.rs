@@ -65,6 +65,21 @@ impl Double {
         Self::build("level_zero.c", "libze_loader.so.1", &[])
     }
 
+    /// A HIP runtime at this path, which loads only if it finds a library beside it.
+    pub fn hip_with_dependency(library: &str) -> Self {
+        let double = Self::empty();
+        let library = double.write(library, "");
+        let folder = library.parent().unwrap();
+        compile("dependency.c", &folder.join("libhsa-runtime64.so"), &[]);
+        let link = [
+            format!("-L{}", folder.display()),
+            "-lhsa-runtime64".into(),
+            "-DNEEDS_DEPENDENCY".into(),
+        ];
+        compile("hip.c", &library, &link);
+        double
+    }
+
     /// Libraries with these names, each of which reaches the step `OPEN` if it is loaded.
     pub fn named(names: &[&str]) -> Self {
         let double = Self::build("hip.c", "original", &[]);
@@ -76,22 +91,9 @@ impl Double {
 
     fn build(source: &str, library: &str, hidden_symbols: &[&str]) -> Self {
         let double = Self::empty();
-        let status = Command::new("cc")
-            .args(["-shared", "-fPIC", "-o"])
-            .arg(double.path().join(library))
-            .arg(
-                Path::new(env!("CARGO_MANIFEST_DIR"))
-                    .join("tests/driver_double")
-                    .join(source),
-            )
-            .args(
-                hidden_symbols
-                    .iter()
-                    .map(|symbol| format!("-D{symbol}=hidden_{symbol}")),
-            )
-            .status()
-            .expect("these tests need a C compiler");
-        assert!(status.success(), "{source} does not compile");
+        let hide = |symbol| format!("-D{symbol}=hidden_{symbol}");
+        let flags: Vec<_> = hidden_symbols.iter().map(hide).collect();
+        compile(source, &double.path().join(library), &flags);
         double
     }
 
@@ -164,6 +166,18 @@ impl Double {
             .map(|(process, what)| (process.parse().unwrap(), what.to_owned()))
             .collect()
     }
+}
+
+fn compile(source: &str, library: &Path, flags: &[String]) {
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/driver_double");
+    let status = Command::new("cc")
+        .args(["-shared", "-fPIC", "-o"])
+        .arg(library)
+        .arg(sources.join(source))
+        .args(flags)
+        .status()
+        .expect("these tests need a C compiler");
+    assert!(status.success(), "{source} does not compile");
 }
 
 /// A path under the folder that `.ci/vendor-libraries` fills. `None` means that the test is skipped.

@@ -160,3 +160,25 @@ fn a_list_that_the_driver_has_shortened_is_not_shortened_again() {
     window.type_into_field("CUDA_VISIBLE_DEVICES", "1");
     window.expect(&["hidden"]);
 }
+
+#[test]
+fn a_bundled_hip_runtime_is_executed_only_by_its_button() {
+    let (installed, bundled) = (
+        Double::hip(),
+        Double::hip_with_dependency("libamdhip64.so.6"),
+    );
+    let input = bundled.path().join("libtorch_hip.so");
+    std::fs::copy(fixture("llvm-amd/libhip-two-tu.so"), &input).unwrap();
+    let mut window = Window::on(installed.host());
+    window.drop_files(&[input]);
+    window.click("Trial load");
+    window.expect(&[
+        "the program would use its own",
+        "libamdhip64.so.6",
+        "Loaded on Test Radeon",
+    ]);
+    assert!(installed.reached("DEPENDENCY").is_empty());
+    window.click("Execute this runtime and load");
+    window.expect(&["with the input's own HIP runtime"]);
+    assert!(!installed.reached("DEPENDENCY").is_empty());
+}

@@ -1,10 +1,12 @@
 //! Gives code to a real driver, and sets its answer beside our prediction.
 
 mod attempt;
+mod bundled;
 mod devices;
 
 use std::{sync::Mutex, time::Duration};
 
+pub use self::bundled::BundledRuntime;
 use self::devices::accepts;
 use crate::{
     analysis::{Analysis, ImageRef},
@@ -197,7 +199,10 @@ impl Analysis {
         records: &Mutex<Vec<TrialRecord>>,
         progress: &Progress,
     ) -> Result<(), Cancelled> {
-        let record = |record| {
+        let record = |mut record: TrialRecord| {
+            if host.chosen_hip_runtime().is_some() {
+                record.trial.message += " (with the input's own HIP runtime)";
+            }
             records
                 .lock()
                 .unwrap_or_else(std::sync::PoisonError::into_inner)

@@ -1,13 +1,19 @@
 //! HIP: devices, and loading a bundle or a code object.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::{
+    env,
+    ffi::{c_char, c_int, c_uint, c_void},
+};
 
 use super::{
     Journal, PaddedImage, Result, VendorRuntime,
     library::{Code, Handle, Library, or_older, output, path_of, text_at, text_in},
 };
 use crate::{
-    driver::protocol::{Found, LoadJob},
+    driver::{
+        hip_runtime::{CHOSEN_RUNTIME, library_folder},
+        protocol::{Failure, Found, LoadJob},
+    },
     inventory::{Arch, Vendor, Version},
     machine::Gpu,
 };
@@ -40,7 +46,11 @@ pub struct Hip {
 
 impl Hip {
     pub fn open(journal: &mut Journal) -> Result<Self> {
-        let library = Library::open(&library_names(), journal)?;
+        let library = match env::var(CHOSEN_RUNTIME) {
+            Ok(path) => Library::open(&[&path], journal)
+                .map_err(|_| Failure::because(format!("{path} cannot be loaded"))),
+            Err(_) => Library::open(&library_names(), journal),
+        }?;
         journal.facts.library = path_of(library.0, "hipInit");
         Ok(Self {
             calls: Calls(library),
@@ -134,17 +144,31 @@ impl VendorRuntime for Hip {
     }
 }
 
+/// `ROCM_PATH`, then the loader's search, then ROCm's usual folder, which that search often lacks.
 fn library_names() -> Vec<String> {
-    if cfg!(windows) {
-        return ["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"]
-            .map(String::from)
-            .into();
-    }
-    // ROCm's own folder is often missing from the library path.
-    let rocm = std::env::var("ROCM_PATH").unwrap_or_else(|_| "/opt/rocm".into());
-    let on_path = ["", ".7", ".6", ".5"].map(|version| format!("libamdhip64.so{version}"));
-    let in_rocm = on_path.clone().map(|name| format!("{rocm}/lib/{name}"));
-    [on_path, in_rocm].concat()
+    let names: &[&str] = if cfg!(windows) {
+        &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"]
+    } else {
+        &[
+            "libamdhip64.so",
+            "libamdhip64.so.7",
+            "libamdhip64.so.6",
+            "libamdhip64.so.5",
+        ]
+    };
+    let under = |rocm: &str| {
+        let folder = library_folder(rocm.as_ref());
+        let paths = names
+            .iter()
+            .filter_map(move |name| Some(folder.as_ref()?.join(name)));
+        paths
+            .filter(|path| path.is_file())
+            .map(|path| path.to_string_lossy().into_owned())
+    };
+    under(&env::var("ROCM_PATH").unwrap_or_default())
+        .chain(names.iter().map(|&name| name.to_owned()))
+        .chain(under("/opt/rocm"))
+        .collect()
 }
 
 fn rocm_version(packed: c_int) -> Option<Version> {

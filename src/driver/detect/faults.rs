@@ -63,6 +63,8 @@ fn reason(host: &Host, survey: &Survey, trial: &Trial, detection: &Detection) ->
         (_, Vendor::Nvidia) if no_library && !machine.gpus.is_empty() && !has_card(host, vendor) => None,
         (_, Vendor::Nvidia) => Some(nvidia::reason(host, survey, trial, machine)),
         _ if has_usable_gpu => None,
+        // That a file of the input does not load is no fault of the machine.
+        (_, Vendor::Amd) if no_library && host.chosen_hip_runtime().is_some() => None,
         (_, Vendor::Amd) => machine
             .gpus
             .iter()

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::trials::{Trials, status};
 use crate::{
-    analysis::{ImageRef, TrialRecord, TrialScope, TrialSubject},
+    analysis::{BundledRuntime, ImageRef, TrialRecord, TrialScope, TrialSubject},
     driver::{self, Api, CompileCheck, Device, Launch, LaunchError},
     inventory::{Arch, Kind, Sm},
     report::{self, gpu_name, sentence},
@@ -27,6 +27,8 @@ pub struct TrialTab {
     launch: [String; 4],
     asked_to_compile: Option<(ImageRef, Sm)>,
     compiled: Derived<(ImageRef, Sm), CompileCheck>,
+    /// The second key is the libraries that detection loaded, of which it may be one.
+    bundled: Derived<(TrialScope, Vec<String>), Option<BundledRuntime>>,
 }
 
 impl TrialTab {
@@ -51,6 +53,7 @@ impl TrialTab {
                 }
             });
                 self.controls(ui, scene, &scope, &devices, trials);
+                self.offer_bundled_runtime(ui, scene, &scope, trials);
                 if let Some(at) = key
                     .filter(|key| matches!(key, Key::Image(..) | Key::File(_)))
                     .and_then(|key| key.sample(scene.analysis))
@@ -137,6 +140,48 @@ impl TrialTab {
                 && ui.button("Self-test").on_hover_text(hint).clicked()
             {
                 trials.start_self_test(scene);
+            }
+        });
+    }
+
+    fn offer_bundled_runtime(
+        &mut self,
+        ui: &mut Ui,
+        scene: Scene,
+        scope: &TrialScope,
+        trials: &mut Trials,
+    ) {
+        let detection = &scene.machines.detection;
+        let key = (scope.clone(), detection.machine.libraries.clone());
+        self.bundled.update(scene.jobs, key, |_| {
+            let (analysis, scope, detection) =
+                (scene.analysis.clone(), scope.clone(), detection.clone());
+            move |_| {
+                Ok(analysis
+                    .bundled_runtime(&scope)
+                    .filter(|runtime| !runtime.is_loaded_in(&detection)))
+            }
+        });
+        let Ok(Ok(found)) = self.bundled.current() else {
+            return;
+        };
+        let Some(runtime) = &**found else { return };
+        card(ui, Tone::Neutral, |ui| {
+            remark(
+                ui,
+                Tone::Neutral,
+                &report::bundled_runtime_line(runtime, detection),
+            );
+            let BundledRuntime::OnDisk(path) = runtime else {
+                return;
+            };
+            ui.weak("Loading with it executes it and the libraries beside it, so do that only if you trust them.");
+            let button = Button::new("Execute this runtime and load");
+            if ui
+                .add_enabled(trials.progress().is_none(), button)
+                .clicked()
+            {
+                trials.start_with_runtime(scene, scope.clone(), path);
             }
         });
     }

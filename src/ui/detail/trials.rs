@@ -1,10 +1,13 @@
 //! The trial loads of one document: the one under way, and the results so far.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::{
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use crate::{
     analysis::{self, Analysis, TrialRecord, TrialRequest, TrialScope, TrialSubject},
-    driver::{Launch, Options, Stage, Status, Trial},
+    driver::{Api, Launch, Options, Stage, Status, Trial},
     progress::Progress,
     ui::{document::Scene, job::Job, judged::Badge, theme::Tone, tree::Key},
     verdict::TrialResult,
@@ -93,6 +96,10 @@ impl Trials {
             ));
         }
         for record in arrived {
+            // That nothing could be tried is out of date once something has been.
+            if record.subject.is_some() {
+                self.records.retain(|old| old.device.is_some());
+            }
             self.records.retain(|old| {
                 (old.subject, &old.device, old.forced_jit)
                     != (record.subject, &record.device, record.forced_jit)
@@ -124,6 +131,31 @@ impl Trials {
             } else {
                 detection
             };
+            Ok(analysis.trial(&host, &detection, &request, &records, progress)?)
+        }));
+    }
+
+    /// Executes the input's own HIP runtime, for this one run.
+    pub fn start_with_runtime(&mut self, scene: Scene, scope: TrialScope, runtime: &Path) {
+        let chosen = scene
+            .analysis
+            .devices_for(&scope, &scene.machines.detection)
+            .get(self.device)
+            .copied();
+        let request = TrialRequest {
+            scope,
+            device: chosen
+                .filter(|device| device.api == Api::Hip)
+                .map(|device| device.ordinal),
+            timeout: Options::default().timeout,
+            force_jit: self.force_jit,
+            launch: None,
+        };
+        let host = scene.machines.host.clone().with_hip_runtime(runtime);
+        let (analysis, records) = (scene.analysis.clone(), self.arriving.clone());
+        let timeout = scene.machines.detection_timeout;
+        self.job = Some(scene.jobs.spawn(move |progress| {
+            let detection = host.detect(&[Api::Hip], timeout, progress)?;
             Ok(analysis.trial(&host, &detection, &request, &records, progress)?)
         }));
     }
