@@ -201,7 +201,7 @@ impl Analysis {
     ) -> Result<(), Cancelled> {
         let record = |mut record: TrialRecord| {
             if host.chosen_hip_runtime().is_some() {
-                record.trial.message += " (with the input's own HIP runtime)";
+                record.trial.message += ". This trial was with the input's own HIP runtime";
             }
             records
                 .lock()
