@@ -74,7 +74,7 @@ impl Asker<'_> {
         host.env.extend(probe.variables.clone());
         if probe.code == Code::Nothing {
             self.session = None;
-            return Ok(count_devices(&host, self.device.api, self.timeout));
+            return count_devices(&host, self.device.api, self.timeout);
         }
         let Prepared {
             mut attempt,
@@ -97,13 +97,15 @@ impl Asker<'_> {
     }
 }
 
-fn count_devices(host: &Host, api: Api, timeout: Duration) -> Got {
-    let detection = host.detect(&[api], timeout);
-    match detection.unavailable.first().map(|(_, trial)| trial.status) {
-        Some(Status::Crashed) => Got::Crashed,
-        Some(Status::TimedOut) => Got::Hung,
-        _ => Got::Devices(detection.devices.len()),
-    }
+fn count_devices(host: &Host, api: Api, timeout: Duration) -> Result<Got> {
+    let detection = host.detect(&[api], Some(timeout), &Progress::default())?;
+    Ok(
+        match detection.unavailable.first().map(|(_, trial)| trial.status) {
+            Some(Status::Crashed) => Got::Crashed,
+            Some(Status::TimedOut) => Got::Hung,
+            _ => Got::Devices(detection.devices.len()),
+        },
+    )
 }
 
 fn read(trial: &Trial, mut found: Vec<String>) -> Got {

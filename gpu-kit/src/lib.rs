@@ -25,5 +25,5 @@ pub use compare::{Agreement, Comparison, compare};
 pub use expected::{Expected, expected};
 pub use probe::{Code, Probe};
 pub use probes::probes_for;
-pub use stock::{SAMPLE_FOLDERS, STOCK, Stock};
+pub use stock::Stock;
 pub use summary::summary;

@@ -30,9 +30,6 @@ struct Arguments {
     /// How long the driver may take over one probe
     #[arg(long, value_name = "SECONDS", default_value_t = 120)]
     timeout: u64,
-    /// The code that probes are made of [default: the folder `code` beside this program]
-    #[arg(long, value_name = "DIR")]
-    code: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
@@ -48,14 +45,10 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<u8> {
-    let code = match arguments.code {
-        Some(folder) => folder,
-        None => env::current_exe()?.with_file_name("code"),
-    };
-    let stock = Stock::open(&code)?;
+    let stock = Stock::read(&env::current_exe()?.with_file_name(Stock::FILE_NAME))?;
     let (host, timeout) = (Host::current(), Duration::from_secs(arguments.timeout));
     eprintln!("Asking the drivers for their devices");
-    let detection = host.detect(Api::ALL, timeout);
+    let detection = host.detect(Api::ALL, Some(timeout), &Progress::default())?;
     for fault in &detection.machine.problems {
         println!("{fault}");
     }

@@ -9,38 +9,45 @@ use std::{
 
 use anyhow::{Context, Result};
 
-/// Holds an empty kernel for each target, under names such as `cubin/12.9-sm_90`.
-pub const STOCK: &str = "probes/stock.tar.zst";
-
 /// The folders of compiler output, each with an `expected.json` that names its files.
 pub const SAMPLE_FOLDERS: [&str; 3] = ["nvidia", "llvm-amd", "sycl-intel"];
 
-/// Files by name.
+/// Files by name: an empty kernel for each target, such as `cubin/12.9-sm_90`, and the samples.
 pub struct Stock(BTreeMap<String, Vec<u8>>);
 
 impl Stock {
-    /// Reads a folder that is laid out as `tests/fixtures` is.
-    pub fn open(folder: &Path) -> Result<Self> {
-        Self::read(folder).with_context(|| format!("cannot read the code in {}", folder.display()))
+    /// In the kit, and in the fixtures' `probes` folder, where it lacks the samples.
+    pub const FILE_NAME: &str = "stock.tar.zst";
+
+    pub fn read(archive: &Path) -> Result<Self> {
+        let files =
+            unpack(archive).with_context(|| format!("cannot read {}", archive.display()))?;
+        Ok(Self(files))
     }
 
-    fn read(folder: &Path) -> Result<Self> {
-        let mut files = BTreeMap::new();
-        let mut archive = tar::Archive::new(zstd::Decoder::new(File::open(folder.join(STOCK))?)?);
-        for member in archive.entries()? {
-            let (mut member, mut bytes) = (member?, Vec::new());
-            if member.read_to_end(&mut bytes)? > 0 {
-                files.insert(String::from_utf8(member.path_bytes().into())?, bytes);
-            }
-        }
-        for samples in SAMPLE_FOLDERS {
-            let index = fs::read(folder.join(samples).join("expected.json"))?;
+    /// Takes the path of `tests/fixtures`.
+    pub fn from_fixtures(fixtures: &Path) -> Result<Self> {
+        let mut stock = Self::read(&fixtures.join("probes").join(Self::FILE_NAME))?;
+        for folder in SAMPLE_FOLDERS {
+            let index = fs::read(fixtures.join(folder).join("expected.json"))?;
             let index: serde_json::Map<_, _> = serde_json::from_slice(&index)?;
-            for name in index.keys().map(|name| format!("{samples}/{name}")) {
-                files.insert(name.clone(), fs::read(folder.join(name))?);
+            for name in index.keys().map(|name| format!("{folder}/{name}")) {
+                stock.0.insert(name.clone(), fs::read(fixtures.join(name))?);
             }
         }
-        Ok(Self(files))
+        Ok(stock)
+    }
+
+    pub fn write(&self, archive: &Path) -> Result<()> {
+        let mut builder = tar::Builder::new(zstd::Encoder::new(File::create(archive)?, 0)?);
+        for (name, bytes) in &self.0 {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(bytes.len() as u64);
+            header.set_mode(0o644);
+            builder.append_data(&mut header, name, &bytes[..])?;
+        }
+        builder.into_inner()?.finish()?;
+        Ok(())
     }
 
     pub fn get(&self, name: &str) -> Result<&[u8]> {
@@ -48,13 +55,21 @@ impl Stock {
         bytes.with_context(|| format!("there is no file {name} to make a probe of"))
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
-    }
-
     /// The whole names of the files in a folder, sorted.
     pub fn names_in(&self, folder: &str) -> impl Iterator<Item = &str> {
         let names = self.0.keys().map(String::as_str);
         names.filter(move |name| name.split('/').next() == Some(folder))
     }
+}
+
+fn unpack(archive: &Path) -> Result<BTreeMap<String, Vec<u8>>> {
+    let mut files = BTreeMap::new();
+    for member in tar::Archive::new(zstd::Decoder::new(File::open(archive)?)?).entries()? {
+        let (mut member, mut bytes) = (member?, Vec::new());
+        if member.header().entry_type().is_file() {
+            member.read_to_end(&mut bytes)?;
+            files.insert(String::from_utf8(member.path_bytes().into())?, bytes);
+        }
+    }
+    Ok(files)
 }

@@ -91,7 +91,7 @@ pub enum Command {
         /// Save the machine under this name, for --machine and the window
         #[arg(long, value_name = "NAME")]
         save: Option<String>,
-        /// Launch a built-in kernel on each NVIDIA GPU, to tell a broken machine from a wrong binary
+        /// Launch a built-in kernel on each NVIDIA GPU, to tell a broken machine from a wrong binary. Other GPUs are only listed
         #[arg(long, conflicts_with_all = ["file", "save"])]
         self_test: bool,
         #[command(flatten)]
@@ -164,6 +164,9 @@ pub struct LoadArguments {
     /// Ignore ready-made code and compile the PTX, as a future GPU would
     #[arg(long)]
     pub force_jit: bool,
+    /// Use the HIP runtime that comes with the input, not the installed one. This executes it and the libraries beside it
+    #[arg(long, conflicts_with = "compile_for")]
+    pub bundled_runtime: bool,
     /// Ask ptxas, not a driver, whether the PTX compiles for this GPU
     #[arg(long, value_name = "GPU", conflicts_with_all = ["device", "force_jit", "launch"])]
     pub compile_for: Option<String>,
@@ -201,16 +204,16 @@ pub struct LoadArguments {
 
 #[derive(Args, Clone, Copy)]
 pub struct Timeout {
-    /// How long the driver may take over each step [default: 15 to start, 120 to load]
+    /// How long the driver may take over each step [default: 60 to start, or up to 300 while it makes progress; 120 to load]
     #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
     pub limit: Option<Duration>,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("expected a positive number of seconds")]
-struct NotSeconds;
+pub struct NotSeconds;
 
-fn seconds(text: &str) -> Result<Duration, NotSeconds> {
+pub fn seconds(text: &str) -> Result<Duration, NotSeconds> {
     let duration = text
         .parse()
         .ok()

@@ -4,16 +4,17 @@ use std::{
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use clap::Args;
 
-use super::Error;
+use super::{Error, console::with_cancel_and_no_bar};
 use crate::{
     catalog::Release,
-    driver::{Api, DETECTION_TIMEOUT, Host},
+    driver::{Api, Detection, Host},
     inventory::{ParseError, Version},
-    machine::{self, Gpu, Machine, saved::Store},
+    machine::{self, Gpu, Machine, VISIBILITY_VARIABLES, saved::Store},
 };
 
 #[derive(Args)]
@@ -37,6 +38,9 @@ pub struct MachineArguments {
     /// A variable that changes what a runtime picks, such as CUDA_FORCE_PTX_JIT=1
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
     env: Vec<(String, String)>,
+    /// How long this computer's drivers may take to start [default: 60, or up to 300 while they make progress]
+    #[arg(long, value_name = "SECONDS", value_parser = super::arguments::seconds)]
+    pub timeout: Option<Duration>,
 }
 
 impl MachineArguments {
@@ -53,14 +57,14 @@ impl MachineArguments {
     pub fn resolve(&self) -> Result<Machine, Error> {
         let mut machine = match &self.machine {
             Some(path) => read(path)?,
-            None if self.gpu.is_empty() => {
-                Host::current().detect(Api::ALL, DETECTION_TIMEOUT).machine
-            }
+            None if self.gpu.is_empty() => detect(&self.host(), Api::ALL, self.timeout)?.machine,
             None => Machine {
                 gpus: self.gpu.clone(),
                 ..Machine::default()
             },
         };
+        let mut variables = self.env.clone();
+        variables.retain(|(name, value)| !machine.was_listed_under(name, value));
         if self.driver.is_some() || self.cuda.is_some() {
             machine.forget_driver();
             machine.driver_cuda = self.cuda;
@@ -69,11 +73,31 @@ impl MachineArguments {
             .iter()
             .try_for_each(|driver| machine.set_driver(driver))?;
         machine.rocm = self.rocm.or(machine.rocm);
-        for (name, value) in &self.env {
+        for (name, value) in &variables {
             machine.set_variable(name, value);
         }
         Ok(machine)
     }
+
+    /// Where `--env` replaces a variable that hides GPUs here, only the driver knows which the new
+    /// value leaves.
+    fn host(&self) -> Host {
+        self.env
+            .iter()
+            .filter(|(name, _)| {
+                VISIBILITY_VARIABLES.contains(&name.as_str()) && std::env::var_os(name).is_some()
+            })
+            .fold(Host::current(), |host, (name, value)| {
+                host.with(name, value)
+            })
+    }
+}
+
+/// Asks the host's drivers, and says which of them keep us waiting.
+pub fn detect(host: &Host, apis: &[Api], timeout: Option<Duration>) -> Result<Detection, Error> {
+    Ok(with_cancel_and_no_bar(|progress| {
+        host.detect(apis, timeout, progress)
+    })?)
 }
 
 /// Reads a description from a file, a pipe, standard input or the saved machines.

@@ -8,11 +8,14 @@ mod api;
 mod child;
 mod detect;
 mod exit;
+mod hip_runtime;
 mod host;
 mod link;
+mod patience;
 mod process;
 mod protocol;
 mod request;
+mod search_path;
 mod session;
 mod tools;
 mod trial;
@@ -23,6 +26,8 @@ pub use child::{SELF_TEST_PTX, serve};
 pub use detect::Detection;
 pub use host::Host;
 pub use request::{Argument, Launch, LaunchError, Load, parse_shape};
+#[cfg(feature = "gui")]
+pub(crate) use search_path::stop_searching_current_folder;
 pub use session::{Options, Session};
 pub use tools::{CompileCheck, Disassembler, ToolError, Toolbox};
 pub(crate) use tools::{compile_check, disassemble};
@@ -30,6 +35,3 @@ pub use trial::{Stage, Status, Trial};
 
 /// When this is the first argument, `main` must pass the second to [`serve`] and do nothing else.
 pub const CHILD_ARGUMENT: &str = "__driver";
-
-/// How long a driver may take to start and list its devices.
-pub const DETECTION_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(15);

@@ -5,6 +5,7 @@ use std::{borrow::Cow, ops::RangeFrom, time::Duration};
 use super::{
     Api, Device, Host, Load, Stage, Status, Trial,
     link::Link,
+    patience::Patience,
     protocol::{LoadJob, Request},
     wording,
 };
@@ -85,8 +86,9 @@ impl Session {
     pub fn self_test(&mut self, progress: &Progress) -> Result<Trial, Cancelled> {
         if self.device.api != Api::Cuda {
             let message = format!(
-                "The self-test is for CUDA only, so nothing was run on {}",
-                self.device.gpu.name
+                "Nothing was loaded or run on {}: {} lists it, but the self-test has a kernel only for NVIDIA GPUs. \
+                 A trial load of your own code goes further",
+                self.device.gpu.name, self.device.api
             );
             return Ok(Trial::new(
                 Status::Unavailable,
@@ -109,7 +111,9 @@ impl Session {
         image: &[u8],
         progress: &Progress,
     ) -> Result<Trial, Cancelled> {
-        let reply = self.link.ask(request, image, self.timeout, progress)?;
+        let reply = self
+            .link
+            .ask(request, image, Patience::exactly(self.timeout), progress)?;
         let mut trial = wording::trial(self.device.api, reply);
         if trial.status == Status::Loaded {
             trial.message = wording::shown(&trial, request, &self.device.gpu.name);

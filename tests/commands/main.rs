@@ -4,6 +4,10 @@
 
 mod agreement;
 #[cfg(target_os = "linux")]
+mod bundled_runtime;
+#[cfg(target_os = "linux")]
+mod current_folder;
+#[cfg(target_os = "linux")]
 #[path = "../driver_double/mod.rs"]
 mod driver_double;
 mod judging;
@@ -17,6 +21,10 @@ mod schemas;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(target_os = "linux")]
+mod visibility;
+#[cfg(target_os = "linux")]
+mod waiting;
 
 use std::process::Command;
 

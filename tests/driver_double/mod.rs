@@ -2,13 +2,14 @@
 //!
 //! Variables steer a double. `DOUBLE_AT_<STEP>` names an action for one of the steps `OPEN`,
 //! `VERSION`, `INIT`, `DEVICES`, `CONTEXT`, `LOAD`, `RESOLVE` and `LAUNCH`. An action is an error
-//! code, `crash`, `exit`, `hang` or `print`; `fork-` before it leaves a second process behind.
+//! code, `crash`, `exit`, `hang`, `print`, `sleep-SECONDS`, or `hold`, which lasts until
+//! [`Double::release`]; `fork-` before it leaves a second process behind.
 //! The CUDA double also takes an image such as `do:crash` as its action, and these:
 //!
 //! | Variable | Default | Meaning |
 //! |---|---|---|
 //! | `DOUBLE_GPUS` | `8.9` | Compute capabilities, between commas; empty for no device |
-//! | `DOUBLE_NAME` | `Test GPU` | The name of each GPU |
+//! | `DOUBLE_NAME` | `Test GPU` | The name of each GPU. The HIP double takes it too |
 //! | `DOUBLE_CUDA` | `12080` | The driver's CUDA version |
 //! | `DOUBLE_TAKEN` | the GPU's | The architecture of loaded code, such as `86` |
 //! | `DOUBLE_PARAMETERS` | not told | A digit for the size of each kernel parameter |
@@ -64,24 +65,35 @@ impl Double {
         Self::build("level_zero.c", "libze_loader.so.1", &[])
     }
 
+    /// A HIP runtime at this path, which loads only if it finds a library beside it.
+    pub fn hip_with_dependency(library: &str) -> Self {
+        let double = Self::empty();
+        let library = double.write(library, "");
+        let folder = library.parent().unwrap();
+        compile("dependency.c", &folder.join("libhsa-runtime64.so"), &[]);
+        let link = [
+            format!("-L{}", folder.display()),
+            "-lhsa-runtime64".into(),
+            "-DNEEDS_DEPENDENCY".into(),
+        ];
+        compile("hip.c", &library, &link);
+        double
+    }
+
+    /// Libraries with these names, each of which reaches the step `OPEN` if it is loaded.
+    pub fn named(names: &[&str]) -> Self {
+        let double = Self::build("hip.c", "original", &[]);
+        for name in names {
+            fs::copy(double.path().join("original"), double.path().join(name)).unwrap();
+        }
+        double
+    }
+
     fn build(source: &str, library: &str, hidden_symbols: &[&str]) -> Self {
         let double = Self::empty();
-        let status = Command::new("cc")
-            .args(["-shared", "-fPIC", "-o"])
-            .arg(double.path().join(library))
-            .arg(
-                Path::new(env!("CARGO_MANIFEST_DIR"))
-                    .join("tests/driver_double")
-                    .join(source),
-            )
-            .args(
-                hidden_symbols
-                    .iter()
-                    .map(|symbol| format!("-D{symbol}=hidden_{symbol}")),
-            )
-            .status()
-            .expect("these tests need a C compiler");
-        assert!(status.success(), "{source} does not compile");
+        let hide = |symbol| format!("-D{symbol}=hidden_{symbol}");
+        let flags: Vec<_> = hidden_symbols.iter().map(hide).collect();
+        compile(source, &double.path().join(library), &flags);
         double
     }
 
@@ -90,10 +102,11 @@ impl Double {
     }
 
     /// The variables that make a process, or its child, load the double.
-    pub fn env(&self) -> [(String, String); 2] {
+    pub fn env(&self) -> [(String, String); 3] {
         [
             ("LD_LIBRARY_PATH", self.path().to_owned()),
             ("DOUBLE_TRACE", self.path().join("trace")),
+            ("DOUBLE_RELEASE", self.path().join("release")),
         ]
         .map(|(name, path)| (name.to_owned(), path.display().to_string()))
     }
@@ -123,6 +136,11 @@ impl Double {
             .collect()
     }
 
+    /// Ends the action `hold`, now and from now on.
+    pub fn release(&self) {
+        self.write("release", "");
+    }
+
     pub fn wait_until_hanging(&self) {
         wait_until("the double hangs", || !self.reached("hanging").is_empty());
     }
@@ -148,6 +166,18 @@ impl Double {
             .map(|(process, what)| (process.parse().unwrap(), what.to_owned()))
             .collect()
     }
+}
+
+fn compile(source: &str, library: &Path, flags: &[String]) {
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/driver_double");
+    let status = Command::new("cc")
+        .args(["-shared", "-fPIC", "-o"])
+        .arg(library)
+        .arg(sources.join(source))
+        .args(flags)
+        .status()
+        .expect("these tests need a C compiler");
+    assert!(status.success(), "{source} does not compile");
 }
 
 /// A path under the folder that `.ci/vendor-libraries` fills. `None` means that the test is skipped.

@@ -66,6 +66,13 @@ impl Window {
     }
 
     pub fn with_settings(host: Host, settings: Option<&'static dyn eframe::Storage>) -> Self {
+        let mut window = Self::starting(host, settings);
+        window.settle();
+        window
+    }
+
+    /// Before its first jobs have ended.
+    pub fn starting(host: Host, settings: Option<&'static dyn eframe::Storage>) -> Self {
         let folder = TempDir::new().unwrap();
         let start = Start {
             store: Some(Store::at(folder.path().join("machines"))),
@@ -75,16 +82,14 @@ impl Window {
             .with_size([1280.0, 720.0])
             .with_theme(Theme::Dark)
             .with_render_cursor(false);
-        let mut window = Self {
+        Self {
             harness: builder.build_eframe(|creation| {
                 creation.storage = settings;
                 App::new(creation, host, start)
             }),
             folder,
             clipboard: String::new(),
-        };
-        window.settle();
-        window
+        }
     }
 
     pub fn step(&mut self) {
@@ -170,6 +175,16 @@ impl Window {
     #[track_caller]
     pub fn type_into(&mut self, label: &str, text: &str) {
         self.find(label).focus();
+        self.step();
+        self.harness.event(Event::Text(text.to_owned()));
+        self.settle();
+    }
+
+    /// For a field whose name is also the text of its caption.
+    pub fn type_into_field(&mut self, name: &str, text: &str) {
+        self.harness
+            .get_by_role_and_label(egui::accesskit::Role::TextInput, name)
+            .focus();
         self.step();
         self.harness.event(Event::Text(text.to_owned()));
         self.settle();

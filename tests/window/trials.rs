@@ -130,3 +130,55 @@ fn opencl_really_loads_and_refuses_on_the_cpu() {
         window.expect(&expected);
     }
 }
+
+#[test]
+fn the_window_works_while_it_waits_for_a_driver() {
+    let double = Double::cuda();
+    let mut window = Window::starting(double.host().with("DOUBLE_AT_INIT", "hold"), None);
+    window.until("the wait to show", |window| window.shows("the CUDA driver"));
+    window.start_drop(&[fixture("nvidia/cu129_partial_coverage.so")]);
+    window.until("the file to show", |window| window.shows("Trial load"));
+    window.expect(&["Waiting for"]);
+    double.release();
+    window.settle();
+    window.expect(&["Runs on Test GPU (sm_89)"]);
+    assert!(!window.shows("Waiting for"));
+}
+
+#[test]
+fn a_list_that_the_driver_has_shortened_is_not_shortened_again() {
+    let double = Double::cuda();
+    let mut window = with_double(&double, &[("CUDA_VISIBLE_DEVICES", "3")]);
+    window.click("Driver: ");
+    window.click("The newest that supports the GPU");
+    window.expect(&["Runs on Test GPU (sm_89)"]);
+
+    let mut window = with_double(&double, &[("CUDA_VISIBLE_DEVICES", "3")]);
+    window.click("Variables: ");
+    window.type_into_field("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    window.expect(&["Runs on Test GPU (sm_89)"]);
+    window.type_into_field("CUDA_VISIBLE_DEVICES", "1");
+    window.expect(&["hidden"]);
+}
+
+#[test]
+fn a_bundled_hip_runtime_is_executed_only_by_its_button() {
+    let (installed, bundled) = (
+        Double::hip(),
+        Double::hip_with_dependency("libamdhip64.so.6"),
+    );
+    let input = bundled.path().join("libtorch_hip.so");
+    std::fs::copy(fixture("llvm-amd/libhip-two-tu.so"), &input).unwrap();
+    let mut window = Window::on(installed.host());
+    window.drop_files(&[input]);
+    window.click("Trial load");
+    window.expect(&[
+        "the program would use its own",
+        "libamdhip64.so.6",
+        "Loaded on Test Radeon",
+    ]);
+    assert!(installed.reached("DEPENDENCY").is_empty());
+    window.click("Execute this runtime and load");
+    window.expect(&["with the input's own HIP runtime"]);
+    assert!(!installed.reached("DEPENDENCY").is_empty());
+}

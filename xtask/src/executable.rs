@@ -68,11 +68,19 @@ impl Choice {
         }
         let sh = repository_shell()?;
         cmd!(sh, "cargo build --release --locked").run()?;
-        let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
         Ok(Fatscope {
-            path: cache::repository().join(target).join("release/fatscope"),
+            path: released("fatscope"),
         })
     }
+}
+
+/// Where a release build puts this program.
+pub fn released(program: &str) -> PathBuf {
+    let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
+    cache::repository()
+        .join(target)
+        .join("release")
+        .join(program)
 }
 
 pub fn repository_shell() -> Result<Shell> {

@@ -7,6 +7,7 @@ mod compare;
 mod deb;
 mod executable;
 mod generated;
+mod gpu_kit;
 #[path = "../../tests/verdict/package_case.rs"]
 mod package_case;
 mod packages;
@@ -30,6 +31,8 @@ enum Task {
     Compare(compare::Args),
     /// Redraw the pictures in screenshots/, from real packages
     Screenshots,
+    /// Make the folder that puts the rules to a real GPU driver
+    GpuKit(gpu_kit::Args),
     /// Build the Debian package
     Deb(deb::Args),
     /// Update the table of CUDA releases from NVIDIA's documentation
@@ -43,6 +46,7 @@ fn main() -> anyhow::Result<()> {
         Task::Cases(args) => cases::run(args),
         Task::Compare(args) => compare::run(args),
         Task::Screenshots => screenshots::run(),
+        Task::GpuKit(args) => gpu_kit::run(args),
         Task::Deb(args) => deb::run(args),
         Task::Releases(args) => releases::run(&args),
     }

@@ -11,7 +11,9 @@ use fatscope::{
     machine::Machine,
 };
 
-use crate::{Code, Probe, SAMPLE_FOLDERS, Stock, answers::is_about_visibility, probe::Opened};
+use crate::{
+    Code, Probe, Stock, answers::is_about_visibility, probe::Opened, stock::SAMPLE_FOLDERS,
+};
 
 /// As people and schedulers write them. All name the first GPU or none, so they suit any machine.
 const LISTS_OF_GPUS: [&str; 12] = [

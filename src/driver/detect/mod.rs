@@ -6,16 +6,19 @@ mod nvidia;
 
 use std::{thread, time::Duration};
 
+use itertools::Itertools;
+
 use super::{
     Api, Device, Host, Status, Trial,
     link::Link,
+    patience::Patience,
     protocol::{DriverFacts, Found, Request},
     wording,
 };
 use crate::{
-    inventory::Arch,
+    inventory::{Arch, Vendor},
     machine::{Gpu, Machine, VARIABLES},
-    progress::Progress,
+    progress::{Cancelled, Progress},
 };
 
 /// All that asking this computer's drivers has shown.
@@ -38,19 +41,63 @@ struct Survey {
     trouble: Option<Trial>,
 }
 
+impl Detection {
+    /// The devices that are no processors.
+    pub(crate) fn gpu_devices(&self) -> impl Iterator<Item = &Device> {
+        self.devices
+            .iter()
+            .filter(|device| device.gpu.arch != Some(Arch::Cpu))
+    }
+
+    /// For each vendor that has a GPU here but no device, why. With no sign of any GPU, it is
+    /// NVIDIA's that is missed, since a container may show no hardware.
+    pub(crate) fn troubles_of_present_gpus(&self, host: &Host) -> impl Iterator<Item = &Trial> {
+        let is_present = move |vendor| {
+            faults::has_card(host, vendor)
+                || self
+                    .machine
+                    .gpus
+                    .iter()
+                    .any(|gpu| gpu.vendor() == Some(vendor))
+                || (vendor == Vendor::Nvidia && self.machine.driver.is_some())
+        };
+        let has_no_gpu = !Api::ALL.iter().any(|api| is_present(api.vendor()));
+        let has_device = |vendor| {
+            self.gpu_devices()
+                .any(|device| device.api.vendor() == vendor)
+        };
+        self.unavailable
+            .iter()
+            .filter(move |(api, trial)| {
+                let broke_down = trial.status != Status::Unavailable;
+                (is_present(api.vendor()) || broke_down || (has_no_gpu && *api == Api::Cuda))
+                    && !has_device(api.vendor())
+            })
+            .map(|(_, trial)| trial)
+            .unique_by(|trial| &trial.message)
+    }
+}
+
 impl Host {
-    /// Asks the APIs in parallel, each within the time limit.
-    pub fn detect(&self, apis: &[Api], timeout: Duration) -> Detection {
+    /// Asks the APIs in parallel. A `timeout` is a hard limit for each. Without one, a driver is
+    /// stopped after a minute without progress, or five minutes in all.
+    pub fn detect(
+        &self,
+        apis: &[Api],
+        timeout: Option<Duration>,
+        progress: &Progress,
+    ) -> Result<Detection, Cancelled> {
+        let patience = timeout.map_or(Patience::FOR_DETECTION, Patience::exactly);
         let mut surveys: Vec<_> = thread::scope(|scope| {
             let threads: Vec<_> = apis
                 .iter()
-                .map(|&api| scope.spawn(move || self.survey(api, timeout)))
+                .map(|&api| scope.spawn(move || self.survey(api, patience, progress)))
                 .collect();
             threads
                 .into_iter()
-                .filter_map(|thread| thread.join().ok().flatten())
-                .collect()
-        });
+                .filter_map(|thread| thread.join().ok())
+                .collect::<Result<_, _>>()
+        })?;
 
         let mut detection = Detection::default();
         let machine = &mut detection.machine;
@@ -84,7 +131,7 @@ impl Host {
                 .extend(devices.map(|(ordinal, found)| Device {
                     api: *api,
                     ordinal,
-                    gpu: found.gpu.clone(),
+                    gpu: named(found.gpu.clone(), *api),
                 }));
         }
 
@@ -104,7 +151,11 @@ impl Host {
             let faults = faults::of(self, &survey, &detection);
             if let Some(mut trial) = survey.trouble {
                 if let Some(fault) = faults.first() {
-                    trial.message.clone_from(&fault.message);
+                    // A time limit is ours, so it comes with the way to change it.
+                    trial.message = match trial.status {
+                        Status::TimedOut => fault.to_string(),
+                        _ => fault.message.clone(),
+                    };
                 }
                 detection.unavailable.push((survey.api, trial));
             }
@@ -114,23 +165,37 @@ impl Host {
                 }
             }
         }
-        detection
+        Ok(detection)
     }
 
-    fn survey(&self, api: Api, timeout: Duration) -> Option<Survey> {
-        let never_cancelled = Progress::default();
-        let reply = Link::new(self.clone(), api)
-            .ask(&Request::ListDevices, &[], timeout, &never_cancelled)
-            .ok()?;
+    fn survey(
+        &self,
+        api: Api,
+        patience: Patience,
+        progress: &Progress,
+    ) -> Result<Survey, Cancelled> {
+        let reply =
+            Link::new(self.clone(), api).ask(&Request::ListDevices, &[], patience, progress)?;
         let facts = reply.facts.clone();
         let trouble =
             Some(wording::trial(api, reply)).filter(|trial| trial.status != Status::Loaded);
-        Some(Survey {
+        Ok(Survey {
             api,
             facts,
             trouble,
         })
     }
+}
+
+/// A runtime may give an empty name, and every sentence about a device needs one.
+fn named(mut gpu: Gpu, api: Api) -> Gpu {
+    if gpu.name.trim().is_empty() {
+        gpu.name = match gpu.arch {
+            Some(Arch::Cpu) => "CPU".to_owned(),
+            _ => format!("{} GPU", api.vendor()),
+        };
+    }
+    gpu
 }
 
 /// Level Zero and OpenCL see the same Intel GPUs, so each of the one's stands for one of the other's.
