@@ -10,7 +10,10 @@ use std::{
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use fatscope::driver::{self, Api, Device, Host, Status};
+use fatscope::{
+    driver::{self, Api, Device, Host, Status},
+    progress::Progress,
+};
 use gpu_kit::{Agreement, Stock};
 
 const DISAGREES: u8 = 1;
