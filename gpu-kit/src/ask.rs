@@ -19,7 +19,7 @@ use crate::{
 /// A driver that has hung this often will go on hanging, and each time costs the whole time limit.
 const MOST_HANGS: usize = 3;
 
-/// Asks one of each kind of device. `on_answer` hears how many of a device's probes are done, of how many.
+/// Asks one of each kind of device.
 pub fn ask(
     host: &Host,
     detection: &Detection,

@@ -1,5 +1,7 @@
 //! Sets a driver's answers against the rules.
 
+use std::fmt;
+
 use anyhow::Result;
 use fatscope::machine::Machine;
 
@@ -50,5 +52,16 @@ fn agreement(expected: &Expected, got: &Got) -> Agreement {
         (Expected::Answer(Got::Refused(None)), Got::Refused(_)) => Agreement::Agrees,
         (Expected::Answer(answer), _) if answer == got => Agreement::Agrees,
         _ => Agreement::Disagrees,
+    }
+}
+
+impl fmt::Display for Comparison<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Answer { probe, got } = self.answer;
+        write!(f, "{}", serde_json::json!(probe.code))?;
+        for (name, value) in &probe.variables {
+            write!(f, " {name}={value:?}")?;
+        }
+        write!(f, ": predicted {}, got {got}", self.expected)
     }
 }

@@ -16,14 +16,16 @@ pub mod fatbin;
 mod probe;
 mod probes;
 mod recipe;
+mod run;
 mod stock;
 mod summary;
 
 pub use answers::{Answer, Answers, DeviceAnswers, Got};
-pub use ask::ask;
+
 pub use compare::{Agreement, Comparison, compare};
 pub use expected::{Expected, expected};
 pub use probe::{Code, Probe};
 pub use probes::probes_for;
+pub use recipe::replaced;
+pub use run::{Conclusion, Run, run};
 pub use stock::Stock;
-pub use summary::summary;

@@ -1,20 +1,17 @@
 //! The kit's one command.
 
 use std::{
-    env, fs,
+    env,
     io::{self, IsTerminal},
     path::PathBuf,
     process::ExitCode,
     time::Duration,
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Parser;
-use fatscope::{
-    driver::{self, Api, Device, Host, Status},
-    progress::Progress,
-};
-use gpu_kit::{Agreement, Stock};
+use fatscope::driver::{self, Device, Host};
+use gpu_kit::{Conclusion, Stock};
 
 const DISAGREES: u8 = 1;
 const CANNOT_RUN: u8 = 2;
@@ -49,35 +46,21 @@ fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<u8> {
     let stock = Stock::read(&env::current_exe()?.with_file_name(Stock::FILE_NAME))?;
-    let (host, timeout) = (Host::current(), Duration::from_secs(arguments.timeout));
-    eprintln!("Asking the drivers for their devices");
-    let detection = host.detect(Api::ALL, Some(timeout), &Progress::default())?;
-    for fault in &detection.machine.problems {
-        println!("{fault}");
-    }
-    let broke_down = (detection.unavailable.iter())
-        .any(|(_, trial)| matches!(trial.status, Status::Crashed | Status::TimedOut));
-
-    let answers = gpu_kit::ask(&host, &detection, &stock, timeout, show_progress)?;
-    let out = arguments.out.display();
-    fs::write(&arguments.out, answers.to_json()?).with_context(|| format!("cannot write {out}"))?;
-
-    let mut worst = None;
-    for device in &answers.devices {
-        let comparisons = gpu_kit::compare(device, &answers.machine, &stock)?;
-        let (name, count) = (device.gpu.name.escape_debug(), comparisons.len());
-        println!("{name} through {}: {count} probes", device.api);
-        println!("{}", gpu_kit::summary(&comparisons));
-        worst = worst.max(comparisons.iter().map(|one| one.agreement).max());
-    }
-    let (words, status) = match worst {
-        _ if broke_down => ("A driver crashed or hung as it started", DISAGREES),
-        Some(Agreement::Disagrees) => ("A driver disagrees with the rules", DISAGREES),
-        Some(Agreement::Unanswered) => ("Some probes got no answer", NO_ANSWER),
-        Some(Agreement::Agrees | Agreement::Open) => ("Every prediction held", 0),
-        None => ("There is no GPU to ask, so no rule was tested", NO_ANSWER),
+    let (timeout, out) = (Duration::from_secs(arguments.timeout), &arguments.out);
+    eprintln!("Asking the drivers, which can take a few minutes");
+    let run = gpu_kit::run(&Host::current(), &stock, timeout, out, show_progress)?;
+    let (words, status) = match run.conclusion {
+        Conclusion::AllHeld => ("Every prediction held", 0),
+        Conclusion::Disagrees => ("A driver disagrees with the rules", DISAGREES),
+        Conclusion::BrokeDown => ("A driver crashed or hung as it started", DISAGREES),
+        Conclusion::SomeUnanswered => ("Some probes got no answer", NO_ANSWER),
+        Conclusion::NoDevice => ("There is no GPU to ask, so no rule was tested", NO_ANSWER),
     };
-    println!("{words}. Please send {out}");
+    println!(
+        "{}\n{words}. The answers are in {}",
+        run.text,
+        out.display()
+    );
     Ok(status)
 }
 

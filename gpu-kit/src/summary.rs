@@ -21,21 +21,7 @@ pub fn summary(comparisons: &[Comparison]) -> String {
             .filter_map(|(agreement, words)| Some(format!("{} {words}", counts.get(agreement)?)));
         lines.push(format!("  {rule:20} {}", counts.join(", ")));
         let unforeseen = (comparisons.iter()).filter(|one| one.agreement > Agreement::Open);
-        lines.extend(unforeseen.map(|one| line(one)));
+        lines.extend(unforeseen.map(|one| format!("      {one}")));
     }
     lines.join("\n")
-}
-
-fn line(comparison: &Comparison) -> String {
-    let Comparison {
-        answer, expected, ..
-    } = comparison;
-    let variables =
-        (answer.probe.variables.iter()).map(|(name, value)| format!(" {name}={value:?}"));
-    format!(
-        "      {}{}: predicted {expected}, got {}",
-        serde_json::json!(answer.probe.code),
-        variables.format(""),
-        answer.got
-    )
 }

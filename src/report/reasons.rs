@@ -205,6 +205,9 @@ fn open_question(question: Question) -> &'static str {
         Question::TileIrSupport => "which drivers compile Tile IR, and for which GPUs",
         Question::UnknownImage => "what an image of unknown kind or target holds",
         Question::RelocatablePtx => "how the driver treats relocatable PTX",
+        Question::NeedsLinking => {
+            "whether this code, which is meant to be linked first, loads on its own"
+        }
         Question::RenamedThor => {
             "whether the driver takes sm_101 code on Thor, since renamed sm_110"
         }

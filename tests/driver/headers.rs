@@ -5,6 +5,7 @@
 
 use std::{fs, path::Path, process::Command};
 
+use fatscope::catalog::Refusal;
 use itertools::Itertools;
 use regex::{Captures, Regex};
 
@@ -177,6 +178,26 @@ fn each_error_that_level_zero_documents_for_a_load_has_a_name() {
         let (_, results) = before.rsplit_once("@returns").unwrap();
         for name in rewrite_each(results, r"ZE_RESULT_ERROR_\w+", |name| name[0].to_owned()) {
             assert!(rust.contains(&format!("{name:?}")), "{call}: {name}");
+        }
+    }
+}
+
+#[test]
+fn the_errors_that_we_hold_against_code_have_the_headers_numbers() {
+    for (name, api) in [
+        ("cuda", CUDA),
+        ("hip", HIP),
+        ("level-zero", LEVEL_ZERO),
+        ("opencl", OPENCL),
+    ] {
+        // This one came with CUDA 13.5, after the header that we install.
+        let constants = (Refusal::ALL.iter().filter(|refusal| refusal.api == name))
+            .filter(|refusal| refusal.name != "CUDA_ERROR_INSUFFICIENT_LOADER_VERSION")
+            .map(|refusal| format!("pub const {}: Code = {};\n", refusal.name, refusal.code))
+            .join("");
+        assert!(!constants.is_empty(), "{name}");
+        if let Some(complaints) = api.complaints(&(api.rust() + &constants)) {
+            assert!(complaints.is_empty(), "{name}:\n{complaints}");
         }
     }
 }

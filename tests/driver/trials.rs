@@ -103,7 +103,50 @@ fn a_refusal_has_the_code_its_words_and_the_log() {
     let unknown = load(&mut session, b"do:-12345", &[]);
     assert_eq!(
         (unknown.status, unknown.error, unknown.error_name),
-        (Status::Refused, Some(-12345), None)
+        (Status::Unavailable, Some(-12345), None)
+    );
+}
+
+#[test]
+fn an_error_of_the_machine_is_not_held_against_the_code() {
+    let (cuda, hip, level_zero) = (Double::cuda(), Double::hip(), Double::level_zero());
+    // Out of memory, a busy GPU, a fault of its memory, and the error that could be anything.
+    let (shared_by_both, by_the_code) = ([2, 46, 214, 999], [200, 209, 218, 300]);
+    for (double, api, of_machine, of_code) in [
+        (&cuda, Api::Cuda, shared_by_both, by_the_code),
+        (&hip, Api::Hip, shared_by_both, by_the_code),
+        (
+            &level_zero,
+            Api::LevelZero,
+            [0x7000_0001, 0x7000_0002, 0x7000_0003, 0x7fff_fffe],
+            [0x7000_0004, 0x7000_0005, 0x7800_000f, 0x7800_0018],
+        ),
+    ] {
+        let statuses = |codes: [i32; 4]| {
+            codes.map(|code| {
+                let host = double.host().with("DOUBLE_AT_LOAD", code.to_string());
+                load(
+                    &mut session(&host, api),
+                    &fixture("sycl-intel/plain.spv"),
+                    &[],
+                )
+                .status
+            })
+        };
+        assert_eq!(statuses(of_machine), [Status::Unavailable; 4], "{api}");
+        assert_eq!(statuses(of_code), [Status::Refused; 4], "{api}");
+    }
+
+    let full = load(&mut session(&cuda.host(), Api::Cuda), b"do:2", &[]);
+    assert_eq!(
+        full.message,
+        "The CUDA driver gave an error that says nothing about the code (error 2, CUDA_ERROR_OUT_OF_MEMORY). \
+         The GPU had too little free memory. End other programs that use the GPU"
+    );
+    let launched = launch(&cuda.host().with("DOUBLE_AT_LAUNCH", "214"), Api::Cuda);
+    assert_eq!(
+        (launched.status, launched.stage),
+        (Status::Unavailable, Stage::Launch)
     );
 }
 
@@ -120,6 +163,7 @@ fn kernels_that_do_not_resolve_are_named() {
             (Status::Refused, Stage::Resolve, Some(500))
         );
         assert_eq!(trial.kernels_resolved, 1);
+        assert_eq!(trial.kernels_missing, ["missing_a", "missing_b"]);
         assert_contains(&trial.message, "kernel missing_a and 1 more");
     }
 }

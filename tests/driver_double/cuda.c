@@ -14,6 +14,21 @@ static int capability(int device) {
     return list && sscanf(list, "%d.%d", &major, &minor) == 2 ? major * 10 + minor : 0;
 }
 
+/* The latest line of DOUBLE_SCRIPT: an action, then the kernels starting with probe_ that resolve. */
+static char line[256];
+
+/* Acts on the next line. The place is kept in a file, since it outlasts a process. */
+static int follow_script(void) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s.done", getenv("DOUBLE_SCRIPT"));
+    FILE *script = fopen(getenv("DOUBLE_SCRIPT"), "r"), *done = fopen(path, "a");
+    if (fseek(script, ftell(done), SEEK_SET) || !fgets(line, sizeof line, script)) abort();
+    fputs(line, done);
+    fclose(script);
+    fclose(done);
+    return act(line);
+}
+
 int cuDriverGetVersion(int *version) {
     STEP("VERSION");
     *version = atoi(setting("DOUBLE_CUDA", "12080"));
@@ -22,6 +37,7 @@ int cuDriverGetVersion(int *version) {
 
 int cuInit(unsigned flags) {
     STEP("INIT");
+    if (getenv("DOUBLE_SCRIPT") && getenv("CUDA_VISIBLE_DEVICES")) return follow_script();
     return flags ? INVALID_VALUE : capability(0) ? 0 : NO_DEVICE;
 }
 
@@ -73,6 +89,7 @@ int cuModuleLoadData(const char **module, const char *image) {
     if ((uintptr_t)image % 8) return INVALID_IMAGE;
     STEP("LOAD");
     *module = image;
+    if (getenv("DOUBLE_SCRIPT")) return follow_script();
     return starts(image, "do:") ? act(image + 3) : 0;
 }
 
@@ -91,6 +108,7 @@ int cuModuleUnload(void *module) { trace("UNLOAD"); return 0; }
 int cuModuleGetFunction(char **function, void *module, const char *name) {
     STEP("RESOLVE");
     *function = strcmp(name, "fatscope_self_test") ? &other_kernel : &self_test;
+    if (getenv("DOUBLE_SCRIPT") && starts(name, "probe_")) return strstr(line, name) ? 0 : NOT_FOUND;
     return starts(name, "missing") ? NOT_FOUND : 0;
 }
 

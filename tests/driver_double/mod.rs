@@ -13,6 +13,7 @@
 //! | `DOUBLE_CUDA` | `12080` | The driver's CUDA version |
 //! | `DOUBLE_TAKEN` | the GPU's | The architecture of loaded code, such as `86` |
 //! | `DOUBLE_PARAMETERS` | not told | A digit for the size of each kernel parameter |
+//! | `DOUBLE_SCRIPT` | unset | A file with an action for each load, and each start with `CUDA_VISIBLE_DEVICES` set |
 //! | `DOUBLE_WRONG_RESULT` | unset | The self-test kernel writes nothing |
 //!
 //! A kernel whose name starts with `missing` does not resolve.

@@ -9,7 +9,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use fatscope::inventory::{Sm, Suffix, Version};
+use fatscope::inventory::{Sm, Version};
+use gpu_kit::fatbin::{self as written, PTX, ZSTD};
 
 pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -19,25 +20,15 @@ pub fn fixture(path: &str) -> PathBuf {
 
 /// One entry of a fatbin.
 #[derive(Clone)]
-pub struct Entry {
-    kind: u16,
-    sm: Sm,
-    version: Version,
-    zstd: bool,
-    payload: Vec<u8>,
-}
+pub struct Entry(written::Entry);
 
 /// Without the payload, so that a failing property can be read.
 impl std::fmt::Debug for Entry {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let kind = if self.kind == 1 { "ptx" } else { "cubin" };
-        write!(
-            f,
-            "{kind} {} {}{}",
-            self.sm,
-            self.version,
-            if self.zstd { " zstd" } else { "" }
-        )
+        let Self(entry) = self;
+        let kind = if entry.kind == PTX { "ptx" } else { "cubin" };
+        let codec = if entry.flags == ZSTD { " zstd" } else { "" };
+        write!(f, "{kind} {} {}{codec}", entry.sm, entry.version)
     }
 }
 
@@ -64,31 +55,13 @@ impl Entry {
             payload[release..release + 4].copy_from_slice(toolkit.to_string().as_bytes());
             payload[49] = sm.number as u8;
         }
-        Self {
-            kind: 2,
-            sm,
-            version: Version::new(1, abi),
-            zstd: false,
-            payload,
-        }
+        Self(written::Entry::cubin(sm, payload))
     }
 
     /// PTX with empty kernels of these names.
     pub fn ptx(arch: &str, isa: &str, kernels: &[&str]) -> Self {
-        let sm: Sm = arch.parse().unwrap();
-        let kernels: String = kernels
-            .iter()
-            .map(|name| format!(".visible .entry {name}()\n{{\n\tret;\n}}\n"))
-            .collect();
-        let payload =
-            format!(".version {isa}\n.target {sm}\n.address_size 64\n{kernels}\0").into_bytes();
-        Self {
-            kind: 1,
-            sm,
-            version: isa.parse().unwrap(),
-            zstd: false,
-            payload,
-        }
+        let (sm, isa) = (arch.parse().unwrap(), isa.parse().unwrap());
+        Self(written::Entry::ptx(sm, isa, kernels))
     }
 
     /// A real link stub, which has no kernels.
@@ -101,74 +74,24 @@ impl Entry {
             + 16;
         let field =
             |at: usize| u32::from_le_bytes(program[entry + at..][..4].try_into().unwrap()) as usize;
-        Self {
-            payload: program[entry + field(4)..][..field(8)].to_vec(),
-            ..Self::cubin(arch, "13.5")
-        }
+        let payload = program[entry + field(4)..][..field(8)].to_vec();
+        Self(written::Entry::cubin(arch.parse().unwrap(), payload))
     }
 
-    pub fn with_zstd(self, zstd: bool) -> Self {
-        Self { zstd, ..self }
+    pub fn with_zstd(mut self, zstd: bool) -> Self {
+        self.0.flags = if zstd { ZSTD } else { 0 };
+        self
     }
 
     /// Gives the kernels other names of the same length.
     pub fn renaming(mut self, from: &str, to: &str) -> Self {
-        while let Some(at) = self
-            .payload
-            .windows(from.len())
-            .position(|window| window == from.as_bytes())
-        {
-            self.payload[at..at + from.len()].copy_from_slice(to.as_bytes());
-        }
+        self.0.payload = gpu_kit::replaced(&self.0.payload, from, to);
         self
-    }
-
-    fn bytes(&self) -> Vec<u8> {
-        let mut stored = if self.zstd {
-            zstd::bulk::compress(&self.payload, 1).unwrap()
-        } else {
-            self.payload.clone()
-        };
-        let (packed, unpacked) = if self.zstd {
-            (stored.len() as u32, self.payload.len() as u64)
-        } else {
-            (0, 0)
-        };
-        stored.resize(stored.len().next_multiple_of(8), 0);
-        let suffix: u64 = match self.sm.suffix {
-            Suffix::Plain => 0,
-            Suffix::Exact => 1 << 20,
-            Suffix::Family => 1 << 21,
-        };
-        let flags = 0x11 | suffix | u64::from(self.zstd) << 15;
-        let fields: [&[u8]; 14] = [
-            &self.kind.to_le_bytes(),
-            &[1, 1],
-            &64u32.to_le_bytes(),
-            &(stored.len() as u64).to_le_bytes(),
-            &packed.to_le_bytes(),
-            &[0; 4],
-            &self.version.minor.to_le_bytes(),
-            &self.version.major.to_le_bytes(),
-            &u32::from(self.sm.number).to_le_bytes(),
-            &[0; 8],
-            &flags.to_le_bytes(),
-            &[0; 8],
-            &unpacked.to_le_bytes(),
-            &stored,
-        ];
-        fields.concat()
     }
 }
 
 pub fn fatbin(entries: &[Entry]) -> Vec<u8> {
-    let body: Vec<u8> = entries.iter().flat_map(Entry::bytes).collect();
-    [
-        b"\x50\xed\x55\xba\x01\x00\x10\x00",
-        &(body.len() as u64).to_le_bytes()[..],
-        &body,
-    ]
-    .concat()
+    written::fatbin(entries.iter().map(|entry| entry.0.bytes()))
 }
 
 /// A fatbin of CUDA 12.8 cubins for targets such as `"70 80 90a"`.
@@ -183,31 +106,16 @@ pub fn cubins(archs: &str) -> Vec<u8> {
 
 /// A plain offload bundle. Each entry is a target ID and a code object version, or `None` for SPIR-V.
 pub fn bundle(entries: &[(&str, Option<u8>)]) -> Vec<u8> {
-    let mut table = [
-        b"__CLANG_OFFLOAD_BUNDLE__",
-        &(entries.len() as u64).to_le_bytes()[..],
-    ]
-    .concat();
-    let mut images = Vec::new();
-    for (target, version) in entries {
-        let (triple, name) = if version.is_some() {
-            ("amdgcn", "llvm-amd/co-v6-gfx1100.hsaco")
-        } else {
-            ("spirv64", "sycl-intel/plain.spv")
+    let entries = entries.iter().map(|(target, version)| {
+        let (triple, name) = match version {
+            Some(_) => ("amdgcn", "llvm-amd/co-v6-gfx1100.hsaco"),
+            None => ("spirv64", "sycl-intel/plain.spv"),
         };
         let mut image = fs::read(fixture(name)).unwrap();
         if let Some(version) = version {
             image[8] = version - 2;
         }
-        let id = format!("hipv4-{triple}-amd-amdhsa--{target}");
-        table.extend(
-            [4096 + images.len(), image.len(), id.len()]
-                .into_iter()
-                .flat_map(|field| (field as u64).to_le_bytes()),
-        );
-        table.extend(id.bytes());
-        images.extend(image);
-    }
-    table.resize(4096, 0);
-    [table, images].concat()
+        (format!("hipv4-{triple}-amd-amdhsa--{target}"), image)
+    });
+    gpu_kit::bundle::bundle(&entries.collect::<Vec<_>>())
 }

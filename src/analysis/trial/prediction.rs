@@ -7,7 +7,7 @@ use crate::{
     analysis::{Analysis, ImageRef},
     driver::Api,
     formats::SourceReader,
-    inventory::{Compression, Packing, Placement, Runtime},
+    inventory::{Compression, Kind, Packing, Placement, Runtime},
     progress::{Cancelled, Progress},
     verdict::{self, Choice, Setting},
 };
@@ -55,13 +55,28 @@ impl Analysis {
         self.read_payloads_of(&[winner], &Progress::default())?;
         progress.check()?;
         let text = self.ptx_head(winner, &mut SourceReader::default());
-        Ok(match (self.payload(winner), text) {
+        let choice = match (self.payload(winner), text) {
             (Some(Err(_)), _) => choice.refused_as_damaged(),
             (_, Some(text)) => {
                 verdict::with_ptx_text(choice, text, (runtime, placement, &targets), setting)
             }
             _ => verdict::with_toolkit(choice, self.toolkit(winner), setting),
+        };
+        Ok(match self.awaits_linking(winner) {
+            true => choice.without_its_link(),
+            false => choice,
         })
+    }
+
+    /// A linked cubin has undefined symbols too, such as `vprintf`, but the driver supplies those.
+    fn awaits_linking(&self, at: ImageRef) -> bool {
+        let image = self.image(at);
+        let options = image.build.options.as_deref().unwrap_or_default();
+        options.contains("--compile-only")
+            || self.sound_payload(at).is_some_and(|payload| {
+                !payload.undefined.is_empty()
+                    && (payload.relocatable || image.target.kind == Kind::Spirv)
+            })
     }
 
     /// An image of each fatbin from which the driver could link the subject again. There are none

@@ -27,7 +27,10 @@ const EXECUTION_MODE: u16 = 16;
 const CAPABILITY: u16 = 17;
 const FUNCTION: u16 = 54;
 const FUNCTION_END: u16 = 56;
+const DECORATE: u16 = 71;
 const SUBGROUP_SIZE_MODE: u32 = 35;
+const LINKAGE_ATTRIBUTES: u32 = 41;
+const IMPORT: u32 = 1;
 
 const NEEDS: [(u32, Feature); 8] = [
     (1, Feature::Graphics),
@@ -112,7 +115,7 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
     let module =
         little_endian(bytes).ok_or_else(|| bytes.problem("the SPIR-V magic number is missing"))?;
     let module = Bytes::new(&module);
-    let (mut capabilities, mut extensions) = (Vec::new(), Vec::new());
+    let (mut capabilities, mut extensions, mut undefined) = (Vec::new(), Vec::new(), Vec::new());
     // Entry points by function ID, and those of them whose function has not ended yet.
     let mut kernels = std::collections::BTreeMap::<u32, Vec<Kernel>>::new();
     let (mut function, mut has_memory_model, mut declarations) = (None, false, 0);
@@ -149,6 +152,13 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
                     kernel.lanes = operands.u32(8).ok();
                 }
             }
+            DECORATE if operands.u32(4)? == LINKAGE_ATTRIBUTES => {
+                let name = operands.skip(8).until_nul().data;
+                if operands.u32(operands.len() - 4)? == IMPORT && !is_built_in(name) {
+                    undefined.push(names.get(name));
+                    limits::check_count(undefined.len(), "imports", operands)?;
+                }
+            }
             FUNCTION => function = Some((operands.u32(4)?, operands.start - 4)),
             FUNCTION_END => {
                 let Some((id, start)) = function.take() else {
@@ -183,9 +193,18 @@ pub fn payload(bytes: Bytes, names: &Names) -> Result<Payload> {
         .map(|(label, list)| (label, list.join(", ")));
     Ok(Payload {
         kernels: Some(kernels),
+        undefined,
         details: details.collect(),
         ..Payload::default()
     })
+}
+
+/// The driver's compiler supplies these imports itself.
+fn is_built_in(name: &[u8]) -> bool {
+    memchr::memmem::find(name, b"__spirv_").is_some()
+        || [&b"llvm."[..], b"spirv.llvm_", b"__builtin_"]
+            .iter()
+            .any(|start| name.starts_with(start))
 }
 
 /// Takes one instruction at a time: rspirv's loader refuses Intel's instructions outside a block.

@@ -2,9 +2,12 @@
 
 use itertools::Itertools;
 
-use crate::verdict::{
-    Basis, Effect, Evidence, Finding, Outcome, Part, Step, Subject, TrialEnding,
-    case::{Case, CaseFile},
+use crate::{
+    inventory::Placement,
+    verdict::{
+        Basis, Effect, Evidence, Finding, Outcome, Part, Step, Subject, TrialEnding,
+        case::{Case, CaseFile},
+    },
 };
 
 pub fn check(case: &Case) -> Vec<Finding> {
@@ -19,10 +22,11 @@ pub fn check(case: &Case) -> Vec<Finding> {
     {
         for (index, part) in file.relevant_parts() {
             // A trial has no program around it, which can change what is asked: a program relinks
-            // its code, and needs some for every GPU.
+            // its code, and needs some for every GPU. A file that is one image has no program.
+            let is_alone = file.group(part).placement == Placement::Bare;
             let endings = trials
                 .iter()
-                .filter(|trial| trial.predicted == part.choice.outcome)
+                .filter(|trial| is_alone || trial.predicted == part.choice.outcome)
                 .filter(|trial| part.units.binary_search(&trial.unit).is_ok())
                 .map(|trial| trial.ending)
                 .collect_vec();

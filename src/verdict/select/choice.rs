@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Reason;
+use super::{Question, Reason};
 use crate::{
     catalog::DriverError,
     inventory::{Target, Vendor},
@@ -123,6 +123,14 @@ impl Choice {
         Self {
             outcome: Outcome::Fails,
             ..self.blocked(Reason::Damaged)
+        }
+    }
+
+    /// The winner is meant to be linked with other code, and the driver gets it alone.
+    pub fn without_its_link(self) -> Self {
+        match self.outcome.loads() {
+            true => self.blocked(Reason::Unsettled(Question::NeedsLinking)),
+            false => self,
         }
     }
 

@@ -100,6 +100,7 @@ pub enum Question {
     TileIrSupport,
     UnknownImage,
     RelocatablePtx,
+    NeedsLinking,
     RenamedThor,
     FamilyOfNewGpu,
     TegraCubinOnDesktop,
