@@ -16,6 +16,7 @@ mod intel;
 pub mod limits;
 mod listing;
 mod llvm;
+mod loader;
 mod loose;
 mod metadata;
 mod nvidia;

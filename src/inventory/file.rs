@@ -5,7 +5,7 @@ use std::{fmt, ops::Range, path::PathBuf, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Compiler, Image, Membership, Package, Source, Stamp, Version};
+use super::{Compiler, Image, Membership, Overwrite, Package, Source, Stamp, Version};
 
 /// All that was found in the inputs, from headers alone.
 #[derive(Debug, Default)]
@@ -19,6 +19,8 @@ pub struct Inventory {
     pub programs: Vec<Program>,
     /// Every package that was found, with or without GPU code, in a stable order.
     pub packages: Vec<Package>,
+    /// Among those packages.
+    pub overwrites: Vec<Overwrite>,
     /// The files on disk that were named, or that hold GPU code or a user of a CUDA runtime.
     pub stamps: Vec<(PathBuf, Stamp)>,
 }
@@ -197,6 +199,9 @@ pub struct Program {
     pub compiler: Option<Compiler>,
     /// `None` if no package claims it.
     pub membership: Option<Membership>,
+    /// In bytes, and for a member as unpacked.
+    #[serde(default)]
+    pub size: u64,
 }
 
 impl Inventory {

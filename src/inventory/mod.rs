@@ -29,6 +29,7 @@ mod kernel;
 mod linkage;
 mod package;
 mod parse_error;
+mod platform;
 mod source;
 mod version;
 
@@ -44,7 +45,8 @@ pub use image_error::{ImageError, StreamDamage};
 pub(crate) use kernel::Names;
 pub use kernel::{Kernel, Name, Payload};
 pub use linkage::Linkage;
-pub use package::{Membership, Package, PackageKind, Requirement};
+pub use package::{Membership, Overwrite, Package, PackageKind, Requirement};
 pub use parse_error::ParseError;
+pub use platform::{CLibrary, Cpu, Platform, System};
 pub use source::{Base, Blob, Decoded, Place, Source, Stamp};
 pub use version::Version;

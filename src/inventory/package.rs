@@ -30,6 +30,28 @@ pub struct Package {
     /// The Python packages that it installs, if it is of another kind: `torch` for conda's
     /// `pytorch`. They have no entry of their own.
     pub python_names: Vec<String>,
+    /// It lies in an environment or a system, as opposed to an archive or an unpacked copy of one.
+    #[serde(default)]
+    pub is_installed: bool,
+    /// The `Tag` lines of its `WHEEL`, such as `cp311-cp311-manylinux_2_28_x86_64`.
+    #[serde(default)]
+    pub wheel_tags: Vec<String>,
+    /// The HIP version that the `version.py` of a top-level module says it was built for.
+    #[serde(default)]
+    pub hip: Option<Version>,
+}
+
+/// Two installed packages list the same files, with different contents.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Overwrite {
+    /// The package whose files were replaced, as an index into the inventory's packages.
+    pub loser: usize,
+    /// The one whose files are there now.
+    pub winner: usize,
+    /// False where it cannot be told which is which.
+    pub is_certain: bool,
+    /// Libraries and Python files, within the packages' root. Libraries come first.
+    pub paths: Vec<String>,
 }
 
 impl Package {

@@ -2,6 +2,7 @@
 
 mod description;
 mod json;
+mod platform;
 pub mod saved;
 mod typed;
 mod typed_error;
@@ -17,6 +18,7 @@ use crate::{
 };
 pub use description::{DescriptionError, MAX_DESCRIPTION_BYTES, read_description};
 pub(crate) use json::MachineDocument;
+pub use platform::{MachinePlatform, ThisComputer};
 pub use typed_error::{DriverNumberError, GpuError};
 
 /// The variables that change which image a runtime picks, or which GPUs it sees.
@@ -73,6 +75,12 @@ pub struct Machine {
     /// The runtime itself listed these GPUs, so the variables that hide GPUs have had their effect.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub visibility_applied: bool,
+    /// Its system and processor, as far as they were stated or detected.
+    #[serde(default, skip_serializing_if = "MachinePlatform::is_unknown")]
+    pub platform: MachinePlatform,
+    /// Set by detection, and never stored: a saved machine is a described one.
+    #[serde(skip)]
+    pub this_computer: Option<ThisComputer>,
 }
 
 /// One GPU, or a processor that runs OpenCL.

@@ -8,16 +8,14 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::cmd;
 
 use crate::{
     cache,
     executable::{self, Fatscope},
     package_case::PackageCase,
+    pip,
 };
-
-/// Wheels for each are tried in turn, since old and new packages have none in common.
-const PYTHONS: [&str; 3] = ["3.11", "3.12", "3.8"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -125,7 +123,8 @@ fn fetch(case: &PackageCase) -> Result<PathBuf> {
                 )
                 .run()?)
             }
-            _ => pip(sh, case),
+            _ if case.with_dependencies => pip::run(sh, pip::INSTALL, requirement, &case.platform),
+            _ => pip::run(sh, pip::DOWNLOAD, requirement, &case.platform),
         }
     })?;
     if case.with_dependencies {
@@ -135,39 +134,4 @@ fn fetch(case: &PackageCase) -> Result<PathBuf> {
         .next()
         .with_context(|| format!("{} is empty", folder.display()))??
         .path())
-}
-
-fn pip(sh: &Shell, case: &PackageCase) -> Result<()> {
-    let platforms = match case.platform.strip_prefix("linux-") {
-        Some(cpu) => (17..40)
-            .rev()
-            .map(|glibc| format!("manylinux_2_{glibc}_{cpu}"))
-            .chain([format!("manylinux2014_{cpu}")])
-            .collect(),
-        None => vec!["win_amd64".to_owned()],
-    };
-    let verb = if case.with_dependencies {
-        ["install", "--target=."]
-    } else {
-        ["download", "--no-deps"]
-    };
-    let attempt = |python: &str| {
-        let pip = cmd!(
-            sh,
-            "python3 -m pip {verb...} --quiet --only-binary=:all: --python-version={python}"
-        );
-        pip.args(
-            platforms
-                .iter()
-                .map(|platform| format!("--platform={platform}")),
-        )
-        .arg(&case.requirement)
-        .quiet()
-        .run()
-    };
-    ensure!(
-        PYTHONS.iter().any(|python| attempt(python).is_ok()),
-        "pip finds no wheel"
-    );
-    Ok(())
 }

@@ -101,7 +101,12 @@ impl Fatscope {
     }
 
     /// The exit status is not looked at: a negative answer is still an answer.
-    fn json<T: DeserializeOwned>(&self, command: &str, path: &Path, options: &[&str]) -> Result<T> {
+    pub fn json<T: DeserializeOwned>(
+        &self,
+        command: &str,
+        path: &Path,
+        options: &[&str],
+    ) -> Result<T> {
         let output = Command::new(&self.path)
             .args([command, "--json"])
             .arg(path)

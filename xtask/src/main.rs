@@ -5,6 +5,7 @@ mod cache;
 mod cases;
 mod compare;
 mod deb;
+mod environments;
 mod executable;
 mod generated;
 mod gpu_kit;
@@ -12,6 +13,7 @@ mod gpu_kit;
 mod package_case;
 mod packages;
 mod peers;
+mod pip;
 mod releases;
 mod screenshots;
 mod verify;
@@ -27,6 +29,8 @@ enum Task {
     Verify(verify::Args),
     /// Score the verdicts on the real packages of tests/fixtures/cases/packages.json (about 25 GB)
     Cases(cases::Args),
+    /// Score the verdicts on the environments of tests/fixtures/cases/environments.json (about 16 GB)
+    Environments(environments::Args),
     /// Check that kernels, resources and extracted bytes equal cuobjdump's
     Compare(compare::Args),
     /// Redraw the pictures in screenshots/, from real packages
@@ -44,6 +48,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => bench::run(args),
         Task::Verify(args) => verify::run(args),
         Task::Cases(args) => cases::run(args),
+        Task::Environments(args) => environments::run(args),
         Task::Compare(args) => compare::run(args),
         Task::Screenshots => screenshots::run(),
         Task::GpuKit(args) => gpu_kit::run(args),

@@ -134,6 +134,9 @@ impl<'a> Owners<'a> {
             has_triton_kernels: false,
             cuda: None,
             python_names: Vec::new(),
+            is_installed: false,
+            wheel_tags: Vec::new(),
+            hip: None,
         });
     }
 

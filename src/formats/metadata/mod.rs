@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use assign::assign;
 pub use description::{Description, FileList, requirement};
 
-use super::limits;
+use super::{limits, loader::LoaderFact};
 use crate::inventory::{Requirement, Version};
 
 /// What one file or archive tells about packages.
@@ -46,6 +46,8 @@ pub enum Fact {
     DebianControl(Description),
     /// The installed packages of dpkg's `status`, each with its architecture.
     DpkgStatus(Vec<(Description, String)>),
+    /// What a loader goes by. It says nothing of packages.
+    Loader(LoaderFact),
     /// A Python file that a package can take properties from.
     PythonSource {
         has_triton_kernels: bool,
@@ -101,6 +103,7 @@ impl Clue {
             | Fact::DebianControl(description) => description.weight(),
             Fact::EggRequires(requires) => description::weight_of(requires),
             Fact::Files(files) => files.weight(),
+            Fact::Loader(fact) => fact.weight(),
             Fact::CondaRecord(description, files) => description.weight() + files.weight(),
             Fact::DpkgStatus(entries) => entries.iter().map(|entry| entry.0.weight()).sum(),
         };

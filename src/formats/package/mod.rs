@@ -57,6 +57,7 @@ impl Contents {
             soname: file.links.soname.clone(),
             needed: file.links.needed.clone(),
             compiler: file.compiler,
+            size: file.size(),
             ..Program::default()
         });
         Self {
