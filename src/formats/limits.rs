@@ -26,6 +26,10 @@ pub const METADATA_BYTES: usize = 32 << 20;
 pub const NAME_BYTES: usize = 256;
 /// Requirements of one package. The rest are dropped.
 pub const REQUIREMENTS: usize = 10_000;
+/// The line of one Python requirement. A longer one is dropped.
+pub const REQUIREMENT_BYTES: usize = 1024;
+/// Conditions in the marker of a Python requirement. One with more is dropped.
+pub const MARKER_CONDITIONS: usize = 12;
 /// The path of a file that can belong to a package.
 pub const PATH_BYTES: usize = 4096;
 /// The folders above a file that are searched for a whiteout or for a package that holds it.

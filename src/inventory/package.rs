@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::Version;
+use super::{Platform, Version};
 
 /// An installed package, or an archive that is one. Its texts come from files and are not trusted.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +22,7 @@ pub struct Package {
     /// How many files its metadata lists or its archive holds.
     pub file_count: usize,
     /// In the order of its metadata.
+    #[serde(serialize_with = "with_platforms")]
     pub requires: Vec<Requirement>,
     /// One of its `.py` files, outside tests, defines a kernel with `@triton.jit`.
     pub has_triton_kernels: bool,
@@ -94,6 +95,39 @@ pub struct Requirement {
     pub specifier: String,
     /// It is asked for only with an extra, or is one of several alternatives.
     pub is_optional: bool,
+    /// Where its marker is false. It is stored with its package, but is no part of a listing.
+    #[serde(default, skip_serializing)]
+    #[schemars(skip)]
+    pub excluded_platforms: Vec<Platform>,
+}
+
+impl Requirement {
+    /// For a Python package, as PEP 440 says. `None` without a specifier, or if that or the
+    /// version does not parse.
+    pub fn is_met_by(&self, version: &str) -> Option<bool> {
+        let specifiers: pep440_rs::VersionSpecifiers = self.specifier.parse().ok()?;
+        let version = version.parse().ok()?;
+        (!specifiers.is_empty()).then(|| specifiers.contains(&version))
+    }
+
+    /// By what its marker says of the system and the processor. Other conditions count as met.
+    pub fn applies_on(&self, platform: Platform) -> bool {
+        !self.excluded_platforms.contains(&platform)
+    }
+}
+
+fn with_platforms<S: Serializer>(requires: &[Requirement], to: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Stored<'a> {
+        #[serde(flatten)]
+        listed: &'a Requirement,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        excluded_platforms: &'a [Platform],
+    }
+    to.collect_seq(requires.iter().map(|listed| Stored {
+        listed,
+        excluded_platforms: &listed.excluded_platforms,
+    }))
 }
 
 /// A file's place in its package.

@@ -16,6 +16,7 @@ mod metadata;
 mod packages;
 mod programs;
 mod ptx_strings;
+mod requirements;
 mod rpm;
 mod samples;
 mod sycl_needs;

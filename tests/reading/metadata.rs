@@ -36,7 +36,7 @@ pub fn only_package(analysis: &Analysis) -> &Package {
     analysis.inventory.packages.iter().exactly_one().unwrap()
 }
 
-fn installed(files: Files) -> Opened {
+pub fn installed(files: Files) -> Opened {
     let folder = tempdir().unwrap();
     for (name, data) in files {
         write(&folder.path().join("input"), name, data);
@@ -48,7 +48,7 @@ fn installed(files: Files) -> Opened {
 }
 
 /// The same files in a folder, a tar archive and a container image.
-fn everywhere(files: Files) -> [Opened; 3] {
+pub fn everywhere(files: Files) -> [Opened; 3] {
     let image = docker_image(&files.iter().map(|file| tar(&[*file])).collect_vec());
     [installed(files), open(&gzip(&tar(files))), open(&image)].map(Opened::sound)
 }

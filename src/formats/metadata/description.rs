@@ -38,7 +38,9 @@ impl Description {
 }
 
 pub fn weight_of(requires: &[Requirement]) -> usize {
-    let texts = requires.iter().map(|it| it.name.len() + it.specifier.len());
+    let texts = requires
+        .iter()
+        .map(|it| it.name.len() + it.specifier.len() + size_of_val(&it.excluded_platforms[..]));
     size_of_val(requires) + texts.sum::<usize>()
 }
 
@@ -49,10 +51,11 @@ pub fn requirement(name: &str, specifier: &str, is_optional: bool) -> Option<Req
         name,
         specifier: bounded(specifier),
         is_optional,
+        excluded_platforms: Vec::new(),
     })
 }
 
-/// The name that a Python, conda or Debian requirement begins with, and the rest.
+/// The name that a conda or Debian requirement begins with, and the rest.
 pub fn split_name(text: &str) -> (&str, &str) {
     let text = text.trim();
     let is_of_name = |letter: char| letter.is_ascii_alphanumeric() || "-_.+".contains(letter);

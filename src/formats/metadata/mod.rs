@@ -9,6 +9,8 @@ mod conda;
 mod debian;
 mod description;
 mod python;
+mod python_marker;
+mod python_requirement;
 mod python_source;
 
 use std::sync::Arc;

@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use super::description::{Description, FileList, requirement, split_name};
+use super::{
+    description::{Description, FileList},
+    python_requirement,
+};
 use crate::{
     formats::limits,
     inventory::{PackageKind, Requirement},
@@ -22,7 +25,9 @@ pub fn metadata(data: &[u8]) -> Option<Description> {
         PackageKind::Python,
         &normalised(&values("Name").next()?),
         &values("Version").next()?,
-        values("Requires-Dist").filter_map(|line| parse_requirement(&line, false)),
+        values("Requires-Dist")
+            .take(limits::REQUIREMENTS)
+            .filter_map(|line| python_requirement::parse(&line)),
     )
 }
 
@@ -41,60 +46,27 @@ pub fn record(data: &[u8]) -> Option<FileList> {
 
 /// Reads `requires.txt`, whose sections are `[extra]`, `[extra:marker]` or `[:marker]`.
 pub fn egg_requires(data: &[u8]) -> Vec<Requirement> {
-    let (text, mut is_optional) = (String::from_utf8_lossy(data), false);
-    let requires = text.lines().filter_map(|line| {
-        if line.starts_with('[') {
-            is_optional = !line.starts_with("[:");
-        }
-        parse_requirement(line, is_optional)
+    let text = String::from_utf8_lossy(data);
+    let (mut is_optional, mut excluded_platforms) = (false, Vec::new());
+    let lines = text.lines().map(str::trim).filter(|it| !it.is_empty());
+    let requires = lines.take(limits::REQUIREMENTS).filter_map(|line| {
+        let Some(section) = line.strip_prefix('[') else {
+            let mut requirement = python_requirement::parse(line)?;
+            requirement.is_optional |= is_optional;
+            requirement.excluded_platforms.extend(&excluded_platforms);
+            return Some(requirement);
+        };
+        is_optional = !section.starts_with(':');
+        excluded_platforms = (section.trim_end_matches(']').split_once(':'))
+            .and_then(|(_, marker)| python_requirement::parse(&format!("any; {marker}")))
+            .map_or_else(Vec::new, |it| it.excluded_platforms);
+        None
     });
-    requires.take(limits::REQUIREMENTS).collect()
-}
-
-/// Takes `name[extras] (specifier) ; marker` apart. Versions are not parsed, since old packages
-/// have specifiers that PEP 440 refuses, and still need what they name.
-fn parse_requirement(line: &str, is_optional: bool) -> Option<Requirement> {
-    let (name, rest) = split_name(line);
-    let rest = match rest.trim_start().strip_prefix('[') {
-        Some(extras) => extras.split_once(']')?.1.trim_start(),
-        None => rest.trim_start(),
-    };
-    // A URL may hold a semicolon, so a space must come before its marker.
-    let (specifier, marker) = match rest.starts_with('@') {
-        true => ("", rest.split_once(" ;").unwrap_or_default().1),
-        false => rest.split_once(';').unwrap_or((rest, "")),
-    };
-    let specifier = specifier.replace(|it: char| it.is_whitespace() || "()".contains(it), "");
-    let mut unquoted = marker.split(['"', '\'']).step_by(2);
-    let names_extra = unquoted.any(|part| part.contains("extra"));
-    requirement(&normalised(name), &specifier, is_optional || names_extra)
+    requires.collect()
 }
 
 /// As PEP 503 says.
 fn normalised(name: &str) -> String {
     let words = name.trim().split(['-', '_', '.']);
     words.filter(|it| !it.is_empty()).join("-").to_lowercase()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn requirements_are_read_in_every_spelling() {
-        for (line, name, specifier, is_optional) in [
-            ("Typing_Extensions", "typing-extensions", "", false),
-            ("torch (>=2.0, <3)", "torch", ">=2.0,<3", false),
-            ("a.b[c,d] ==1 ; os_name == 'extra'", "a-b", "==1", false),
-            ("a>=3.6.*;extra==\"x\"", "a", ">=3.6.*", true),
-            ("a; (os_name=='nt') and 'x' == extra", "a", "", true),
-            ("a @ file:///b;extra", "a", "", false),
-            ("a @ file:///b ; extra == 'x'", "a", "", true),
-        ] {
-            let read = super::parse_requirement(line, false).unwrap();
-            assert_eq!(
-                (&*read.name, &*read.specifier, read.is_optional),
-                (name, specifier, is_optional),
-                "{line}"
-            );
-        }
-    }
 }
