@@ -30,6 +30,10 @@ pub const REQUIREMENTS: usize = 10_000;
 pub const REQUIREMENT_BYTES: usize = 1024;
 /// Conditions in the marker of a Python requirement. One with more is dropped.
 pub const MARKER_CONDITIONS: usize = 12;
+/// Tags of one wheel. The rest are dropped, as is a tag that is longer than a name may be.
+pub const WHEEL_TAGS: usize = 64;
+/// What is hashed, all together, to tell which of two packages overwrote the other.
+pub const CONTESTED_BYTES: u64 = 4 << 30;
 /// The path of a file that can belong to a package.
 pub const PATH_BYTES: usize = 4096;
 /// The folders above a file that are searched for a whiteout or for a package that holds it.

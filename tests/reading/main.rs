@@ -13,6 +13,7 @@ mod hostile_names;
 mod limits;
 mod links;
 mod metadata;
+mod overwrites;
 mod packages;
 mod programs;
 mod ptx_strings;

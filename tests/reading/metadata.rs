@@ -122,6 +122,55 @@ fn a_wheel_claims_all_its_members() {
 }
 
 #[test]
+fn a_wheel_is_installed_in_a_site_folder_or_by_an_installer() {
+    for (root, listed, is_installed) in [
+        ("lib/site-packages", "a.py", true),
+        ("dist-packages", "a.py", true),
+        ("target", "a.dist-info/INSTALLER", true),
+        ("unzipped", "a.py", false),
+        ("unzipped", "vendored/b.dist-info/INSTALLER", false),
+    ] {
+        for opened in everywhere(&[
+            (&format!("{root}/a.dist-info/METADATA"), METADATA),
+            (
+                &format!("{root}/a.dist-info/RECORD"),
+                format!("{listed},,\n").as_bytes(),
+            ),
+        ]) {
+            assert_eq!(only_package(&opened).is_installed, is_installed, "{root}");
+        }
+    }
+}
+
+#[test]
+fn tags_and_hip_are_read_from_a_wheel_and_its_copy() {
+    let tag = "cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64";
+    let wheel = format!(
+        "Wheel-Version: 1.0\r\nTag: {}\r\nTag: {tag}\r\n{}",
+        "x".repeat(1000),
+        "Tag: py3-none-any\r\n".repeat(1000)
+    );
+    let files: Files = &[
+        ("a.dist-info/METADATA", METADATA),
+        ("a.dist-info/RECORD", b"a/version.py,,\n"),
+        ("a.dist-info/WHEEL", wheel.as_bytes()),
+        (
+            "a/version.py",
+            b"cuda = None\nhip: Optional[str] = '6.4.43482-0f2d60242'\n",
+        ),
+    ];
+    for opened in everywhere(files).into_iter().chain([open(&zip(files))]) {
+        let package = only_package(&opened);
+        assert_eq!(
+            (&*package.wheel_tags[0], package.wheel_tags.len()),
+            (tag, 64)
+        );
+        assert_eq!(package.hip.unwrap().to_string(), "6.4");
+        assert_eq!((package.cuda, package.is_installed), (None, false));
+    }
+}
+
+#[test]
 fn an_egg_info_counts_if_it_lists_files() {
     for opened in everywhere(&[
         ("e-1.egg-info/PKG-INFO", b"Name: e\nVersion: 1\n"),
@@ -157,10 +206,10 @@ fn a_conda_package_and_its_dist_info_are_one() {
         ),
     ]);
     let prefixes = everywhere(&with("conda-meta/p.json"));
-    for opened in prefixes
-        .into_iter()
-        .chain([open(&old_archive), open(&archive)])
-    {
+    let archives = [open(&old_archive), open(&archive)];
+    let is_installed = |opened: &Opened| only_package(opened).is_installed;
+    assert!(prefixes.iter().all(is_installed) && !archives.iter().any(is_installed));
+    for opened in prefixes.into_iter().chain(archives) {
         let package = only_package(&opened);
         assert_eq!(package.kind, PackageKind::Conda);
         assert!(package.root.ends_with("input"));
@@ -184,6 +233,7 @@ fn a_deb_is_described_by_its_control_file() {
     let opened = open(&deb_with(&control)).sound();
     let package = only_package(&opened);
     assert_eq!((&*package.version, package.file_count), ("1:2.0-1", 1));
+    assert!(!package.is_installed);
     assert_eq!(
         requires(package),
         ["dpkg|", "libc6|>= 2.34", "libcuda1|?", "libcuda.so.1|?"]
@@ -211,6 +261,7 @@ fn dpkg_claims_files_under_either_name_but_no_folders() {
         ("var/lib/dpkg/info/gone.list", b"/usr/lib/c.so\n"),
     ]) {
         assert_eq!(only_package(&opened).file_count, 2);
+        assert!(only_package(&opened).is_installed);
         assert_eq!(
             owners(&opened),
             ["libgpu1:usr/lib/a.so", "libgpu1:usr/lib/b.so", "loose"]

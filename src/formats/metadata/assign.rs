@@ -5,18 +5,20 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Clue, Fact, FileList,
-    candidates::{self, Archives, Candidate, Claim, parent},
+    candidates::{self, Archives, Candidate, Claim, join, parent},
+    overwrites::{self, Installation, Outcome},
+    present::PresentFiles,
     python_source, split, with_slashes,
 };
 use crate::{
     formats::limits,
-    inventory::{Inventory, Membership, Package, PackageKind},
+    inventory::{File, Inventory, Membership, Package, PackageKind},
 };
 
 /// Where `/lib` is a link to `/usr/lib`, dpkg may list a file under either.
 const MERGED_INTO_USR: [&str; 5] = ["bin/", "sbin/", "lib/", "lib32/", "lib64/"];
 
-/// Fills in the inventory's packages, and the membership of its files and programs.
+/// Fills in the inventory's packages and overwrites, and the membership of its files and programs.
 pub fn assign(clues: &[Clue], inventory: &mut Inventory) {
     let clues = (clues.iter())
         .filter(|clue| clue.path.len() <= limits::PATH_BYTES)
@@ -30,6 +32,11 @@ pub fn assign(clues: &[Clue], inventory: &mut Inventory) {
         return;
     }
     let (files, programs) = (&mut inventory.files, &mut inventory.programs);
+    let sizes = chain(
+        files.iter().map(File::size),
+        programs.iter().map(|it| it.size),
+    )
+    .collect_vec();
     let (paths, memberships): (Vec<_>, Vec<_>) = chain(
         files.iter_mut().map(|it| (&it.path, &mut it.membership)),
         programs.iter_mut().map(|it| (&it.path, &mut it.membership)),
@@ -50,6 +57,16 @@ pub fn assign(clues: &[Clue], inventory: &mut Inventory) {
         let root = spelled.and_then(|path| path.get(..candidate.root.len()));
         owners.admit(candidate, root.unwrap_or(candidate.root));
     }
+    let contests = overwrites::contests(&owners.installations, &owners.packages);
+    if !contests.is_empty() {
+        let sizes = paths.iter().map(|path| &**path).zip(sizes).collect();
+        let present = PresentFiles::new(sizes, &owners.archives);
+        let outcomes;
+        (inventory.overwrites, outcomes) = overwrites::settle(&contests, &present);
+        outcomes
+            .iter()
+            .for_each(|outcome| owners.hand_over(outcome));
+    }
     for &(path, fact) in &facts {
         owners.credit(path, fact);
     }
@@ -62,6 +79,7 @@ pub fn assign(clues: &[Clue], inventory: &mut Inventory) {
 #[derive(Default)]
 struct Owners<'a> {
     packages: Vec<Package>,
+    installations: Vec<Installation<'a>>,
     archives: Archives<'a>,
     /// The archives that are packages.
     whole: FxHashMap<&'a str, usize>,
@@ -121,6 +139,12 @@ impl<'a> Owners<'a> {
                 files.file_count()
             }
         };
+        self.installations
+            .extend(candidate.record.map(|record| Installation {
+                package: index,
+                root: candidate.root,
+                record,
+            }));
         self.packages.push(Package {
             name: description.name.clone(),
             version: description.version.clone(),
@@ -134,8 +158,8 @@ impl<'a> Owners<'a> {
             has_triton_kernels: false,
             cuda: None,
             python_names: Vec::new(),
-            is_installed: false,
-            wheel_tags: Vec::new(),
+            is_installed: candidate.is_installed,
+            wheel_tags: candidate.wheel_tags.to_vec(),
             hip: None,
         });
     }
@@ -184,11 +208,22 @@ impl<'a> Owners<'a> {
         true
     }
 
+    /// Gives a contested file to the package that won it.
+    fn hand_over(&mut self, outcome: &Outcome) {
+        if let Some(Some(owner)) = self.listed.get_mut(&*join(outcome.root, outcome.path)) {
+            *owner = Membership {
+                package: outcome.winner,
+                path: outcome.path.to_owned(),
+            };
+        }
+    }
+
     /// Passes what a Python file tells on to its package.
     fn credit(&mut self, path: &str, fact: &Fact) {
         if let &Fact::PythonSource {
             has_triton_kernels,
             cuda,
+            hip,
         } = fact
             && let Some(Membership { package, path }) = self.of(path)
             && !python_source::is_test(&path)
@@ -197,6 +232,7 @@ impl<'a> Owners<'a> {
             package.has_triton_kernels |= has_triton_kernels;
             if python_source::is_in_top_level_module(&path) {
                 package.cuda = package.cuda.or(cuda);
+                package.hip = package.hip.or(hip);
             }
         }
     }

@@ -1,9 +1,11 @@
 //! Joins clues into what may be packages: a description, a root, and the files that are claimed.
 
+use std::path::Path;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Description, Fact, FileList, conda, debian, split};
+use super::{Description, Fact, FileList, Record, conda, debian, python_source, split};
 use crate::inventory::Requirement;
 
 /// A package, unless it turns out to be among the files of another.
@@ -16,6 +18,10 @@ pub struct Candidate<'a> {
     /// Without a slash at its end, unless it is `/`.
     pub root: &'a str,
     pub claim: Claim<'a>,
+    /// Set if that is the source of its claim.
+    pub record: Option<&'a Record>,
+    pub wheel_tags: &'a [String],
+    pub is_installed: bool,
 }
 
 pub enum Claim<'a> {
@@ -64,7 +70,9 @@ pub fn find<'a>(clues: &[(&'a str, &'a Fact)]) -> (Vec<Candidate<'a>>, Archives<
 struct Index<'a> {
     archives: Archives<'a>,
     lists: FxHashMap<&'a str, &'a FileList>,
-    /// By their folder.
+    /// These three go by their folder.
+    records: FxHashMap<&'a str, &'a Record>,
+    wheel_tags: FxHashMap<&'a str, &'a [String]>,
     egg_requires: FxHashMap<&'a str, &'a [Requirement]>,
     /// How many `dist-info` folders each folder holds.
     dist_infos: FxHashMap<&'a str, usize>,
@@ -83,6 +91,8 @@ impl<'a> Index<'a> {
                 }
             }
             Fact::Files(files) => _ = self.lists.insert(path, files),
+            Fact::PythonRecord(record) => _ = self.records.insert(folder, record),
+            Fact::WheelTags(tags) => _ = self.wheel_tags.insert(folder, tags),
             Fact::EggRequires(requires) => _ = self.egg_requires.insert(folder, requires),
             Fact::PythonMetadata(_) if name == "METADATA" => {
                 *self.dist_infos.entry(parent(parent(path))).or_default() += 1;
@@ -105,6 +115,9 @@ impl<'a> Index<'a> {
             evidence,
             root,
             claim: Claim::Members { file_count },
+            record: None,
+            wheel_tags: &[],
+            is_installed: false,
         }
     }
 
@@ -120,15 +133,27 @@ impl<'a> Index<'a> {
             return Some(Candidate {
                 egg_requires: self.egg_requires.remove(folder).unwrap_or_default(),
                 claim: Claim::Listed { files, from },
+                is_installed: is_site_folder(root),
                 ..listed(description, path, root, files)
             });
         }
+        let wheel_tags = self.wheel_tags.remove(folder).unwrap_or_default();
         // A zip with several is a site-packages folder that has been packed.
         if self.is_zip(root) && self.dist_infos.get(root) == Some(&1) {
-            return Some(self.archive(description, path, root));
+            return Some(Candidate {
+                wheel_tags,
+                ..self.archive(description, path, root)
+            });
         }
-        let files = self.lists.remove(&*format!("{folder}RECORD"))?;
-        Some(listed(description, path, root, files))
+        let record = self.records.remove(folder)?;
+        // An installer adds this file; unzipping does not.
+        let installer = format!("{}/INSTALLER", split(parent(path)).1);
+        Some(Candidate {
+            record: Some(record),
+            wheel_tags,
+            is_installed: is_site_folder(root) || record.files.iter().any(|it| it == installer),
+            ..listed(description, path, root, &record.files)
+        })
     }
 
     fn conda_archive(&self, description: &'a Description, path: &'a str) -> Option<Candidate<'a>> {
@@ -172,7 +197,18 @@ fn listed<'a>(
         evidence,
         root,
         claim: Claim::Listed { files, from: "" },
+        record: None,
+        wheel_tags: &[],
+        is_installed: true,
     }
+}
+
+/// A root that was given as `.` or `..` has its name only on disk.
+fn is_site_folder(root: &str) -> bool {
+    let root = Path::new(if root.is_empty() { "." } else { root });
+    let real = root.file_name().is_none().then(|| root.canonicalize().ok());
+    let name = real.flatten().unwrap_or_else(|| root.to_owned());
+    (name.file_name().and_then(|it| it.to_str())).is_some_and(python_source::is_site_folder)
 }
 
 /// What is left of `path` without `end`, if that is made of whole parts.
@@ -183,6 +219,11 @@ fn root_above<'a>(path: &'a str, end: &str) -> Option<&'a str> {
 
 pub fn parent(path: &str) -> &str {
     as_root(split(path).0)
+}
+
+pub fn join(root: &str, path: &str) -> String {
+    let separator = if matches!(root, "" | "/") { "" } else { "/" };
+    [root, separator, path].concat()
 }
 
 fn as_root(folder: &str) -> &str {

@@ -32,7 +32,9 @@ pub fn read(data: &[u8]) -> Option<(Description, FileList)> {
         requirement(name, specifier, false)
     });
     let mut files = FileList::default();
-    record.files.iter().for_each(|Text(path)| files.push(path));
+    for Text(path) in &record.files {
+        files.push(path);
+    }
     let description =
         Description::new(PackageKind::Conda, &record.name, &record.version, requires)?;
     Some((description, files))

@@ -1,5 +1,7 @@
 //! The parts that all kinds of metadata share, within the limits on their size.
 
+use std::ops::Range;
+
 use crate::{
     formats::limits,
     inventory::{PackageKind, Requirement},
@@ -80,16 +82,23 @@ impl FileList {
         (!list.0.is_empty()).then_some(list)
     }
 
-    /// Passes over what cannot be a path.
-    pub fn push(&mut self, path: &str) {
-        if !path.is_empty() && path.len() <= limits::PATH_BYTES && !path.contains('\0') {
-            // Installers on Windows write either separator.
-            match path.contains('\\') {
-                true => self.0.push_str(&path.replace('\\', "/")),
-                false => self.0.push_str(path),
-            }
-            self.0.push('\0');
+    /// Passes over what cannot be a path. Otherwise tells where it is, for [`Self::at`].
+    pub fn push(&mut self, path: &str) -> Option<Range<usize>> {
+        if path.is_empty() || path.len() > limits::PATH_BYTES || path.contains('\0') {
+            return None;
         }
+        let start = self.0.len();
+        // Installers on Windows write either separator.
+        match path.contains('\\') {
+            true => self.0.push_str(&path.replace('\\', "/")),
+            false => self.0.push_str(path),
+        }
+        self.0.push('\0');
+        Some(start..start + path.len())
+    }
+
+    pub fn at(&self, place: Range<usize>) -> &str {
+        &self.0[place]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {

@@ -8,15 +8,19 @@ mod candidates;
 mod conda;
 mod debian;
 mod description;
+mod overwrites;
+mod present;
 mod python;
 mod python_marker;
 mod python_requirement;
 mod python_source;
+mod record;
 
 use std::sync::Arc;
 
 pub use assign::assign;
 pub use description::{Description, FileList, requirement};
+use record::Record;
 
 use super::{limits, loader::LoaderFact};
 use crate::inventory::{Requirement, Version};
@@ -38,7 +42,11 @@ pub enum Fact {
     PythonMetadata(Description),
     /// An egg's `requires.txt`.
     EggRequires(Vec<Requirement>),
-    /// `RECORD`, `installed-files.txt` or one of dpkg's lists.
+    /// `RECORD`.
+    PythonRecord(Record),
+    /// Those in `WHEEL`.
+    WheelTags(Vec<String>),
+    /// `installed-files.txt` or one of dpkg's lists.
     Files(FileList),
     /// An entry of `conda-meta`.
     CondaRecord(Description, FileList),
@@ -54,6 +62,7 @@ pub enum Fact {
     PythonSource {
         has_triton_kernels: bool,
         cuda: Option<Version>,
+        hip: Option<Version>,
     },
 }
 
@@ -75,7 +84,8 @@ impl Clue {
         let is_in = |end: &str| folder.ends_with(end);
         let fact = match name {
             "METADATA" if is_in(".dist-info/") => Fact::PythonMetadata(python::metadata(data)?),
-            "RECORD" if is_in(".dist-info/") => Fact::Files(python::record(data)?),
+            "RECORD" if is_in(".dist-info/") => Fact::PythonRecord(Record::read(data)?),
+            "WHEEL" if is_in(".dist-info/") => Fact::WheelTags(python::wheel_tags(data)?),
             "PKG-INFO" if is_in(".egg-info/") => Fact::PythonMetadata(python::metadata(data)?),
             "requires.txt" if is_in(".egg-info/") => Fact::EggRequires(python::egg_requires(data)),
             "installed-files.txt" if is_in(".egg-info/") => Fact::Files(FileList::of_lines(data)?),
@@ -105,6 +115,8 @@ impl Clue {
             | Fact::DebianControl(description) => description.weight(),
             Fact::EggRequires(requires) => description::weight_of(requires),
             Fact::Files(files) => files.weight(),
+            Fact::PythonRecord(record) => record.weight(),
+            Fact::WheelTags(tags) => tags.iter().map(|it| size_of_val(it) + it.len()).sum(),
             Fact::Loader(fact) => fact.weight(),
             Fact::CondaRecord(description, files) => description.weight() + files.weight(),
             Fact::DpkgStatus(entries) => entries.iter().map(|entry| entry.0.weight()).sum(),

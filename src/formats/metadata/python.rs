@@ -2,10 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{
-    description::{Description, FileList},
-    python_requirement,
-};
+use super::{description::Description, python_requirement};
 use crate::{
     formats::limits,
     inventory::{PackageKind, Requirement},
@@ -31,17 +28,15 @@ pub fn metadata(data: &[u8]) -> Option<Description> {
     )
 }
 
-/// Reads `RECORD`, whose rows are a path, a hash and a size.
-pub fn record(data: &[u8]) -> Option<FileList> {
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .from_reader(data);
-    let (mut list, mut row) = (FileList::default(), csv::ByteRecord::new());
-    while reader.read_byte_record(&mut row).ok()? {
-        let path = row.get(0).filter(|_| row.len() == 3)?;
-        list.push(&String::from_utf8_lossy(path));
-    }
-    Some(list)
+/// Reads `WHEEL`.
+pub fn wheel_tags(data: &[u8]) -> Option<Vec<String>> {
+    let (headers, _) = mailparse::parse_headers(data).ok()?;
+    let tags = (headers.iter())
+        .filter(|header| header.get_key_raw().eq_ignore_ascii_case(b"Tag"))
+        .map(|header| header.get_value_raw().trim_ascii())
+        .filter(|tag| (1..=limits::NAME_BYTES).contains(&tag.len()))
+        .map(|tag| String::from_utf8_lossy(tag).into_owned());
+    Some(tags.take(limits::WHEEL_TAGS).collect())
 }
 
 /// Reads `requires.txt`, whose sections are `[extra]`, `[extra:marker]` or `[:marker]`.

@@ -19,21 +19,24 @@ pub fn read(name: &str, data: &[u8]) -> Option<Fact> {
             None | Some(b'\n')
         )
     });
-    let cuda = (name == "version.py")
-        .then(|| String::from_utf8_lossy(data).lines().find_map(cuda_version))
-        .flatten();
-    (has_triton_kernels || cuda.is_some()).then_some(Fact::PythonSource {
+    let text = (name == "version.py").then(|| String::from_utf8_lossy(data));
+    let [cuda, hip] = ["cuda", "hip"].map(|variable| {
+        let mut lines = text.as_ref()?.lines();
+        lines.find_map(|line| version_of(variable, line))
+    });
+    (has_triton_kernels || cuda.is_some() || hip.is_some()).then_some(Fact::PythonSource {
         has_triton_kernels,
         cuda,
+        hip,
     })
 }
 
-/// Reads `cuda = '12.8'` or `cuda: Optional[str] = '12.8'`.
-fn cuda_version(line: &str) -> Option<Version> {
+/// Reads `cuda = '12.8'` or `hip: Optional[str] = '6.4.43482-0f2d60242'`.
+fn version_of(variable: &str, line: &str) -> Option<Version> {
     let (target, value) = line.split_once('=')?;
     let quoted = value.trim_start().strip_prefix(['\'', '"'])?;
-    let is_cuda = target.split(':').next()?.trim_end() == "cuda";
-    is_cuda.then(|| quoted.split(['\'', '"']).next()?.parse().ok())?
+    let is_wanted = target.split(':').next()?.trim_end() == variable;
+    is_wanted.then(|| quoted.split(['\'', '"']).next()?.parse().ok())?
 }
 
 /// `path` is within its package, here and below.
