@@ -135,6 +135,16 @@ fn invalid_and_oversized_requirements_are_dropped() {
 }
 
 #[test]
+fn the_markers_of_a_package_are_bounded_together() {
+    let pair = |it| format!("'{it}' in os_name and extra == '{it}'");
+    let mut lines = vec![format!("a; {}", (0..6).map(pair).join(" or ")); 1000];
+    lines.push("plain".to_owned());
+    let package = requiring(&lines);
+    assert!((50..100).contains(&package.requires.len()));
+    assert_eq!(package.requires.last().unwrap().name, "plain");
+}
+
+#[test]
 fn no_odd_condition_panics() {
     let keys = ["python_version", "python_full_version", "os_name", "extra"];
     let operators = [

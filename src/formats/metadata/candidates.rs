@@ -93,7 +93,7 @@ impl<'a> Index<'a> {
             Fact::Files(files) => _ = self.lists.insert(path, files),
             Fact::PythonRecord(record) => _ = self.records.insert(folder, record),
             Fact::WheelTags(tags) => _ = self.wheel_tags.insert(folder, tags),
-            Fact::EggRequires(requires) => _ = self.egg_requires.insert(folder, requires),
+            Fact::EggRequires(requires, _) => _ = self.egg_requires.insert(folder, requires),
             Fact::PythonMetadata(_) if name == "METADATA" => {
                 *self.dist_infos.entry(parent(parent(path))).or_default() += 1;
             }

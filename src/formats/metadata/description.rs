@@ -14,6 +14,8 @@ pub struct Description {
     pub name: String,
     pub version: String,
     pub requires: Vec<Requirement>,
+    /// The memory that reading their markers has taken for good.
+    pub marker_weight: usize,
 }
 
 impl Description {
@@ -30,12 +32,14 @@ impl Description {
             name,
             version,
             requires: requires.into_iter().take(limits::REQUIREMENTS).collect(),
+            marker_weight: 0,
         })
     }
 
     /// Roughly the memory that it takes.
     pub fn weight(&self) -> usize {
-        size_of::<Self>() + self.name.len() + self.version.len() + weight_of(&self.requires)
+        let texts = self.name.len() + self.version.len();
+        size_of::<Self>() + texts + weight_of(&self.requires) + self.marker_weight
     }
 }
 

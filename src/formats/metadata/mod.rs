@@ -40,8 +40,8 @@ pub enum Fact {
     Described(Description),
     /// `METADATA` or `PKG-INFO`.
     PythonMetadata(Description),
-    /// An egg's `requires.txt`.
-    EggRequires(Vec<Requirement>),
+    /// An egg's `requires.txt`, and the weight of its markers.
+    EggRequires(Vec<Requirement>, usize),
     /// `RECORD`.
     PythonRecord(Record),
     /// Those in `WHEEL`.
@@ -87,7 +87,10 @@ impl Clue {
             "RECORD" if is_in(".dist-info/") => Fact::PythonRecord(Record::read(data)?),
             "WHEEL" if is_in(".dist-info/") => Fact::WheelTags(python::wheel_tags(data)?),
             "PKG-INFO" if is_in(".egg-info/") => Fact::PythonMetadata(python::metadata(data)?),
-            "requires.txt" if is_in(".egg-info/") => Fact::EggRequires(python::egg_requires(data)),
+            "requires.txt" if is_in(".egg-info/") => {
+                let (requires, marker_weight) = python::egg_requires(data);
+                Fact::EggRequires(requires, marker_weight)
+            }
             "installed-files.txt" if is_in(".egg-info/") => Fact::Files(FileList::of_lines(data)?),
             "index.json" if is_in("info/") => Fact::CondaIndex(conda::read(data)?.0),
             "control" if folder.is_empty() => Fact::DebianControl(debian::control(data)?),
@@ -113,7 +116,7 @@ impl Clue {
             | Fact::PythonMetadata(description)
             | Fact::CondaIndex(description)
             | Fact::DebianControl(description) => description.weight(),
-            Fact::EggRequires(requires) => description::weight_of(requires),
+            Fact::EggRequires(requires, markers) => description::weight_of(requires) + markers,
             Fact::Files(files) => files.weight(),
             Fact::PythonRecord(record) => record.weight(),
             Fact::WheelTags(tags) => tags.iter().map(|it| size_of_val(it) + it.len()).sum(),

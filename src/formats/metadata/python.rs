@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{description::Description, python_requirement};
+use super::{description::Description, python_requirement::RequirementReader};
 use crate::{
     formats::limits,
     inventory::{PackageKind, Requirement},
@@ -18,14 +18,19 @@ pub fn metadata(data: &[u8]) -> Option<Description> {
             .filter(move |header| header.get_key_raw().eq_ignore_ascii_case(key.as_bytes()))
             .map(|header| String::from_utf8_lossy(header.get_value_raw()))
     };
-    Description::new(
+    let mut reader = RequirementReader::default();
+    let description = Description::new(
         PackageKind::Python,
         &normalised(&values("Name").next()?),
         &values("Version").next()?,
         values("Requires-Dist")
             .take(limits::REQUIREMENTS)
-            .filter_map(|line| python_requirement::parse(&line)),
-    )
+            .filter_map(|line| reader.read(&line)),
+    )?;
+    Some(Description {
+        marker_weight: reader.marker_weight,
+        ..description
+    })
 }
 
 /// Reads `WHEEL`.
@@ -40,24 +45,26 @@ pub fn wheel_tags(data: &[u8]) -> Option<Vec<String>> {
 }
 
 /// Reads `requires.txt`, whose sections are `[extra]`, `[extra:marker]` or `[:marker]`.
-pub fn egg_requires(data: &[u8]) -> Vec<Requirement> {
+/// Also gives the weight of their markers.
+pub fn egg_requires(data: &[u8]) -> (Vec<Requirement>, usize) {
+    let mut reader = RequirementReader::default();
     let text = String::from_utf8_lossy(data);
     let (mut is_optional, mut excluded_platforms) = (false, Vec::new());
     let lines = text.lines().map(str::trim).filter(|it| !it.is_empty());
     let requires = lines.take(limits::REQUIREMENTS).filter_map(|line| {
         let Some(section) = line.strip_prefix('[') else {
-            let mut requirement = python_requirement::parse(line)?;
+            let mut requirement = reader.read(line)?;
             requirement.is_optional |= is_optional;
             requirement.excluded_platforms.extend(&excluded_platforms);
             return Some(requirement);
         };
         is_optional = !section.starts_with(':');
         excluded_platforms = (section.trim_end_matches(']').split_once(':'))
-            .and_then(|(_, marker)| python_requirement::parse(&format!("any; {marker}")))
+            .and_then(|(_, marker)| reader.read(&format!("any; {marker}")))
             .map_or_else(Vec::new, |it| it.excluded_platforms);
         None
     });
-    requires.collect()
+    (requires.collect(), reader.marker_weight)
 }
 
 /// As PEP 503 says.
