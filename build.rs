@@ -54,7 +54,10 @@ const ASSETS: &[Asset] = &[
         ("name", Literal), ("has_variants", Flag), ("checks_features", Flag), ("compiles_at_run_time", Flag),
         ("oldest_gpu", Optional(&Literal)), ("follows", Optional(&Literal)),
     ]),
-    ("products", "Product", &[("vendor", Variant("Vendor")), ("arch", Literal), ("series", Optional(&Literal)), ("names", List)]),
+    ("products", "Product", &[
+        ("vendor", Variant("Vendor")), ("arch", Literal), ("series", Optional(&Literal)), ("names", List),
+        ("system", Optional(&Variant("System"))), ("cpu", Optional(&Variant("Cpu"))),
+    ]),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::NvidiaArch;
-use crate::inventory::{Arch, Vendor};
+use crate::inventory::{Arch, Cpu, System, Vendor};
 
 /// How tools end a name that does not fit its column.
 pub(crate) const CUT_MARK: &str = "...";
@@ -43,6 +43,8 @@ struct Product {
     /// Comes before each name, where the writer does not leave it out.
     series: Option<&'static str>,
     names: &'static [&'static str],
+    system: Option<System>,
+    cpu: Option<Cpu>,
 }
 
 impl Product {
@@ -72,6 +74,16 @@ impl Model {
     /// `None` only if the catalog misspells it.
     pub fn arch(&self) -> Option<Arch> {
         self.product.arch.parse().ok()
+    }
+
+    /// The one system that it is sold with, as a Jetson is with Linux.
+    pub(crate) fn system(&self) -> Option<System> {
+        self.product.system
+    }
+
+    /// The processor that it shares a chip or a board with.
+    pub(crate) fn cpu(&self) -> Option<Cpu> {
+        self.product.cpu
     }
 
     /// Whether `text` is this model's name and nothing more.

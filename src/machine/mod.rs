@@ -6,6 +6,7 @@ mod platform;
 pub mod saved;
 mod typed;
 mod typed_error;
+mod typed_platform;
 
 use std::collections::BTreeMap;
 
@@ -19,7 +20,7 @@ use crate::{
 pub use description::{DescriptionError, MAX_DESCRIPTION_BYTES, read_description};
 pub(crate) use json::MachineDocument;
 pub use platform::{MachinePlatform, ThisComputer};
-pub use typed_error::{DriverNumberError, GpuError};
+pub use typed_error::{DriverNumberError, GpuError, PlatformError};
 
 /// The variables that change which image a runtime picks, or which GPUs it sees.
 pub const VARIABLES: &[&str] = &[

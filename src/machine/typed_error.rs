@@ -1,4 +1,4 @@
-//! Why a typed GPU or driver cannot be used.
+//! Why a typed GPU, driver or platform cannot be used.
 
 use itertools::Itertools;
 
@@ -60,6 +60,14 @@ pub enum DriverNumberError {
     #[error("Driver {0} is older than any that fatscope knows")]
     TooOld(String),
 }
+
+/// The text names no system or processor that we know, or names two.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error(
+    "expected a system and a processor, such as linux-x86_64, linux-aarch64 or windows-x86_64, \
+     or a wheel's tag, such as manylinux_2_28_x86_64"
+)]
+pub struct PlatformError;
 
 fn one_for_each_arch(models: &[Model]) -> String {
     let named = models

@@ -278,3 +278,37 @@ fn the_self_test_speaks_only_of_the_gpus_that_are_there() {
         &["NVIDIA driver"],
     );
 }
+
+#[test]
+fn the_platform_is_the_one_that_the_system_s_tools_give() {
+    let double = Double::cuda();
+    let tools = std::process::Command::new("sh")
+        .args([
+            "-c",
+            "uname -a; ldd --version 2>&1; echo 'GPU 0: Tesla T4 (UUID: GPU-0)'",
+        ])
+        .output()
+        .unwrap();
+    let described = fatscope::machine::read_description(&tools.stdout).unwrap();
+    assert!(described.platform.c_library.is_some());
+    assert_eq!(
+        detect(&double.host(), Api::Cuda).machine.platform,
+        described.platform
+    );
+}
+
+#[test]
+fn this_computer_has_the_absolute_library_folders_and_is_not_saved() {
+    let double = Double::cuda();
+    let folders = format!("/no/such::relative:{}", double.path().display());
+    let machine = detect(&double.host().with("LD_LIBRARY_PATH", folders), Api::Cuda).machine;
+    let saved = fatscope::machine::read_description(machine.to_json().as_bytes()).unwrap();
+    assert_eq!(
+        (saved.platform, saved.this_computer),
+        (machine.platform, None)
+    );
+    assert_eq!(
+        machine.this_computer.unwrap().library_path,
+        [std::path::Path::new("/no/such"), double.path()]
+    );
+}

@@ -7,6 +7,7 @@ mod fixtures;
 mod formats;
 mod mixed;
 mod names;
+mod platforms;
 mod saved;
 
 use std::{fs, path::Path};

@@ -3,6 +3,7 @@
 mod faults;
 mod kfd;
 mod nvidia;
+mod platform;
 
 use std::{thread, time::Duration};
 
@@ -101,6 +102,8 @@ impl Host {
 
         let mut detection = Detection::default();
         let machine = &mut detection.machine;
+        machine.platform = platform::current();
+        machine.this_computer = Some(platform::this_computer(self));
         machine.env = VARIABLES
             .iter()
             .filter_map(|&name| Some((name.into(), self.variable(name)?)))

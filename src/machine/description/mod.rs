@@ -6,6 +6,7 @@ mod device_query;
 mod errors;
 mod gpu_list;
 mod merge;
+mod platform;
 mod rocminfo;
 mod smi;
 mod smi_csv;
@@ -49,7 +50,7 @@ pub enum DescriptionError {
     /// Nothing but white space.
     #[error("The text is empty. {WHAT_TO_PASTE}")]
     Empty,
-    /// No reader found anything but variables, so it is probably no description at all.
+    /// No reader found anything but variables or a platform, so it is probably no description at all.
     #[error(
         "The text names no GPU, driver or driver error in a form that fatscope knows. {WHAT_TO_PASTE}"
     )]
@@ -119,11 +120,12 @@ pub fn read_description(bytes: &[u8]) -> Result<Machine, DescriptionError> {
         });
     }
     let machine = read_text(&text, saved)?;
-    let only_variables = Machine {
+    let only_surroundings = Machine {
         env: machine.env.clone(),
+        platform: machine.platform.clone(),
         ..Machine::default()
     };
-    if machine == only_variables {
+    if machine == only_surroundings {
         Err(DescriptionError::Unrecognised)
     } else {
         Ok(machine)
@@ -137,6 +139,7 @@ fn read_text(text: &Text, mut machine: Machine) -> Result<Machine, DescriptionEr
     merge::add_gpus(&gpu_lists, &mut machine)?;
     versions::read(text, &gpu_lists, &mut machine)?;
     errors::read(text, &mut machine);
+    platform::read(text, &mut machine);
     Ok(machine)
 }
 

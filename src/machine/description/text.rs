@@ -89,7 +89,7 @@ fn push_line(lines: &mut String, line: &str) {
     }
 }
 
-fn is_word_char(c: char) -> bool {
+pub fn is_word_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
