@@ -56,6 +56,17 @@ pub fn driver_line(machine: &Machine) -> String {
         .join(", ")
 }
 
+/// `Platform: Linux on x86-64, glibc 2.35`, or `None` if nothing tells.
+pub fn platform_line(machine: &Machine) -> Option<String> {
+    let known = machine.known_platform();
+    let source = if known == machine.platform {
+        ""
+    } else {
+        " (going by the GPU)"
+    };
+    (!known.is_unknown()).then(|| format!("Platform: {known}{source}"))
+}
+
 /// For a machine whose GPUs do not all have its verdict.
 pub fn machine_line(verdict: Verdict) -> String {
     format!("For the machine as a whole: {verdict}")

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{
     Answer, FileAnswer, answers,
-    describe::{driver_line, gpu_name, inventory_line, oldest_driver, policy_line},
+    describe::{driver_line, gpu_name, inventory_line, oldest_driver, platform_line, policy_line},
     no_code, reported_error,
     words::{count, printable, sentence, size},
 };
@@ -108,6 +108,7 @@ fn machine_lines(assessment: &Assessment) -> Vec<String> {
         }
     });
     let driver = Some(sentence(&driver_line(machine))).filter(|line| !line.is_empty());
+    let platform = platform_line(machine);
     // A list of visible devices may name GPUs by UUID.
     let variables = machine.env.iter().map(|(name, value)| {
         let has_uuids = value.contains("GPU-") || value.contains("MIG-");
@@ -116,7 +117,7 @@ fn machine_lines(assessment: &Assessment) -> Vec<String> {
     let faults = machine.problems.iter().map(ToString::to_string);
     let policy = policy_line(&assessment.policy).map(|line| format!("Judged as: {line}"));
     let errors = assessment.reported_errors.iter().map(reported_error);
-    itertools::chain!(gpus, driver, variables, faults, errors, policy).collect()
+    itertools::chain!(gpus, driver, platform, variables, faults, errors, policy).collect()
 }
 
 fn footer(assessment: &Assessment) -> String {

@@ -15,7 +15,9 @@ use crate::{
     inventory::{Name, Problem},
     machine::{Fault, Machine},
     report::{
-        describe::{driver_line, gpu_name, oldest_driver, trial_line, trial_subject_name},
+        describe::{
+            driver_line, gpu_name, oldest_driver, platform_line, trial_line, trial_subject_name,
+        },
         no_code,
         words::printable,
     },
@@ -139,7 +141,7 @@ impl Terminal<'_> {
         Ok(())
     }
 
-    /// The GPUs, driver, variables and faults, and the devices that code can be loaded on.
+    /// The GPUs, driver, platform, variables and faults, and the devices that code can be loaded on.
     pub fn machine(&mut self, machine: &Machine, devices: &[Device]) -> io::Result<()> {
         if machine.gpus.is_empty() {
             self.line("No GPU")?;
@@ -151,6 +153,7 @@ impl Terminal<'_> {
             .try_for_each(|(index, gpu)| self.line(&format!("GPU {index}: {}", gpu_name(gpu))))?;
         let driver =
             Some(crate::report::sentence(&driver_line(machine))).filter(|line| !line.is_empty());
+        let platform = platform_line(machine);
         let libraries = machine
             .libraries
             .iter()
@@ -174,7 +177,7 @@ impl Terminal<'_> {
                 gpu_name(&device.gpu)
             )
         });
-        itertools::chain!(driver, libraries, variables, errors, devices)
+        itertools::chain!(driver, platform, libraries, variables, errors, devices)
             .try_for_each(|line| self.line(&line))?;
         self.faults(&machine.problems)
     }
