@@ -2,6 +2,7 @@
 
 use std::{io, path::PathBuf};
 
+use super::environment::EnvironmentError;
 use crate::{
     analysis::{ExtractError, ImageIdError, WriteError},
     inventory::ParseError,
@@ -21,6 +22,8 @@ pub enum Error {
     },
     #[error("standard input: {0}")]
     DescriptionInPipe(DescriptionError),
+    #[error(transparent)]
+    Environment(#[from] EnvironmentError),
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]

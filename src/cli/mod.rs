@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod console;
+mod environment;
 mod error;
 mod load;
 mod machine;

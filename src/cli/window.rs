@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Error, Exit, machine::MachineArguments, policy::PolicyArguments};
+use super::{
+    Error, Exit, environment::ActiveEnvironment, machine::MachineArguments, policy::PolicyArguments,
+};
 use crate::{
     driver,
     machine::saved::Store,
@@ -39,6 +41,7 @@ impl WindowArguments {
             .transpose()?;
         ui::run(ui::Start {
             paths: self.paths,
+            active_environment: ActiveEnvironment::find().ok().map(|active| active.folder),
             policy: self.policy.into(),
             machine,
             detection_timeout: self.machine.timeout,

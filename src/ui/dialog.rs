@@ -2,7 +2,7 @@
 
 use std::{
     future::Future,
-    path::PathBuf,
+    path::{Path, PathBuf},
     pin::Pin,
     time::{Duration, Instant},
 };
@@ -131,8 +131,20 @@ impl Dialogs {
         }));
     }
 
-    pub fn welcome(&mut self, ui: &mut Ui, recent: &[PathBuf], actions: &mut Vec<Action>) {
-        welcome::show(ui, &mut self.welcome_path, recent, actions);
+    pub fn welcome(
+        &mut self,
+        ui: &mut Ui,
+        recent: &[PathBuf],
+        active_environment: Option<&Path>,
+        actions: &mut Vec<Action>,
+    ) {
+        welcome::show(
+            ui,
+            &mut self.welcome_path,
+            recent,
+            active_environment,
+            actions,
+        );
     }
 
     pub fn show(&mut self, context: &Context, jobs: &Jobs, actions: &mut Vec<Action>) {

@@ -1,11 +1,12 @@
 //! The menu bar.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use eframe::egui::{self, Align, Button, Layout, MenuBar, ThemePreference, Ui};
 
 use super::{
     action::{Action, Tab, UiCommand},
+    environment,
     widgets::shown,
 };
 use crate::verdict::Policy;
@@ -14,6 +15,7 @@ pub fn show(
     ui: &mut Ui,
     title: Option<String>,
     recent: &[PathBuf],
+    active_environment: Option<&Path>,
     policy: &mut Policy,
     actions: &mut Vec<Action>,
 ) {
@@ -46,6 +48,7 @@ pub fn show(
                 ],
                 actions,
             );
+            environment::offer(ui, active_environment, actions);
             ui.add_enabled_ui(!recent.is_empty(), |ui| {
                 ui.menu_button("Open recent", |ui| {
                     let chosen = recent

@@ -8,6 +8,7 @@ mod compatibility;
 mod detail;
 mod dialog;
 mod document;
+mod environment;
 mod intake;
 mod job;
 mod job_error;

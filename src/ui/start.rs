@@ -27,6 +27,8 @@ pub enum WindowRenderer {
 pub struct Start {
     /// Files, packages or folders. With none, it shows the welcome screen.
     pub paths: Vec<PathBuf>,
+    /// The folder of the active virtual or conda environment, which the window offers to open.
+    pub active_environment: Option<PathBuf>,
     /// What to leave out, and how strictly to judge at first.
     pub policy: Policy,
     /// In place of this computer.

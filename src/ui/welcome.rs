@@ -1,6 +1,6 @@
 //! The empty window, and the overlay while a file hovers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use eframe::egui::{
     Align2, Button, FontId, Id, LayerId, Order, RichText, ScrollArea, StrokeKind, Ui,
@@ -9,6 +9,7 @@ use lucide_icons::Icon;
 
 use super::{
     action::{Action, UiCommand},
+    environment,
     intake::typed_path,
     start::takes_drops,
     theme::Tone,
@@ -18,7 +19,13 @@ use crate::progress::Progress;
 
 const WIDTH: f32 = 480.0;
 
-pub fn show(ui: &mut Ui, path: &mut String, recent: &[PathBuf], actions: &mut Vec<Action>) {
+pub fn show(
+    ui: &mut Ui,
+    path: &mut String,
+    recent: &[PathBuf],
+    active_environment: Option<&Path>,
+    actions: &mut Vec<Action>,
+) {
     let room = ui.available_height() - 300.0 - 26.0 * recent.len() as f32;
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.vertical_centered(|ui| {
@@ -41,6 +48,10 @@ pub fn show(ui: &mut Ui, path: &mut String, recent: &[PathBuf], actions: &mut Ve
             if was_entered(ui, &response) && !path.trim().is_empty() {
                 actions.push(Action::Open(vec![typed_path(path)]));
             }
+            ui.scope(|ui| {
+                ui.spacing_mut().interact_size.y = 30.0;
+                environment::offer(ui, active_environment, actions);
+            });
             ui.add_space(8.0);
             ui.weak("For someone else's machine, copy their nvidia-smi, rocminfo or sycl-ls and paste it here.");
             if !recent.is_empty() {

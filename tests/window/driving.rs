@@ -73,10 +73,18 @@ impl Window {
 
     /// Before its first jobs have ended.
     pub fn starting(host: Host, settings: Option<&'static dyn eframe::Storage>) -> Self {
+        Self::starting_with(host, settings, Start::default())
+    }
+
+    pub fn starting_with(
+        host: Host,
+        settings: Option<&'static dyn eframe::Storage>,
+        start: Start,
+    ) -> Self {
         let folder = TempDir::new().unwrap();
         let start = Start {
             store: Some(Store::at(folder.path().join("machines"))),
-            ..Start::default()
+            ..start
         };
         let builder = Harness::builder()
             .with_size([1280.0, 720.0])

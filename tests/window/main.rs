@@ -7,7 +7,9 @@ mod agreement;
 #[path = "../driver_double/mod.rs"]
 mod driver_double;
 mod driving;
+mod environment;
 mod jobs;
+mod platforms;
 #[cfg(target_os = "linux")]
 mod real;
 mod released;

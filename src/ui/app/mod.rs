@@ -38,6 +38,7 @@ const BLINK: Duration = Duration::from_millis(250);
 pub struct App {
     jobs: Jobs,
     settings: Settings,
+    active_environment: Option<PathBuf>,
     machines: Machines,
     policy: Policy,
     dialogs: Dialogs,
@@ -64,6 +65,7 @@ impl App {
                 .map(|error| (Tone::Warning, error.to_string())),
             settings: settings.unwrap_or_default(),
             machines: Machines::new(host, &start, &jobs),
+            active_environment: start.active_environment,
             policy: start.policy,
             dialogs: Dialogs::default(),
             document: None,
@@ -310,6 +312,7 @@ impl eframe::App for App {
                 ui,
                 self.document.as_ref().map(OpenDocument::title),
                 &self.settings.recent,
+                self.active_environment.as_deref(),
                 &mut self.policy,
                 &mut actions,
             )
@@ -337,15 +340,23 @@ impl eframe::App for App {
                     document.show(ui, &self.jobs, &self.machines, &self.policy, &mut actions);
                 } else {
                     CentralPanel::default().show(ui, |ui| {
-                        self.dialogs
-                            .welcome(ui, &self.settings.recent, &mut actions)
+                        self.dialogs.welcome(
+                            ui,
+                            &self.settings.recent,
+                            self.active_environment.as_deref(),
+                            &mut actions,
+                        )
                     });
                 }
             }
             (None, None) => {
                 _ = CentralPanel::default().show(ui, |ui| {
-                    self.dialogs
-                        .welcome(ui, &self.settings.recent, &mut actions)
+                    self.dialogs.welcome(
+                        ui,
+                        &self.settings.recent,
+                        self.active_environment.as_deref(),
+                        &mut actions,
+                    )
                 })
             }
         }

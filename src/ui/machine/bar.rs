@@ -11,8 +11,8 @@ use super::{Machines, THIS_COMPUTER, picker};
 use crate::{
     analysis::Column,
     catalog::Release,
-    inventory::{Vendor, Version},
-    machine::{FaultKind, VARIABLES},
+    inventory::{Cpu, System, Vendor, Version},
+    machine::{FaultKind, Machine, MachinePlatform, VARIABLES},
     report::{column_name, driver_line, gpu_name, sentence},
     ui::{
         action::{Action, UiCommand},
@@ -22,6 +22,12 @@ use crate::{
     },
     verdict::{ROCM_STEPS, same_gpus},
 };
+
+const USUAL_PLATFORMS: [(System, Cpu); 3] = [
+    (System::Linux, Cpu::X86_64),
+    (System::Linux, Cpu::Aarch64),
+    (System::Windows, Cpu::X86_64),
+];
 
 /// A button with a menu that stays open while it is typed into. Returns whether it is open.
 fn dropdown(ui: &mut Ui, name: &str, label: &str, contents: impl FnOnce(&mut Ui)) -> bool {
@@ -64,6 +70,7 @@ impl Machines {
                 self.driver_menu(ui);
                 self.variables_menu(ui);
             }
+            self.platform_menu(ui);
             if ui
                 .button("Paste…")
                 .on_hover_text("Read a machine from nvidia-smi, rocminfo or sycl-ls")
@@ -152,6 +159,7 @@ impl Machines {
                 if let Some(gpu) = picker::show(ui, &mut self.search) {
                     self.edit(|machine| {
                         machine.gpus = vec![gpu];
+                        machine.forget_platform_of_old_gpus();
                         machine.forget_visibility();
                     });
                 }
@@ -182,6 +190,7 @@ impl Machines {
                             .iter_mut()
                             .filter(|gpu| *gpu == old)
                             .for_each(|gpu| *gpu = new.clone());
+                        machine.forget_platform_of_old_gpus();
                         machine.forget_visibility();
                         let is_settled = machine.gpus.iter().all(|gpu| gpu.arch.is_some());
                         machine
@@ -233,6 +242,52 @@ impl Machines {
                 }
             });
         });
+    }
+
+    fn platform_menu(&mut self, ui: &mut Ui) {
+        let label = self.platform_label();
+        dropdown(ui, "Platform", &label, |ui| {
+            ui.set_width(300.0);
+            for (system, cpu) in USUAL_PLATFORMS {
+                let platform = MachinePlatform {
+                    system: Some(system),
+                    cpu: Some(cpu),
+                    ..MachinePlatform::default()
+                };
+                if item(ui, &platform.to_string()) {
+                    self.edit(|machine| machine.set_platform(&platform));
+                }
+            }
+            if item(ui, "Not stated") {
+                self.edit(Machine::forget_platform);
+            }
+            ui.separator();
+            let hint = "Another, such as manylinux_2_28_x86_64";
+            let response = ui.add(field(&mut self.typed_platform, hint, f32::INFINITY));
+            if was_entered(ui, &response) {
+                match std::mem::take(&mut self.typed_platform).parse() {
+                    Ok(platform) => self.edit(|machine| machine.set_platform(&platform)),
+                    Err(error) => self.error = Some(format!("Unknown platform: {error}")),
+                }
+                ui.close();
+            }
+        });
+    }
+
+    /// Identifying the GPUs searches the whole catalog, which is too slow for every frame.
+    fn platform_label(&mut self) -> String {
+        let (machine, label) = match self.labelled.take() {
+            Some(labelled) if labelled.0 == *self.current() => labelled,
+            _ => {
+                let label = match self.current().known_platform() {
+                    platform if platform.is_unknown() => "Any platform".to_owned(),
+                    platform => platform.to_string(),
+                };
+                (self.current().clone(), label)
+            }
+        };
+        self.labelled = Some((machine, label.clone()));
+        label
     }
 
     fn variables_menu(&mut self, ui: &mut Ui) {

@@ -33,6 +33,9 @@ pub struct Machines {
     error: Option<String>,
     search: String,
     new_name: String,
+    typed_platform: String,
+    /// The label of the platform menu, with the machine that it was made for.
+    labelled: Option<(Machine, String)>,
 }
 
 impl Machines {
@@ -51,6 +54,8 @@ impl Machines {
             error: None,
             search: String::new(),
             new_name: String::new(),
+            typed_platform: String::new(),
+            labelled: None,
         };
         machines.detect(jobs);
         machines
@@ -85,10 +90,14 @@ impl Machines {
         let is_only_an_error =
             machine.gpus.is_empty() && machine.problems.is_empty() && machine.driver_cuda.is_none();
         let machine = if is_only_an_error {
-            Machine {
-                reported_errors: machine.reported_errors,
-                ..self.current().clone()
+            let mut at_hand = self.current().clone();
+            // The error may be from anywhere, so this computer's libraries must not explain it.
+            if at_hand.this_computer.is_some() {
+                at_hand.forget_platform();
             }
+            at_hand.set_platform(&machine.platform);
+            at_hand.reported_errors = machine.reported_errors;
+            at_hand
         } else {
             machine
         };
@@ -125,7 +134,11 @@ impl Machines {
     pub fn save(&mut self, name: &str) -> Result<(), StoreError> {
         let store = self.store.as_ref().ok_or(StoreError::NoFolder)?;
         store.save(name, self.current())?;
-        self.chosen = Some((name.to_owned(), self.current().clone()));
+        let saved = Machine {
+            this_computer: None,
+            ..self.current().clone()
+        };
+        self.chosen = Some((name.to_owned(), saved));
         Ok(())
     }
 }
