@@ -61,8 +61,9 @@ pub enum Command {
     },
     /// Tell whether the code will run on a machine; if not, why, and what fixes it
     Check {
-        #[command(flatten)]
-        inputs: Inputs,
+        /// Files, packages or folders [default: the active virtual or conda environment]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
         /// List every package and file, not only those that decide the verdict
         #[arg(long)]
         verbose: bool,

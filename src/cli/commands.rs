@@ -12,6 +12,7 @@ use super::{
     Error, Exit,
     arguments::{Arguments, Command, Format, Timeout},
     console::{self, with_cancel, with_progress},
+    environment::ActiveEnvironment,
     load, machine, warn,
 };
 use crate::{
@@ -36,13 +37,13 @@ pub fn run(command: Command) -> Result<Exit, Error> {
             format,
         } => list(&inputs.paths, &exclusions.into(), kernels, hash, format),
         Command::Check {
-            inputs,
+            paths,
             verbose,
             policy,
             format,
             machine,
         } => check(
-            &inputs.paths,
+            &or_active_environment(paths)?,
             &machine.resolve()?,
             &policy.into(),
             verbose,
@@ -104,6 +105,18 @@ pub fn run(command: Command) -> Result<Exit, Error> {
             Ok(clap_mangen::generate_to(Arguments::command(), folder).map(|()| Exit::Success)?)
         }
     }
+}
+
+fn or_active_environment(paths: Vec<PathBuf>) -> Result<Vec<PathBuf>, Error> {
+    if !paths.is_empty() {
+        return Ok(paths);
+    }
+    let ActiveEnvironment { variable, folder } = ActiveEnvironment::find()?;
+    warn(&format!(
+        "checking the active environment, {} ({variable})",
+        folder.display()
+    ));
+    Ok(vec![folder])
 }
 
 /// Opens the inputs and reports their problems. The process ends with the command, so freeing

@@ -14,7 +14,7 @@ use crate::{
     catalog::Release,
     driver::{Api, Detection, Host},
     inventory::{ParseError, Version},
-    machine::{self, Gpu, Machine, VISIBILITY_VARIABLES, saved::Store},
+    machine::{self, Gpu, Machine, MachinePlatform, VISIBILITY_VARIABLES, saved::Store},
 };
 
 #[derive(Args)]
@@ -35,6 +35,9 @@ pub struct MachineArguments {
     /// The ROCm release, such as 6.2 [default: the newest]
     #[arg(long, value_name = "VERSION")]
     rocm: Option<Version>,
+    /// The system and processor, such as linux-x86_64, linux-aarch64, windows-x86_64 or manylinux_2_28_x86_64
+    #[arg(long)]
+    platform: Option<MachinePlatform>,
     /// A variable that changes what a runtime picks, such as CUDA_FORCE_PTX_JIT=1
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
     env: Vec<(String, String)>,
@@ -51,6 +54,7 @@ impl MachineArguments {
             || self.driver.is_some()
             || self.cuda.is_some()
             || self.rocm.is_some()
+            || self.platform.is_some()
             || !self.env.is_empty()
     }
 
@@ -73,6 +77,9 @@ impl MachineArguments {
             .iter()
             .try_for_each(|driver| machine.set_driver(driver))?;
         machine.rocm = self.rocm.or(machine.rocm);
+        if let Some(platform) = &self.platform {
+            machine.set_platform(platform);
+        }
         for (name, value) in &variables {
             machine.set_variable(name, value);
         }

@@ -143,9 +143,11 @@ fn the_self_test_tells_a_broken_machine() {
 fn check_judges_for_this_computer() {
     let double = Double::cuda();
     let verdict = |gpus| {
-        run(fatscope("check nvidia/cu118_host.o --json")
-            .envs(double.env())
-            .env("DOUBLE_GPUS", gpus))
+        run(
+            fatscope("check nvidia/cu118_host.o --platform linux-x86_64 --json")
+                .envs(double.env())
+                .env("DOUBLE_GPUS", gpus),
+        )
         .json()["verdict"]
             .clone()
     };

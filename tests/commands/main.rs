@@ -10,10 +10,12 @@ mod current_folder;
 #[cfg(target_os = "linux")]
 #[path = "../driver_double/mod.rs"]
 mod driver_double;
+mod environment;
 mod judging;
 #[cfg(target_os = "linux")]
 mod loading;
 mod manual;
+mod platforms;
 mod released;
 mod schemas;
 // Paths are spelled with slashes in the snapshots.
