@@ -49,3 +49,11 @@ fn the_platform_can_be_picked_typed_and_cleared() {
     window.click("Not stated");
     window.expect(&[UNKNOWN]);
 }
+
+#[test]
+fn the_example_brings_its_own_machine_where_the_platform_is_another() {
+    let mut window = Window::new();
+    window.choose_gpu("AGX Orin");
+    window.click("Try the example");
+    window.expect(&["Machine: Example", "Runs only in part on H100"]);
+}

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     driver::{Api, Detection, Host},
+    inventory::{Cpu, System},
     machine::{
         Gpu, Machine,
         saved::{Store, StoreError},
@@ -104,11 +105,17 @@ impl Machines {
         (self.chosen, self.error) = (Some((name, machine)), None);
     }
 
-    /// The example is there to show a verdict, so it brings a GPU if there is none.
+    /// The example is there to show a verdict, so it brings a GPU if there is none, or if the machine
+    /// cannot load a library for Linux on x86-64 at all.
     pub fn offer_example(&mut self) {
+        let platform = self.current().known_platform();
+        let is_foreign = platform
+            .system
+            .is_some_and(|system| system != System::Linux)
+            || platform.cpu.is_some_and(|cpu| cpu != Cpu::X86_64);
         if let Some(gpu) = Gpu::parse("H100")
             .ok()
-            .filter(|_| self.current().gpus.is_empty())
+            .filter(|_| self.current().gpus.is_empty() || is_foreign)
         {
             self.use_machine(
                 "Example".to_owned(),
