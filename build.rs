@@ -50,9 +50,16 @@ const ASSETS: &[Asset] = &[
     ]),
     ("refusals", "Refusal", &[("api", Literal), ("code", Literal), ("name", Literal)]),
     ("libraries", "VendorLibrary", &[("start", Literal), ("role", Variant("LibraryRole")), ("namespaces", List)]),
+    ("host-libraries", "HostLibrary", &[
+        ("source", Variant("LibrarySource")), ("starts", List), ("package", Optional(&Literal)), ("symbols", List),
+    ]),
+    ("opened-libraries", "OpenedLibraries", &[
+        ("library", Optional(&Literal)), ("package", Optional(&Literal)), ("versions", Optional(&Literal)), ("linux", List), ("windows", List),
+    ]),
     ("packages", "KnownPackage", &[
         ("name", Literal), ("has_variants", Flag), ("checks_features", Flag), ("compiles_at_run_time", Flag),
-        ("oldest_gpu", Optional(&Literal)), ("follows", Optional(&Literal)),
+        ("oldest_gpu", Optional(&Literal)), ("follows", Optional(&Literal)), ("needs_framework", Flag), ("emits_ptx", Flag),
+        ("cpu_build", Optional(&Variant("CpuBuild"))), ("plugins", List), ("preloads", List), ("preloads_in", Optional(&Literal)),
     ]),
     ("products", "Product", &[
         ("vendor", Variant("Vendor")), ("arch", Literal), ("series", Optional(&Literal)), ("names", List),

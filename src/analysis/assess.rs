@@ -134,6 +134,7 @@ impl Analysis {
     ) -> Result<Assessment, Cancelled> {
         let machine = Arc::new(machine.clone());
         let mut judge = Judge::new(self, policy, observations, progress);
+        judge.host_findings = self.host_findings(&machine);
         let (sets, settings) = settings_of(&machine);
         let judgements = judge.judge(&settings, Depth::Explained)?;
         let observations = judge.observations.clone();

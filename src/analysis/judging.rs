@@ -9,7 +9,8 @@ use crate::{
     inventory::ImageRef,
     progress::{Cancelled, Progress},
     verdict::{
-        self, Depth, Facts, FileFacts, Inquiry, Judgement, Observations, Policy, Setting, Want,
+        self, Depth, Facts, FileFacts, Finding, Inquiry, Judgement, Observations, Policy, Setting,
+        Want,
     },
 };
 
@@ -22,6 +23,8 @@ pub(super) struct Judge<'a> {
     pub policy: &'a Policy,
     pub observations: Observations,
     pub progress: &'a Progress,
+    /// Empty where only GPU code is judged.
+    pub host_findings: Vec<Finding>,
 }
 
 enum Attempt {
@@ -47,6 +50,7 @@ impl<'a> Judge<'a> {
             policy,
             observations,
             progress,
+            host_findings: Vec::new(),
         }
     }
 
@@ -143,6 +147,7 @@ impl<'a> Judge<'a> {
             policy: self.policy,
             observations: &self.observations,
             depth,
+            host_findings: &self.host_findings,
         };
         let judgement = verdict::judge(&analysis.inventory, &analysis.layout, &files, inquiry);
 

@@ -7,6 +7,7 @@ mod extract;
 mod fixes;
 mod judging;
 mod kernels;
+mod loading;
 mod lost_kernels;
 mod matrix;
 mod output;

@@ -32,6 +32,21 @@ pub struct KnownPackage {
     pub compiles_at_run_time: bool,
     pub oldest_gpu: Option<u16>,
     pub follows: Option<&'static str>,
+    pub needs_framework: bool,
+    pub emits_ptx: bool,
+    pub cpu_build: Option<CpuBuild>,
+    pub plugins: &'static [&'static str],
+    pub preloads: &'static [&'static str],
+    pub preloads_in: Option<&'static str>,
+}
+
+/// What is lost with a package's build for the processor alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CpuBuild {
+    /// The GPU, also for the packages that build on it.
+    Framework,
+    /// Only its own use of the GPU.
+    Library,
 }
 
 impl VendorLibrary {

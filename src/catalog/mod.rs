@@ -9,6 +9,7 @@ macro_rules! asset {
 mod arch_names;
 mod archs;
 mod errors;
+mod host_libraries;
 mod jetpacks;
 mod libraries;
 pub mod products;
@@ -17,7 +18,8 @@ mod releases;
 
 pub use archs::{AmdArch, IntelArch, NvidiaArch};
 pub use errors::{Blame, DriverError};
+pub use host_libraries::{HostLibrary, LibrarySource, OpenedLibraries};
 pub use jetpacks::JetPack;
-pub use libraries::{KnownPackage, LibraryRole, VendorLibrary};
+pub use libraries::{CpuBuild, KnownPackage, LibraryRole, VendorLibrary};
 pub use refusals::Refusal;
 pub use releases::Release;

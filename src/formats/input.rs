@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{
     folders::{InputFile, gather},
-    host, metadata,
+    host, loader, metadata,
     open_error::OpenError,
     package::{Contents, Unpacker},
     storage::{Mapping, Spool},
@@ -73,6 +73,9 @@ pub fn open(
                 continue;
             }
         };
+        if let [program] = &mut contents.programs[..] {
+            program.is_input = named && program.path.is_empty();
+        }
         if named && !contents.links.gpu_libraries.is_empty() {
             mark_as_named(&path, &mut contents);
         }
@@ -109,6 +112,7 @@ pub fn open(
             });
         }
     }
+    inventory.loader_setup = loader::take_setup(&mut clues);
     metadata::assign(&clues, &mut inventory);
     Ok(inventory)
 }

@@ -38,6 +38,10 @@ pub const CONTESTED_BYTES: u64 = 4 << 30;
 pub const PATH_BYTES: usize = 4096;
 /// The folders above a file that are searched for a whiteout or for a package that holds it.
 pub const FOLDER_DEPTH: usize = 128;
+/// Symbol versions that one file defines, or asks for. Their numbers have 15 bits.
+pub const SYMBOL_VERSIONS: usize = 1 << 15;
+/// Symbols that are imported from one DLL, which can export no more.
+pub const DLL_IMPORTS: usize = 1 << 16;
 /// Up to this much GPU code is read whole on opening, since that costs next to nothing.
 pub const SMALL_INPUT_BYTES: u64 = 1 << 20;
 /// Beyond a fixed allowance, data may unpack to this many times its stored size.

@@ -27,9 +27,10 @@ mod storage;
 
 pub use fields::Field;
 pub(crate) use fields::{HeaderKind, header_fields};
-pub(crate) use host::locate as locate_library;
+pub(crate) use host::{host_code_at, locate as locate_library};
 pub(crate) use image::{content, ptx_target, read_payload, toolkit_from_head};
 pub use input::{Members, open, open_embedded};
 pub use intel::spirv::disassemble as disassemble_spirv;
+pub(crate) use loader::this_system;
 pub(crate) use nvidia::ptx::text as ptx_text;
 pub use storage::SourceReader;

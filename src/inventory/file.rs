@@ -5,7 +5,9 @@ use std::{fmt, ops::Range, path::PathBuf, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Compiler, Image, Membership, Overwrite, Package, Source, Stamp, Version};
+use super::{
+    Compiler, HostCode, Image, LoaderSetup, Membership, Overwrite, Package, Source, Stamp, Version,
+};
 
 /// All that was found in the inputs, from headers alone.
 #[derive(Debug, Default)]
@@ -21,6 +23,8 @@ pub struct Inventory {
     pub packages: Vec<Package>,
     /// Among those packages.
     pub overwrites: Vec<Overwrite>,
+    /// Links and systems in the input.
+    pub loader_setup: LoaderSetup,
     /// The files on disk that were named, or that hold GPU code or a user of a CUDA runtime.
     pub stamps: Vec<(PathBuf, Stamp)>,
 }
@@ -56,6 +60,8 @@ pub struct File {
     pub membership: Option<Membership>,
     /// Set if it is a compiler of GPU code.
     pub compiler: Option<Compiler>,
+    /// `None` unless it is linked, and in a listing, which has no use for it.
+    pub host: Option<Arc<HostCode>>,
 }
 
 /// A run of bytes in a file that wraps images, such as one fatbin.
@@ -202,9 +208,23 @@ pub struct Program {
     /// In bytes, and for a member as unpacked.
     #[serde(default)]
     pub size: u64,
+    /// The user named this very file, whatever it links to.
+    #[serde(skip)]
+    pub is_input: bool,
+    /// As in [`File`].
+    #[serde(skip)]
+    pub host: Option<Arc<HostCode>>,
 }
 
 impl Inventory {
+    /// The package of this name that is installed together with the one at `index`.
+    pub fn package_beside(&self, index: usize, name: &str) -> Option<usize> {
+        let own = self.packages.get(index)?;
+        let is_it =
+            |other: &Package| other.names().any(|it| it == name) && other.shares_root_with(own);
+        self.packages.iter().position(is_it)
+    }
+
     /// The programs that the user asked about, which are the ones that listings show.
     pub fn named_programs(&self) -> impl Iterator<Item = &Program> {
         self.programs.iter().filter(|program| program.is_named)

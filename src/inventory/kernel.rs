@@ -298,7 +298,7 @@ impl std::fmt::Write for BoundedText {
 }
 
 /// Device code is mangled the Itanium way on every host, Windows included.
-fn demangle(mangled: &str) -> Option<Box<str>> {
+pub(crate) fn demangle(mangled: &str) -> Option<Box<str>> {
     if !mangled.starts_with("_Z") {
         return None;
     }

@@ -23,10 +23,12 @@ mod arch;
 mod compiler;
 mod feature;
 mod file;
+mod host_code;
 mod image;
 mod image_error;
 mod kernel;
 mod linkage;
+mod loader_setup;
 mod package;
 mod parse_error;
 mod platform;
@@ -40,11 +42,14 @@ pub use file::{
     Container, ContainerFormat, Exports, File, ImageRef, Inventory, Links, Placement, Problem,
     Program, Runtime, Unit,
 };
+pub use host_code::{ExportedSymbols, HostCode, Import, Origin};
 pub use image::{Build, Compression, Image, Kind, Packing, SyclBackend, SyclLabel, Target};
 pub use image_error::{ImageError, StreamDamage};
-pub(crate) use kernel::Names;
 pub use kernel::{Kernel, Name, Payload};
+pub(crate) use kernel::{Names, demangle};
 pub use linkage::Linkage;
+pub use loader_setup::{LoaderSetup, SystemRoot};
+pub(crate) use package::is_version_in;
 pub use package::{Membership, Overwrite, Package, PackageKind, Requirement};
 pub use parse_error::ParseError;
 pub use platform::{CLibrary, Cpu, Platform, System};

@@ -105,15 +105,24 @@ impl Requirement {
     /// For a Python package, as PEP 440 says. `None` without a specifier, or if that or the
     /// version does not parse.
     pub fn is_met_by(&self, version: &str) -> Option<bool> {
-        let specifiers: pep440_rs::VersionSpecifiers = self.specifier.parse().ok()?;
-        let version = version.parse().ok()?;
-        (!specifiers.is_empty()).then(|| specifiers.contains(&version))
+        meets(version, &self.specifier)
     }
 
     /// By what its marker says of the system and the processor. Other conditions count as met.
     pub fn applies_on(&self, platform: Platform) -> bool {
         !self.excluded_platforms.contains(&platform)
     }
+}
+
+fn meets(version: &str, specifier: &str) -> Option<bool> {
+    let specifiers: pep440_rs::VersionSpecifiers = specifier.parse().ok()?;
+    let version = version.parse().ok()?;
+    (!specifiers.is_empty()).then(|| specifiers.contains(&version))
+}
+
+/// For the ranges of versions in our own tables, which are spelled as pip's.
+pub(crate) fn is_version_in(version: &str, specifier: &str) -> bool {
+    meets(version, specifier) == Some(true)
 }
 
 fn with_platforms<S: Serializer>(requires: &[Requirement], to: S) -> Result<S::Ok, S::Error> {

@@ -61,6 +61,25 @@ pub enum CLibrary {
     Musl,
 }
 
+impl CLibrary {
+    /// `None` for musl.
+    pub fn glibc(self) -> Option<Version> {
+        match self {
+            Self::Glibc(version) => Some(version),
+            Self::Musl => None,
+        }
+    }
+}
+
+impl fmt::Display for CLibrary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Glibc(version) => write!(f, "glibc {version}"),
+            Self::Musl => f.write_str("musl"),
+        }
+    }
+}
+
 impl fmt::Display for Platform {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} on {}", self.system, self.cpu)

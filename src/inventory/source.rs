@@ -67,7 +67,7 @@ pub struct Decoded {
 }
 
 /// Tells that a file has changed since it was read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stamp {
     len: u64,
     modified: Option<SystemTime>,
@@ -122,6 +122,17 @@ impl Source {
             })),
             offset: 0,
             len: size,
+        }
+    }
+
+    /// That of the file on disk, if this is all of one.
+    pub(crate) fn stamp(&self) -> Option<Stamp> {
+        match &self.base {
+            Base::Stored(blob) => match blob.get()? {
+                Place::Disk { stamp, .. } => (stamp.len == self.len).then_some(*stamp),
+                Place::Spool { .. } | Place::Embedded(_) => None,
+            },
+            Base::Decoded(_) => None,
         }
     }
 

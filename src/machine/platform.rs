@@ -84,10 +84,7 @@ impl fmt::Display for MachinePlatform {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let system = self.system.map(|system| system.to_string());
         let cpu = self.cpu.map(|cpu| cpu.to_string());
-        let c_library = self.c_library.map(|library| match library {
-            CLibrary::Glibc(version) => format!("glibc {version}"),
-            CLibrary::Musl => "musl".to_owned(),
-        });
+        let c_library = self.c_library.map(|library| library.to_string());
         let parts = [
             [system, cpu]
                 .into_iter()

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::words::and_list;
 use crate::{
     analysis::OfferedFix,
     catalog::{DriverError, Release},
@@ -185,6 +186,31 @@ fn wording(fix: &Fix, setting: &Setting) -> Wording {
         Fix::OtherBuild { vendor: None } => Wording::plain("Use a build for this device"),
         Fix::OtherRelease { of } => Wording::plain(format!(
             "Install a release of {of} that supports this GPU and driver"
+        )),
+        Fix::BuildForPlatform { of } => Wording::plain(format!(
+            "Use the build of {of} that is made for this machine"
+        )),
+        Fix::GpuBuild { of } => {
+            Wording::plain(format!("Install the GPU build of {of} in its place"))
+        }
+        Fix::Install { what } => Wording::plain(format!("Install {}", and_list(what, 16))),
+        Fix::MeetRequirement { of, requirement } => Wording::plain(format!(
+            "Install {requirement}, which {of} asks for, or a release of it that suits what is installed"
+        )),
+        Fix::MatchVersions { of, with } => Wording::plain(format!(
+            "Use builds of {of} and {with} that were made for each other"
+        )),
+        Fix::RemovePackage { name, reinstall } => {
+            Wording::plain(format!("Uninstall {name}, then install {reinstall} again"))
+        }
+        Fix::AddToLibraryPath { variable, folders } => {
+            Wording::plain(format!("Add to {variable}: {}", folders.join(", ")))
+        }
+        Fix::TakeOffLibraryPath { folder } => {
+            Wording::plain(format!("Take {folder} off LD_LIBRARY_PATH"))
+        }
+        Fix::RemoveStub { path } => Wording::plain(format!(
+            "Remove {path}, or take its folder off the loader's path: it is for linking only"
         )),
         Fix::IdentifyGpu => Wording {
             text: format!("Ask for the output of {QUERY_GPU} (AMD: rocminfo; Intel: sycl-ls)"),

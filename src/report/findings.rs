@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{
+    host,
     reasons::explain,
     summary::file_clause,
     words::{and_list, count},
@@ -43,6 +44,7 @@ pub(super) fn message_about(
         let noun = part.map_or("image", |(file, part)| unit_noun(analysis, file, part));
         format!("{} of {name}", count(number, noun))
     };
+    let gpu = (result.setting.arch.as_ref()).map_or("this GPU".to_owned(), ToString::to_string);
     match &finding.evidence {
         Evidence::MachineFault(fault) => fault.message.clone(),
         Evidence::MachineError { name } => {
@@ -57,6 +59,27 @@ pub(super) fn message_about(
         Evidence::EveryGpuHidden { variables } => {
             format!("Every GPU that it could use is hidden by {}", variables.join(" and "))
         }
+        Evidence::WrongPlatform { built_for, system, cpu } => host::wrong_platform(name, *built_for, (*system, *cpu), finding.basis),
+        Evidence::WrongCLibrary { needs, has } => host::wrong_c_library(name, *needs, *has, finding.basis),
+        Evidence::WrongPython { built_for, python } => host::wrong_python(name, *built_for, *python, finding.basis),
+        Evidence::PlatformUnchecked { built_for, glibc } => host::platform_unchecked(built_for, *glibc),
+
+        Evidence::MissingLibrary { libraries, looked, at_first_use } => {
+            host::missing_libraries(name, libraries, *looked, *at_first_use, finding.effect)
+        }
+        Evidence::LibraryOffPath { libraries } => host::off_path(name, libraries),
+        Evidence::MissingSymbol(missing) => host::missing_symbols(name, missing),
+        Evidence::StubDriver { path } => format!("{name} finds the toolkit's link stub {path} in place of the driver"),
+        Evidence::LibrariesUnchecked { libraries } => host::libraries_unchecked(libraries),
+        Evidence::CpuOnlyBuild { required_by } => host::cpu_only(name, required_by),
+        Evidence::Overwritten { by, files, is_certain } => host::overwritten(name, by, files, *is_certain),
+        Evidence::NumpyTooNew { module, numpy } => {
+            format!("{name} has a module built for NumPy 1, {module}, which does not work with numpy {numpy}")
+        }
+        Evidence::RequirementUnmet { requirement, installed } => {
+            format!("{name} asks for {requirement}, and {installed} is installed")
+        }
+
         Evidence::RuntimeTooNew { needs, driver } => {
             format!("{name} links to the CUDA {} runtime, which does not start on a CUDA {driver} driver", needs.major)
         }
@@ -97,8 +120,8 @@ pub(super) fn message_about(
             format!("{name} depends on {library}, and {}", file_clause(analysis, result, *file))
         }
 
-                Evidence::NoBuildForCuda { follows, cuda } => {
-            format!("{name} has no build for CUDA {cuda}, which the {follows} beside it uses")
+        Evidence::NoBuildForCuda { follows, cuda, file } => {
+            format!("{name} has no {file} for CUDA {cuda}, which the {follows} beside it uses")
         }
 
         Evidence::CompilesAtRunTime { compiler: None } => {
@@ -110,11 +133,14 @@ pub(super) fn message_about(
                 Effect::Fails => "does not know",
                 _ => "may not know",
             };
-            format!("{name} compiles its kernels at run time with {}, which {knowing} this GPU", compiler_name(compiler))
+            format!("{name} compiles its kernels at run time with {}, which {knowing} {gpu}", compiler_name(compiler))
         }
-                Evidence::CompilerTooNew { compiler, driver } => {
+        Evidence::CompilerLacksGpu { compiler, from } => {
+            format!("{name} cannot compile kernels for {gpu} at run time, since {} of {from} does not know that GPU", compiler_name(compiler))
+        }
+        Evidence::CompilerTooNew { compiler, from, driver } => {
             let loading = if finding.effect == Effect::Fails { "does not" } else { "may not" };
-            let compiler = compiler_name(compiler);
+            let compiler = compiler_name(compiler) + &from.as_ref().map(|from| format!(" of {from}")).unwrap_or_default();
             format!("{name} compiles its kernels at run time with {compiler}, whose output a CUDA {driver} driver {loading} load")
         }
         Evidence::GpuTooOldForPackage { oldest } => {
@@ -144,6 +170,9 @@ pub(super) fn message_about(
             format!("This Jetson may have CUDA {oldest} to {newest}, and the verdict is for all of them")
         }
         Evidence::RocmAssumed {} => "No ROCm version was given, so we assumed the newest".to_owned(),
+        Evidence::BundledRuntime { rocm } => {
+            format!("It brings its own HIP runtime, so it is judged for ROCm {rocm}, whatever the machine has")
+        }
         Evidence::GpuOverridden { processor } => format!(
             "HSA_OVERRIDE_GFX_VERSION passes this GPU off as {processor}; that such code loads does not prove that it runs correctly"
         ),

@@ -6,6 +6,7 @@ mod bundled;
 mod describe;
 pub mod document;
 mod findings;
+mod host;
 pub mod json;
 mod notes;
 mod reasons;

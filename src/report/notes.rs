@@ -12,7 +12,7 @@ use crate::{
     analysis::{Analysis, Assessment, GpuResult},
     inventory::Vendor,
     verdict::{
-        Effect, Evidence, Finding, Judgement, Step, Subject, SyclError, Verdict, Visibility,
+        Effect, Evidence, Finding, Judgement, Step, Subject, SyclError, Verdict, Visibility, Waiver,
     },
 };
 
@@ -30,6 +30,7 @@ pub fn notes(analysis: &Analysis, assessment: &Assessment, result: &GpuResult) -
         inferred_files(judgement),
         compilation(analysis, result),
         waived::notes(analysis, result),
+        package_notes(analysis, result),
         hidden_twins(assessment, result),
         general_notes(analysis, result),
     )
@@ -151,6 +152,36 @@ fn compilation(analysis: &Analysis, result: &GpuResult) -> Option<String> {
             size(bytes)
         )
     })
+}
+
+/// What the library step found and does not hold against the input. One stands for all of its kind.
+fn package_notes(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
+    let judgement = &result.judgement;
+    let is_worth_telling = |finding: &&Finding| {
+        finding.step == Step::Libraries
+            && !finding.subject.is_hardware()
+            && (finding.effect == Effect::Note || finding.waiver == Some(Waiver::Dependency))
+    };
+    // Beside a fault of these steps, which they may well follow from, they are noise.
+    if (judgement.findings()).any(|finding| finding.step <= Step::Libraries && finding.is_trouble())
+    {
+        return Vec::new();
+    }
+    let told = judgement.findings().filter(is_worth_telling);
+    let by_kind = told.into_group_map_by(|finding| std::mem::discriminant(&finding.evidence));
+    let note = |findings: Vec<&Finding>| {
+        let first = findings
+            .iter()
+            .map(|finding| message(analysis, result, finding))
+            .min()?;
+        let others =
+            (findings.len() > 1).then(|| format!(" (and {} more such)", findings.len() - 1));
+        Some(format!(
+            "Not held against it: {first}{}",
+            others.unwrap_or_default()
+        ))
+    };
+    by_kind.into_values().filter_map(note).sorted().collect()
 }
 
 fn hidden_twins(assessment: &Assessment, result: &GpuResult) -> Option<String> {

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     analysis::{Analysis, GpuResult},
-    verdict::{Evidence, JudgedFile, Standing, Subject, Verdict, Waiver},
+    verdict::{Evidence, JudgedFile, Standing, Step, Subject, Verdict, Waiver},
 };
 
 /// How many files or packages a note names.
@@ -156,7 +156,9 @@ fn programs(analysis: &Analysis, result: &GpuResult) -> Option<String> {
         .packages
         .iter()
         .flat_map(|package| &package.findings);
-    let waived = findings.filter(|finding| matches!(finding.subject, Subject::Program(_)));
+    let waived = findings.filter(|finding| {
+        matches!(finding.subject, Subject::Program(_)) && finding.step > Step::Libraries
+    });
     let notes = waived.filter_map(|finding| {
         Some(format!(
             "{}, but {}",

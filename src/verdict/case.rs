@@ -1,7 +1,7 @@
 //! All that the checks and waivers may look at.
 
 use super::{
-    Facts, Fix, Group, Groups, Layout, Observations, Outcome, Part, Policy, Setting,
+    Facts, Finding, Fix, Group, Groups, Layout, Observations, Outcome, Part, Policy, Setting,
     parts::Division,
 };
 use crate::{
@@ -25,6 +25,8 @@ pub struct Inquiry<'a> {
     pub policy: &'a Policy,
     pub observations: &'a Observations,
     pub depth: Depth,
+    /// Empty where only GPU code is judged.
+    pub host_findings: &'a [Finding],
 }
 
 /// One file with what is known of it before a GPU is chosen.
@@ -42,6 +44,7 @@ pub(super) struct Case<'a> {
     pub policy: &'a Policy,
     pub observations: &'a Observations,
     pub depth: Depth,
+    pub host_findings: &'a [Finding],
     pub files: Vec<CaseFile<'a>>,
     pub inventory: &'a Inventory,
     pub layout: &'a Layout,
@@ -74,6 +77,7 @@ impl<'a> Case<'a> {
             policy: inquiry.policy,
             observations: inquiry.observations,
             depth: inquiry.depth,
+            host_findings: inquiry.host_findings,
             files: files.iter().map(divided).collect(),
             inventory,
             layout,

@@ -31,6 +31,10 @@ pub struct Finding {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Step {
+    /// The host code suits the machine's system, processor, C library and Python.
+    Platform,
+    /// The libraries that it needs are found, with their symbols.
+    Libraries,
     /// The driver starts, and knows the GPU, the runtime and the form of the code.
     Driver,
     /// An image fits the GPU.

@@ -17,7 +17,11 @@ pub fn judge(
     files: &[FileFacts],
     inquiry: Inquiry,
 ) -> Judgement {
-    let case = Case::new(inventory, layout, files, inquiry);
+    let bundled = layout
+        .bundled_rocm
+        .and_then(|rocm| inquiry.setting.with_rocm(rocm));
+    let setting = bundled.as_ref().unwrap_or(inquiry.setting);
+    let case = Case::new(inventory, layout, files, Inquiry { setting, ..inquiry });
     let Sorted {
         general,
         by_package,

@@ -120,6 +120,17 @@ impl Setting {
         }
     }
 
+    /// As a program sees it that brings its own HIP runtime. `None` unless the GPU is AMD's.
+    pub(super) fn with_rocm(&self, rocm: Version) -> Option<Self> {
+        (self.vendor() == Some(Vendor::Amd)).then(|| {
+            let machine = Machine {
+                rocm: Some(rocm),
+                ..Machine::clone(&self.machine)
+            };
+            Self::for_gpu(Arc::new(machine), self.gpu.clone(), self.visibility)
+        })
+    }
+
     /// `None` for a CPU, and for a GPU of which nothing is known.
     pub fn vendor(&self) -> Option<Vendor> {
         self.gpu.vendor()

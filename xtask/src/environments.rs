@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::Value;
-use xshell::cmd;
+use xshell::{Shell, cmd};
 
 use crate::{cache, executable, pip};
 
@@ -110,9 +110,13 @@ impl Recipe {
 
 fn unpacked(wheel: &str, platform: &str) -> Result<PathBuf> {
     cache::folder(&format!("wheels/{platform}/{wheel}"), |sh| {
-        pip::run(sh, pip::DOWNLOAD, wheel, platform)?;
-        let archive = sh.read_dir(".")?.pop().context("pip left no wheel")?;
-        cmd!(sh, "unzip -q {archive}").quiet().run()?;
-        Ok(sh.remove_path(archive)?)
+        let (scratch, downloader) = (cache::scratch()?, Shell::new()?);
+        downloader.change_dir(scratch.path());
+        pip::run(&downloader, pip::DOWNLOAD, wheel, platform)?;
+        let archive = downloader
+            .read_dir(".")?
+            .pop()
+            .context("pip left no wheel")?;
+        Ok(cmd!(sh, "unzip -q {archive}").quiet().run()?)
     })
 }

@@ -78,10 +78,12 @@ fn read_dynamic(elf: &Elf, host: &mut HostFile) -> Result<()> {
     let strings = elf.linked_strings(section)?;
     for entry in dynamic_entries(elf, section)? {
         let text = || strings.get(entry.u64(8)?).map(String::from_utf8_lossy);
+        let folders = || text().map(|list| list.split(':').map(str::to_owned).collect());
         match entry.u64(0)? {
             DT_NEEDED => host.libraries.push(text()?.into_owned()),
             DT_SONAME => host.soname = Some(text()?.into_owned()),
-            DT_RPATH | DT_RUNPATH => host.run_paths.extend(text()?.split(':').map(str::to_owned)),
+            DT_RPATH => host.rpath = folders()?,
+            DT_RUNPATH => host.runpath = Some(folders()?),
             _ => {}
         }
     }

@@ -66,7 +66,9 @@ pub fn record(host: &HostFile, links: &mut Links) {
         }
         links.cuda_runtime = links.cuda_runtime.max(runtime_version(stem));
     }
-    links.run_paths.extend_from_slice(&host.run_paths);
+    links
+        .run_paths
+        .extend_from_slice(host.runpath.as_ref().unwrap_or(&host.rpath));
 }
 
 /// Reads `cudart.so.12`, `cudart-1a2b3c4d.so.12.4.127`, `cudart.10.1.dylib` or `cudart64_110.dll`.

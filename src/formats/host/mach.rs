@@ -1,6 +1,7 @@
 //! Mach-O programs, libraries and objects.
 
 use goblin::mach::{
+    cputype::{CPU_TYPE_ARM64, CPU_TYPE_X86_64},
     header::{MH_EXECUTE, MH_MAGIC, MH_MAGIC_64, MH_OBJECT, SIZEOF_HEADER_32, SIZEOF_HEADER_64},
     load_command::{
         LC_ID_DYLIB, LC_LAZY_LOAD_DYLIB, LC_LOAD_DYLIB, LC_LOAD_UPWARD_DYLIB, LC_LOAD_WEAK_DYLIB,
@@ -9,7 +10,10 @@ use goblin::mach::{
 };
 
 use super::HostFile;
-use crate::formats::bytes::{Bytes, Result};
+use crate::{
+    formats::bytes::{Bytes, Result},
+    inventory::Cpu,
+};
 
 pub fn parse(bytes: Bytes) -> Option<Result<HostFile>> {
     let header_size = match bytes.u32(0).ok()? {
@@ -18,6 +22,14 @@ pub fn parse(bytes: Bytes) -> Option<Result<HostFile>> {
         _ => return None,
     };
     Some(read_commands(bytes, header_size as u64))
+}
+
+pub fn cpu(bytes: Bytes) -> Option<Cpu> {
+    Some(match bytes.u32(4).ok()? {
+        CPU_TYPE_X86_64 => Cpu::X86_64,
+        CPU_TYPE_ARM64 => Cpu::Aarch64,
+        _ => Cpu::Other,
+    })
 }
 
 /// goblin lets a command's names and sections run on into the rest of the file, and its sums overflow.
@@ -46,7 +58,7 @@ fn read_commands(bytes: Bytes, header_size: u64) -> Result<HostFile> {
             LC_LOAD_DYLIB | LC_LOAD_WEAK_DYLIB | LC_LOAD_UPWARD_DYLIB | LC_LAZY_LOAD_DYLIB
             | LC_REEXPORT_DYLIB => host.libraries.push(path()?),
             LC_ID_DYLIB => host.soname = path().ok(),
-            LC_RPATH => host.run_paths.push(path()?),
+            LC_RPATH => host.rpath.push(path()?),
             // The symbols' names end an object, so they show a cut that spares its sections.
             LC_SYMTAB => host.stated_size = command.size32(16)? + command.size32(20)?,
             _ => {}

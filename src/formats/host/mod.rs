@@ -2,6 +2,7 @@
 //! Section names only label the bytes; all of them are searched.
 
 pub mod archive;
+mod code;
 mod compiler;
 mod elf;
 mod exports;
@@ -13,6 +14,7 @@ mod sections;
 
 use std::borrow::Cow;
 
+pub use code::{host_code, host_code_at};
 pub use compiler::compiler;
 pub use exports::exports;
 pub use libraries::locate;
@@ -37,10 +39,15 @@ pub struct HostFile<'a> {
     /// ELF's dynamic relocations, which may be the only place that holds a pointer's value.
     relocations: Vec<Bytes<'a>>,
     libraries: Vec<String>,
-    run_paths: Vec<String>,
+    /// `DT_RPATH`, or Mach-O's own.
+    rpath: Vec<String>,
+    runpath: Option<Vec<String>>,
     soname: Option<String>,
-    /// A PE file's base address, which the directory's own addresses count from, and the directory.
-    export_directory: Option<(u64, Bytes<'a>)>,
+    /// What a PE file's own addresses count from.
+    base: u64,
+    /// A PE file's record for each of the first `libraries`. The others are loaded with a delay.
+    import_records: Vec<Bytes<'a>>,
+    export_directory: Option<Bytes<'a>>,
 }
 
 pub struct HostSection<'a> {

@@ -46,22 +46,19 @@ pub fn parse_image(bytes: Bytes) -> Option<Result<HostFile>> {
             .optional_header
             .map(|optional| optional.data_directories)
         {
-            let tables = [
-                (directories.get_import_table(), IMPORT_SIZE, 12),
-                (
-                    directories.get_delay_import_descriptor(),
-                    DELAYED_IMPORT_SIZE,
-                    4,
-                ),
-            ];
-            for (directory, size, name_at) in tables {
-                let names = directory.map(|directory| {
-                    imports(&host, base, directory.virtual_address, size, name_at)
-                });
-                host.libraries.extend(names.into_iter().flatten());
+            if let Some(directory) = directories.get_import_table() {
+                (host.libraries, host.import_records) =
+                    imports(&host, directory.virtual_address, IMPORT_SIZE, 12)
+                        .into_iter()
+                        .unzip();
+            }
+            if let Some(directory) = directories.get_delay_import_descriptor() {
+                let delayed = imports(&host, directory.virtual_address, DELAYED_IMPORT_SIZE, 4);
+                host.libraries
+                    .extend(delayed.into_iter().map(|(name, _)| name));
             }
             if let Some(directory) = directories.get_export_table() {
-                read_export_directory(&mut host, base, directory.virtual_address);
+                read_export_directory(&mut host, directory.virtual_address);
             }
         }
         Ok(host)
@@ -117,6 +114,7 @@ fn with_sections(
     let mut host = HostFile {
         bytes,
         is_linked: base.is_some(),
+        base: base.unwrap_or(0),
         ..HostFile::default()
     };
     let long_names = Strings::new(bytes.skip(strings_at));
@@ -150,28 +148,33 @@ fn with_sections(
     Ok(host)
 }
 
-fn read_export_directory(host: &mut HostFile, base: u64, address: u32) {
+fn read_export_directory(host: &mut HostFile, address: u32) {
     let memory = Memory::new(host);
-    let at = |relative| memory.at(base.wrapping_add(relative), host.bytes).ok();
+    let at = |relative| memory.at(host.base.wrapping_add(relative), host.bytes).ok();
     let directory = at(address.into());
     let name = directory.and_then(|directory| at(directory.size32(12).ok()?));
     host.soname = name.map(|name| name.take(256).text().into_owned());
-    host.export_directory = directory.map(|directory| (base, directory));
+    host.export_directory = directory;
 }
 
-/// The DLL names alone; goblin would also read every imported symbol.
-fn imports(host: &HostFile, base: u64, table: u32, record_size: u64, name_at: u64) -> Vec<String> {
+/// Each DLL's name with its record; goblin would also read every imported symbol.
+fn imports<'a>(
+    host: &HostFile<'a>,
+    table: u32,
+    record_size: u64,
+    name_at: u64,
+) -> Vec<(String, Bytes<'a>)> {
     let memory = Memory::new(host);
     let at = |relative: u64| {
         memory
-            .at(base.wrapping_add(relative), host.bytes)
+            .at(host.base.wrapping_add(relative), host.bytes)
             .ok()
             .filter(|_| relative != 0)
     };
     let table = at(table.into()).unwrap_or_default();
-    let names =
-        (0..4096).map_while(|index| at(table.size32(index * record_size + name_at).ok()?));
-    names
-        .map(|name| name.take(256).text().into_owned())
+    let records = (0..4096).map(|index| table.skip(index * record_size).take(record_size));
+    let named = records.map_while(|record| Some((at(record.size32(name_at).ok()?)?, record)));
+    named
+        .map(|(name, record)| (name.take(256).text().into_owned(), record))
         .collect()
 }

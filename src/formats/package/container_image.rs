@@ -4,7 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::{Contents, Unpacker, tar::TarMember};
-use crate::formats::limits;
+use crate::formats::{
+    limits,
+    loader::LoaderFact,
+    metadata::{Clue, Fact},
+};
 
 const WHITEOUT: &str = ".wh.";
 /// Deletes all that earlier layers put in its folder.
@@ -13,7 +17,15 @@ const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
 const MAX_MANIFESTS: usize = 256;
 
 pub fn may_be_manifest(name: &str, size: u64) -> bool {
-    size < 1 << 20 && (matches!(name, "manifest.json" | "index.json") || name.starts_with("blobs/"))
+    let is_at_top = !name.contains('/') && name.ends_with(".json");
+    size < 1 << 20 && (is_at_top || name.starts_with("blobs/"))
+}
+
+/// The members that make up one image.
+#[derive(PartialEq)]
+struct Manifest {
+    config: Option<String>,
+    layers: Vec<String>,
 }
 
 /// The files that a container would see, or `None` if the archive is not an image.
@@ -35,13 +47,14 @@ pub fn flatten(unpacker: &Unpacker, members: &[TarMember]) -> Option<Contents> {
             &mut images,
         );
     }
-    images.retain(|layers| {
-        layers
+    images.retain(|image| {
+        image
+            .layers
             .iter()
             .any(|layer| by_name.contains_key(layer.as_str()))
     });
     images.dedup();
-    if images.iter().map(Vec::len).sum::<usize>() > limits::LAYERS {
+    if images.iter().map(|image| image.layers.len()).sum::<usize>() > limits::LAYERS {
         let message = format!(
             "the image has more than the limit of {} layers",
             limits::LAYERS
@@ -49,7 +62,7 @@ pub fn flatten(unpacker: &Unpacker, members: &[TarMember]) -> Option<Contents> {
         return Some(Contents::unreadable(message));
     }
     let mut all = Contents::default();
-    for (index, layers) in images.iter().enumerate() {
+    for (index, Manifest { config, layers }) in images.iter().enumerate() {
         let mut image = Contents::default();
         for (name, layer) in layers
             .iter()
@@ -62,6 +75,8 @@ pub fn flatten(unpacker: &Unpacker, members: &[TarMember]) -> Option<Contents> {
                 apply(name, layer, &mut image);
             }
         }
+        let fact = LoaderFact::Image(library_path(config.as_deref().and_then(json)));
+        image.clues.push(Clue::new(Fact::Loader(fact)));
         all.absorb(if images.len() == 1 {
             image
         } else {
@@ -75,26 +90,31 @@ fn list<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
     value[key].as_array().into_iter().flatten()
 }
 
-fn docker_images(manifest: &Value) -> Vec<Vec<String>> {
-    let layers = |image| {
-        list(image, "Layers")
-            .filter_map(Value::as_str)
-            .map(str::to_owned)
-            .collect()
-    };
-    manifest
-        .as_array()
+fn library_path(config: Option<Value>) -> Vec<String> {
+    let config = config.unwrap_or_default();
+    let mut variables = list(&config["config"], "Env").filter_map(Value::as_str);
+    let value = variables.find_map(|variable| variable.strip_prefix("LD_LIBRARY_PATH="));
+    value
         .into_iter()
-        .flatten()
-        .map(layers)
+        .flat_map(|list| list.split(':'))
+        .map(str::to_owned)
         .collect()
+}
+
+fn docker_images(manifest: &Value) -> Vec<Manifest> {
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    let one = |image: &Value| Manifest {
+        config: text(&image["Config"]),
+        layers: list(image, "Layers").filter_map(text).collect(),
+    };
+    manifest.as_array().into_iter().flatten().map(one).collect()
 }
 
 fn oci_images(
     index: &Value,
     json: &dyn Fn(&str) -> Option<Value>,
     seen: &mut FxHashSet<String>,
-    images: &mut Vec<Vec<String>>,
+    images: &mut Vec<Manifest>,
 ) {
     let blob = |descriptor: &Value| {
         Some(format!(
@@ -108,12 +128,13 @@ fn oci_images(
             .as_str()
             .is_none_or(|kind| kind.contains("tar"))
     };
-    images.push(
-        list(index, "layers")
+    images.push(Manifest {
+        config: blob(&index["config"]),
+        layers: list(index, "layers")
             .filter(is_files)
             .filter_map(blob)
             .collect(),
-    );
+    });
     for name in list(index, "manifests").filter_map(blob) {
         if let Some(manifest) = (seen.len() < MAX_MANIFESTS && seen.insert(name.clone()))
             .then(|| json(&name))

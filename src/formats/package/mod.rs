@@ -19,12 +19,13 @@ use std::{
 use super::{
     Members, host,
     limits::{self, Excess},
+    loader::LoaderFact,
     metadata::{self, Clue, Fact},
     scan,
     storage::Spool,
 };
 use crate::{
-    inventory::{Blob, Container, File, Image, Links, Problem, Program, Source, Unit},
+    inventory::{Blob, Container, File, HostCode, Image, Links, Problem, Program, Source, Unit},
     progress::Progress,
 };
 
@@ -58,6 +59,7 @@ impl Contents {
             needed: file.links.needed.clone(),
             compiler: file.compiler,
             size: file.size(),
+            host: file.host.clone(),
             ..Program::default()
         });
         Self {
@@ -161,11 +163,15 @@ impl Contents {
             size_of::<File>()
                 + file.path.len()
                 + libraries(&file.links.soname, &file.links.needed)
+                + file.host.as_deref().map_or(0, HostCode::weight)
                 + size_of_val(&file.containers[..])
                 + parts.sum::<usize>()
         };
         let program = |program: &Program| {
-            size_of::<Program>() + program.path.len() + libraries(&program.soname, &program.needed)
+            size_of::<Program>()
+                + program.path.len()
+                + libraries(&program.soname, &program.needed)
+                + program.host.as_deref().map_or(0, HostCode::weight)
         };
         let programs = self.programs.iter().map(program);
         let clues = self.clues.iter().map(Clue::weight);
@@ -278,15 +284,24 @@ impl<'a> Unpacker<'a> {
     }
 
     fn read_plain(&self, name: &str, data: &[u8], source: Source, depth: usize) -> Contents {
+        let stamp = source.stamp();
         let mut file = scan::file(data, source);
         if file.is_linked {
-            file.compiler = host::compiler(&file, metadata::split(name).1, data);
+            let file_name = metadata::split(name).1;
+            file.compiler = host::compiler(&file, file_name, data);
+            if self.members == Members::Keep {
+                let code = host::host_code(data, file_name, !file.images.is_empty());
+                file.host = code.map(|code| Arc::new(HostCode { stamp, ..code }));
+            }
             if !file.images.is_empty() && (depth > 0 || !self.is_only_input) {
                 file.links.exports = host::exports(data);
             }
         }
         let mut contents = Contents::of_file(file);
         contents.clues.extend(Clue::read(name, data));
+        contents
+            .clues
+            .extend(LoaderFact::read(name, data).map(|fact| Clue::new(Fact::Loader(fact))));
         self.remember(if depth > 0 { contents.weight() } else { 0 });
         contents
     }

@@ -1,4 +1,4 @@
-//! tar archives. Links are passed over, so that a linked file is read once.
+//! tar archives. Links are only noted, so that a linked file is read once.
 
 use std::{
     cell::Cell,
@@ -12,6 +12,8 @@ use crate::{
     formats::{
         bytes::Bytes,
         limits::{self, Excess},
+        loader::LoaderFact,
+        metadata::{Clue, Fact},
     },
     inventory::{Problem, Source},
 };
@@ -43,7 +45,7 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
             unpacker,
             fence: &fence,
             from,
-            paths: &mut index.entries,
+            index: &mut index,
         };
         let end = walk.over(archive.entries_with_seek(), |name, entry| {
             if entry.header().entry_type().is_gnu_sparse() {
@@ -100,7 +102,7 @@ pub fn read_stream(unpacker: &Unpacker, stream: &mut dyn Read, depth: usize) -> 
         unpacker,
         fence: &fence,
         from: 0,
-        paths: &mut index.entries,
+        index: &mut index,
     };
     let end = walk.over(archive.entries(), |name, entry| {
         // Even passing over a member means unpacking it.
@@ -148,8 +150,8 @@ struct Walk<'a> {
     unpacker: &'a Unpacker<'a>,
     fence: &'a Cell<u64>,
     from: u64,
-    /// Takes every entry's path.
-    paths: &'a mut Vec<String>,
+    /// Takes every entry's path, and the links.
+    index: &'a mut Contents,
 }
 
 impl Walk<'_> {
@@ -173,7 +175,7 @@ impl Walk<'_> {
                         .raw_file_position()
                         .saturating_add(stored.div_ceil(BLOCK).saturating_mul(BLOCK)),
                 );
-                if self.paths.len() == limits::COUNT {
+                if self.index.entries.len() == limits::COUNT {
                     return Err(io::Error::other(Excess::Count { what: "members" }));
                 }
                 let name = String::from_utf8_lossy(&entry.path_bytes())
@@ -182,12 +184,27 @@ impl Walk<'_> {
                     .to_owned();
                 self.unpacker
                     .remember(size_of::<TarMember>() + 2 * name.len());
-                self.paths.push(if kind.is_dir() {
+                self.index.entries.push(if kind.is_dir() {
                     format!("{name}/")
                 } else {
                     name.clone()
                 });
-                if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
+                if let Some(target) = entry
+                    .link_name_bytes()
+                    .filter(|_| kind.is_symlink() || kind.is_hard_link())
+                {
+                    let link = LoaderFact::link(
+                        &name,
+                        &String::from_utf8_lossy(&target),
+                        kind.is_hard_link(),
+                    );
+                    let clue = Clue {
+                        path: name,
+                        ..Clue::new(Fact::Loader(link))
+                    };
+                    self.unpacker.remember(clue.weight());
+                    self.index.clues.push(clue);
+                } else if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
                     visit(name, &mut entry)
                         .inspect_err(|_| self.fence.set(entry.raw_header_position()))?;
                 }

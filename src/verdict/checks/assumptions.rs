@@ -28,6 +28,7 @@ pub fn check(case: &Case) -> Vec<Finding> {
             unlisted_gpu(setting),
             driver_range(setting),
             driver(setting),
+            bundled_runtime(case),
             overridden(setting),
         ];
         findings.extend(
@@ -82,6 +83,11 @@ fn driver(setting: &Setting) -> Option<Evidence> {
         Vendor::Amd if setting.rocm.is_none() => Some(Evidence::RocmAssumed {}),
         _ => None,
     }
+}
+
+fn bundled_runtime(case: &Case) -> Option<Evidence> {
+    let rocm = case.layout.bundled_rocm?;
+    (case.setting.vendor() == Some(Vendor::Amd)).then_some(Evidence::BundledRuntime { rocm })
 }
 
 fn overridden(setting: &Setting) -> Option<Evidence> {

@@ -20,9 +20,15 @@ fn of_package(case: &Case, index: usize) -> Option<Finding> {
         let mut files = case.layout.own_files(index);
         files.any(|file| case.files[file].file.name().contains(mark))
     };
-    if has(&leader.build_mark()) || !has("cuda") {
+    if has(&leader.build_mark()) {
         return None;
     }
+    let mut names = case
+        .layout
+        .own_files(index)
+        .map(|file| case.files[file].file.name());
+    let (start, rest) = names.find_map(|name| name.split_once("cuda"))?;
+    let extension = rest.rsplit('.').next()?;
     // Later releases fall back to another build of the same major version, and earlier ones do not.
     let effect = match has(&format!("cuda{}", leader.cuda.major)) {
         true => Effect::Unknown,
@@ -31,6 +37,7 @@ fn of_package(case: &Case, index: usize) -> Option<Finding> {
     let evidence = Evidence::NoBuildForCuda {
         follows: leader.name,
         cuda: leader.cuda,
+        file: format!("{start}{}{extension}", leader.build_mark()),
     };
     let finding = Finding::new(evidence, Step::GpuCode, Subject::Package(index), effect);
     Some(

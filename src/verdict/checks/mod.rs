@@ -5,8 +5,10 @@ mod cuda_runtime;
 mod damage;
 mod followed_build;
 mod hidden_gpus;
+mod host_code;
 mod images;
 mod machine_faults;
+mod nvrtc;
 mod run_time;
 mod trials;
 
@@ -14,20 +16,22 @@ pub use images::Units;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Finding, case::Case};
+use super::{Finding, Looked, MissingLibrary, MissingSymbols, Party, case::Case};
 use crate::{
-    inventory::{Arch, Compiler, Version},
+    inventory::{Arch, CLibrary, Compiler, Cpu, Platform, System, Version},
     machine::Fault,
 };
 
 const CHECKS: &[fn(&Case) -> Vec<Finding>] = &[
     machine_faults::check,
     hidden_gpus::check,
+    host_code::check,
     cuda_runtime::check,
     damage::check,
     images::check,
     followed_build::check,
     run_time::check,
+    nvrtc::check,
     trials::check,
     assumptions::check,
 ];
@@ -56,6 +60,92 @@ pub enum Evidence {
     EveryGpuHidden {
         /// Their names.
         variables: Vec<&'static str>,
+    },
+
+    /// It is built for another system or processor.
+    WrongPlatform {
+        /// Its own.
+        built_for: Platform,
+        /// The machine's. Null if that is not known.
+        system: Option<System>,
+        /// The machine's. Null if that is not known.
+        cpu: Option<Cpu>,
+    },
+    /// It needs another C library, or a newer one.
+    WrongCLibrary {
+        /// For glibc, the oldest that will do.
+        needs: CLibrary,
+        /// The machine's. Null where the packages beside it only show that it is glibc.
+        has: Option<CLibrary>,
+    },
+    /// Its modules are built for another Python.
+    WrongPython {
+        /// Such as `3.11`.
+        built_for: Version,
+        /// That of its environment, or else of the machine.
+        python: Version,
+    },
+    /// The machine's description leaves open whether the host code suits it.
+    PlatformUnchecked {
+        /// Empty if the system and processor were checked.
+        built_for: Vec<Platform>,
+        /// The oldest glibc that will do. Null if that was checked, or none is needed.
+        glibc: Option<Version>,
+    },
+
+    /// Libraries that it needs are not found.
+    MissingLibrary {
+        /// Each with the file that asks for it.
+        libraries: Vec<MissingLibrary>,
+        /// How far the search could see.
+        looked: Looked,
+        /// They are opened only once something is used.
+        at_first_use: bool,
+    },
+    /// Libraries that it needs are installed in NVIDIA's wheels, where it is not known to look.
+    LibraryOffPath {
+        /// Each with its place and its package.
+        libraries: Vec<Party>,
+    },
+    /// A library lacks symbols, or symbol versions, that are asked of it.
+    MissingSymbol(Box<MissingSymbols>),
+    /// The toolkit's link stub is found in place of NVIDIA's driver.
+    StubDriver {
+        /// Where the stub is.
+        path: String,
+    },
+    /// It has not been installed, so libraries outside it were not looked for.
+    LibrariesUnchecked {
+        /// Those that it needs, apart from the system's and the driver's.
+        libraries: Vec<String>,
+    },
+    /// The package is a build for the processor alone.
+    CpuOnlyBuild {
+        /// The packages with GPU code that require it.
+        required_by: Vec<String>,
+    },
+    /// Another package has been installed over this one's files.
+    Overwritten {
+        /// That package.
+        by: String,
+        /// The libraries and Python files that both install.
+        files: Vec<String>,
+        /// False where it cannot be told which of the two came last.
+        is_certain: bool,
+    },
+    /// A module is built for NumPy 1, and NumPy 2 or later is installed.
+    NumpyTooNew {
+        /// Its file's name.
+        module: String,
+        /// The installed version.
+        numpy: String,
+    },
+    /// The package asks for another version of a GPU package than is installed.
+    RequirementUnmet {
+        /// Such as `torch==2.7.1`.
+        requirement: String,
+        /// The installed version.
+        installed: String,
     },
 
     /// The file links to a CUDA runtime that does not start on this driver.
@@ -128,6 +218,8 @@ pub enum Evidence {
         follows: &'static str,
         /// The version that it was built for.
         cuda: Version,
+        /// The name that the build would have.
+        file: String,
     },
 
     /// The package brings no kernels, and compiles them as it runs.
@@ -139,8 +231,17 @@ pub enum Evidence {
     CompilerTooNew {
         /// The best that the input has for it.
         compiler: Compiler,
+        /// The package that holds it. Null if it is in none.
+        from: Option<String>,
         /// This driver's CUDA version.
         driver: Version,
+    },
+    /// No NVRTC in the environment knows this GPU.
+    CompilerLacksGpu {
+        /// The nearest to knowing it.
+        compiler: Compiler,
+        /// The package that holds it.
+        from: String,
     },
     /// The package compiles its kernels as it runs, but not for a GPU this old.
     GpuTooOldForPackage {
@@ -192,6 +293,11 @@ pub enum Evidence {
     },
     /// No ROCm version was given, so the newest is assumed.
     RocmAssumed {},
+    /// The input brings its own HIP runtime, so it is judged by that and not by the machine's ROCm.
+    BundledRuntime {
+        /// That runtime's ROCm release.
+        rocm: Version,
+    },
     /// `HSA_OVERRIDE_GFX_VERSION` passes the GPU off as another.
     GpuOverridden {
         /// Such as `gfx1030`.

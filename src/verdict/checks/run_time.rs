@@ -1,7 +1,5 @@
 //! Whether a package that compiles its kernels as it runs has a compiler for this GPU and driver.
 
-use itertools::Itertools;
-
 use crate::{
     catalog::{KnownPackage, NvidiaArch, Release},
     inventory::{Arch, Compiler, CompilerKind, Sm, Version},
@@ -50,11 +48,20 @@ fn of_package(case: &Case, index: usize, run_time: RunTime) -> Finding {
             .with_error(obstacle.error());
     }
 
-    let compilers = compilers_for(case, index, run_time);
+    let emits_ptx = known.is_some_and(|known| known.emits_ptx);
     let best = gpu.and_then(|gpu| {
-        let judged = compilers
-            .iter()
-            .map(|compiler| (judge(compiler, gpu, setting), compiler.cuda));
+        let compilers = compilers_for(case, index, run_time);
+        let judged = compilers.map(|(holder, compiler)| {
+            let from = case
+                .inventory
+                .packages
+                .get(holder)
+                .map(|it| it.name.clone());
+            (
+                judge(compiler, from, emits_ptx, gpu, setting),
+                compiler.cuda,
+            )
+        });
         judged.max_by_key(|((effect, _), cuda)| (*effect, *cuda))
     });
     let unchecked = (
@@ -70,13 +77,23 @@ fn of_package(case: &Case, index: usize, run_time: RunTime) -> Finding {
         )
 }
 
-fn judge(compiler: &Compiler, gpu: Sm, setting: &Setting) -> (Effect, Evidence) {
-    let for_gpu = effect_on_gpu(compiler, gpu);
-    let compiler = *compiler;
-    match too_new_for(&compiler, setting) {
-        Some((effect, driver)) if effect < for_gpu => {
-            (effect, Evidence::CompilerTooNew { compiler, driver })
-        }
+fn judge(
+    compiler: Compiler,
+    from: Option<String>,
+    emits_ptx: bool,
+    gpu: Sm,
+    setting: &Setting,
+) -> (Effect, Evidence) {
+    let for_gpu = effect_on_gpu(&compiler, gpu);
+    match too_new_for(&compiler, emits_ptx, setting) {
+        Some((effect, driver)) if effect < for_gpu => (
+            effect,
+            Evidence::CompilerTooNew {
+                compiler,
+                from,
+                driver,
+            },
+        ),
         _ => (
             for_gpu,
             Evidence::CompilesAtRunTime {
@@ -87,10 +104,15 @@ fn judge(compiler: &Compiler, gpu: Sm, setting: &Setting) -> (Effect, Evidence) 
 }
 
 /// A driver takes cubins from a later minor toolkit, but not its PTX, and NVRTC can be asked for either.
-fn too_new_for(compiler: &Compiler, setting: &Setting) -> Option<(Effect, Version)> {
+fn too_new_for(
+    compiler: &Compiler,
+    emits_ptx: bool,
+    setting: &Setting,
+) -> Option<(Effect, Version)> {
     let cuda = compiler.cuda?;
     let oldest = setting.oldest_possible_driver.unwrap_or(setting.driver);
-    if cuda.major > setting.driver.major {
+    let isa = |cuda| Release::at(cuda).map(|release| release.ptx_isa);
+    if cuda.major > setting.driver.major || emits_ptx && isa(cuda) > isa(setting.driver) {
         Some((Effect::Fails, setting.driver))
     } else {
         let may_be_ptx = compiler.kind == CompilerKind::Nvrtc;
@@ -100,24 +122,23 @@ fn too_new_for(compiler: &Compiler, setting: &Setting) -> Option<(Effect, Versio
 }
 
 /// A compiler's package uses the ptxas that it brings, and NVRTC is found wherever it is installed.
-fn compilers_for(case: &Case, index: usize, run_time: RunTime) -> Vec<Compiler> {
+fn compilers_for(
+    case: &Case,
+    index: usize,
+    run_time: RunTime,
+) -> impl Iterator<Item = (usize, Compiler)> {
     let is_compiler_package =
-        |package: usize| case.layout.packages[package].run_time == Some(RunTime::OwnCompiler);
-    let is_used = |(package, compiler): &&(usize, Compiler)| match run_time {
+        move |package: usize| case.layout.packages[package].run_time == Some(RunTime::OwnCompiler);
+    let is_used = move |(package, compiler): &&(usize, Compiler)| match run_time {
         RunTime::OwnCompiler => *package == index,
         RunTime::Triton => compiler.kind == CompilerKind::Ptxas && is_compiler_package(*package),
         RunTime::Nvrtc => compiler.kind == CompilerKind::Nvrtc,
         RunTime::Hiprtc => false,
     };
-    case.layout
-        .compilers
-        .iter()
-        .filter(is_used)
-        .map(|(_, compiler)| *compiler)
-        .collect_vec()
+    case.layout.compilers.iter().filter(is_used).copied()
 }
 
-fn effect_on_gpu(compiler: &Compiler, gpu: Sm) -> Effect {
+pub(super) fn effect_on_gpu(compiler: &Compiler, gpu: Sm) -> Effect {
     let (Some(cuda), Some(first)) = (compiler.cuda, Release::introducing(gpu)) else {
         return Effect::Unknown;
     };

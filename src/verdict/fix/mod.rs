@@ -119,6 +119,59 @@ pub enum Fix {
         /// The package's name, or else the library's.
         of: String,
     },
+    /// Use the build that is made for this machine's system, processor, C library and Python.
+    BuildForPlatform {
+        /// The package's name, or else the file's.
+        of: String,
+    },
+    /// Install the build that has GPU code.
+    GpuBuild {
+        /// The package's name.
+        of: String,
+    },
+    /// Install what is missing.
+    Install {
+        /// Each a requirement such as `nvidia-cudnn-cu12==9.10.2.21`, or else words for a library.
+        what: Vec<String>,
+    },
+    /// Install the version that a package asks for, or a release of it that suits what is installed.
+    MeetRequirement {
+        /// That package, with its version.
+        of: String,
+        /// Such as `torch==2.7.1`.
+        requirement: String,
+    },
+    /// Use builds of two things that were made for each other.
+    MatchVersions {
+        /// The package or file that asks for symbols.
+        of: String,
+        /// The one that lacks them.
+        with: String,
+    },
+    /// Uninstall a package that has overwritten another, and install that one again.
+    RemovePackage {
+        /// The one to uninstall.
+        name: String,
+        /// The one to install again.
+        reinstall: String,
+    },
+    /// Have the loader search these folders.
+    AddToLibraryPath {
+        /// `LD_LIBRARY_PATH` or `PATH`.
+        variable: &'static str,
+        /// As the input's paths are spelled.
+        folders: Vec<String>,
+    },
+    /// Take a folder with an unsuitable library off `LD_LIBRARY_PATH`.
+    TakeOffLibraryPath {
+        /// That folder.
+        folder: String,
+    },
+    /// Keep the loader from finding the toolkit's link stub.
+    RemoveStub {
+        /// Where the stub is.
+        path: String,
+    },
     /// Find out which GPU it is.
     IdentifyGpu,
     /// Find out which JetPack the Jetson has.

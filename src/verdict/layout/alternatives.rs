@@ -36,10 +36,7 @@ pub fn record(inventory: &Inventory, layout: &mut Layout) {
 
 fn leader_of(inventory: &Inventory, layout: &Layout, package: usize) -> Option<Leader> {
     let name = layout.packages[package].known?.follows?;
-    let own = inventory.packages.get(package)?;
-    let mut packages = inventory.packages.iter();
-    let leader =
-        packages.find(|other| other.names().contains(&name) && other.shares_root_with(own))?;
+    let leader = &inventory.packages[inventory.package_beside(package, name)?];
     Some(Leader {
         name,
         cuda: leader.cuda?,

@@ -1,6 +1,7 @@
 //! How the input hangs together, whatever the GPU: which files make up each package, and what needs what.
 
 mod alternatives;
+mod bundled_rocm;
 mod links;
 mod requirements;
 mod run_time;
@@ -16,7 +17,7 @@ use self::{
 use super::{Groups, Subject};
 use crate::{
     catalog::KnownPackage,
-    inventory::{Compiler, File, Inventory, Membership, Vendor},
+    inventory::{Compiler, File, Inventory, Membership, Vendor, Version},
 };
 
 /// Worked out once for an inventory.
@@ -30,7 +31,12 @@ pub struct Layout {
     pub(super) programs: Vec<usize>,
     /// The run-time compilers in the input, each with its index in `packages`.
     pub(super) compilers: Vec<(usize, Compiler)>,
+    /// The ROCm release of the HIP runtime that the input brings along.
+    pub(super) bundled_rocm: Option<Version>,
     vendors: Vec<Vendor>,
+    /// The folders that packages are installed in, outermost first.
+    environments: Vec<String>,
+    with_own_code: Vec<usize>,
 }
 
 /// What one package holds and needs.
@@ -46,6 +52,8 @@ pub(super) struct Members {
     pub required_libraries: Vec<Vec<usize>>,
     /// A package with GPU code of its own requires it.
     pub is_required: bool,
+    /// The packages of the input that it requires, with extras or without.
+    pub requires: Vec<usize>,
     pub alternatives: Vec<Alternatives>,
     pub leader: Option<Leader>,
 }
@@ -135,8 +143,21 @@ impl Layout {
             packages,
             files,
             programs,
+            bundled_rocm: bundled_rocm::find(inventory),
             vendors: Vec::new(),
+            environments: (inventory
+                .packages
+                .iter()
+                .filter(|package| package.is_installed))
+            .map(|package| package.root.clone())
+            .sorted_by_key(String::len)
+            .unique()
+            .collect(),
+            with_own_code: Vec::new(),
         };
+        layout.with_own_code = (0..loose)
+            .filter(|&index| layout.has_own_code(index))
+            .collect();
 
         let linked = Linked::new(inventory, &layout);
         linked.record(&mut layout);
@@ -179,6 +200,27 @@ impl Layout {
     /// The indices of the package's files that have GPU code or a problem.
     pub fn files_of(&self, package: usize) -> &[usize] {
         &self.packages[package].files
+    }
+
+    pub(super) fn environments(&self) -> impl Iterator<Item = &str> {
+        self.environments.iter().map(String::as_str)
+    }
+
+    pub(super) fn known(&self, package: usize) -> Option<&'static KnownPackage> {
+        self.packages[package].known
+    }
+
+    /// Those of the input's packages that this one requires.
+    pub(super) fn required_by(&self, package: usize) -> &[usize] {
+        &self.packages[package].requires
+    }
+
+    pub(super) fn has_own_code(&self, package: usize) -> bool {
+        self.own_files(package).next().is_some()
+    }
+
+    pub(super) fn packages_with_own_code(&self) -> impl Iterator<Item = usize> {
+        self.with_own_code.iter().copied()
     }
 
     pub(super) fn has_own_files(&self) -> bool {

@@ -19,7 +19,7 @@ pub fn record(inventory: &Inventory, linked: &Linked, layout: &mut Layout) {
         .flat_map(|(index, package)| package.names().map(move |name| (name, (index, package))))
         .into_group_map();
     let has_own_code = (0..layout.packages.len())
-        .map(|index| layout.own_files(index).next().is_some())
+        .map(|index| layout.has_own_code(index))
         .collect_vec();
     let is_core = |file: &usize| {
         let library = VendorLibrary::find(inventory.files[*file].library_name());
@@ -43,6 +43,7 @@ pub fn record(inventory: &Inventory, linked: &Linked, layout: &mut Layout) {
 
     let mut callers = callers(inventory, layout);
     for index in 0..layout.packages.len() {
+        layout.packages[index].requires = required_by(index);
         let mut needs = linked.needed_by(callers.remove(&index).unwrap_or_default());
         needs.extend(linked.closure(layout.own_files(index)));
         let mut seen = FxHashSet::default();

@@ -58,7 +58,7 @@ pub fn record(inventory: &Inventory, layout: &mut Layout) {
             .packages
             .get(index)
             .is_some_and(|package| package.has_triton_kernels);
-        layout.packages[index].run_time = if layout.own_files(index).next().is_some() {
+        layout.packages[index].run_time = if layout.has_own_code(index) {
             None
         } else if layout.packages[index]
             .known

@@ -7,7 +7,7 @@ use super::Waiver;
 use crate::{
     inventory::{Arch, File, Payload, Placement, Sm},
     verdict::{
-        Finding, Grounds, JudgedFile, Subject, Verdict,
+        Finding, Grounds, JudgedFile, Step, Subject, Verdict,
         case::{Case, CaseFile},
         layout::{Demand, FileKind, Members},
     },
@@ -282,7 +282,9 @@ pub fn waive_programs(case: &Case, findings: &mut [Finding]) {
         .filter(|_| case.policy.allows(Waiver::MayNeverLoad))
     {
         if let Subject::Program(index) = finding.subject
-            && !case.inventory.programs[index].is_named
+            // The earlier steps ask only the programs that must load.
+ && finding.step > Step::Libraries
+ && !case.inventory.programs[index].is_named
             && !case.inventory.programs[index].is_executable
         {
             finding.waive(Waiver::MayNeverLoad);

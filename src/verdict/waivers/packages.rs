@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Waiver, files::only_lacks_images};
 use crate::verdict::{
-    Evidence, Finding, Grounds, JudgedFile, JudgedPackage, Verdict,
+    Evidence, Finding, Grounds, JudgedFile, JudgedPackage, Step, Subject, Verdict,
     case::Case,
     layout::{FileKind, RunTime},
 };
@@ -35,6 +35,12 @@ pub fn waive_packages(case: &Case, packages: &mut [JudgedPackage], files: &mut [
             {
                 Brings::OwnKernels
             }
+            // It would have had its say, were it the right build.
+            None if case.layout.files_of(index).is_empty()
+                && has_host_trouble(&packages[index]) =>
+            {
+                Brings::OwnKernels
+            }
             None => Brings::OnlyDependencies,
         })
         .collect_vec();
@@ -57,6 +63,7 @@ pub fn waive_packages(case: &Case, packages: &mut [JudgedPackage], files: &mut [
                 && case.files[file].groups.are_arch_specific()
         };
         let waiver = match brings[index] {
+            Brings::OwnKernels if has_host_trouble(package) => None,
             Brings::OwnKernels => {
                 (any_has_cubin && counted.iter().all(is_variant)).then_some(Waiver::ArchSpecific)
             }
@@ -78,6 +85,15 @@ pub fn waive_packages(case: &Case, packages: &mut [JudgedPackage], files: &mut [
                 .for_each(|file| files[file].waive(waiver));
         }
     }
+}
+
+/// It stops before it reaches the driver.
+fn has_host_trouble(package: &JudgedPackage) -> bool {
+    let mut on_package = package
+        .findings
+        .iter()
+        .filter(|it| matches!(it.subject, Subject::Package(_)));
+    on_package.any(|finding| finding.step <= Step::Libraries && finding.is_trouble())
 }
 
 /// Whether a package without kernels of its own is more than another's dependency.

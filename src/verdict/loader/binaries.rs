@@ -1,0 +1,228 @@
+//! The programs and libraries that a search can find, by path and by name.
+
+use std::{ops::Index, sync::Arc};
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::{
+    inventory::{Compiler, HostCode, Inventory, Membership, Stamp, SystemRoot},
+    verdict::Subject,
+};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// The files around the input.
+pub trait Disk {
+    /// `None` unless there is a regular file at the path, once links are followed.
+    fn stamp(&self, path: &str) -> Option<Stamp>;
+    /// `None` unless it is a program or library.
+    fn read(&self, path: &str) -> Option<HostCode>;
+    /// With links followed, if it is on disk.
+    fn real_path(&self, path: &str) -> Option<String>;
+    /// Where this computer's ld.so looks. `None` if it has none.
+    fn system(&self) -> Option<&SystemRoot>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BinaryId(usize);
+
+pub struct Binary {
+    /// With `/` between its parts.
+    pub path: String,
+    pub code: Arc<HostCode>,
+    /// `None` outside the input.
+    pub subject: Option<Subject>,
+    /// Index into the inventory's packages.
+    pub package: Option<usize>,
+    pub compiler: Option<Compiler>,
+    /// The user named this very file.
+    pub is_named: bool,
+}
+
+pub struct Binaries<'a> {
+    all: Vec<Binary>,
+    disk: &'a dyn Disk,
+    on_disk: FxHashMap<Stamp, Option<BinaryId>>,
+    in_archives: FxHashMap<String, BinaryId>,
+    links: FxHashMap<String, &'a str>,
+    /// Of the input, by file name and soname in lower case.
+    by_name: FxHashMap<String, Vec<BinaryId>>,
+    by_package: FxHashMap<Option<usize>, Vec<BinaryId>>,
+    looked_up: FxHashMap<String, Option<BinaryId>>,
+}
+
+impl Binary {
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// What others ask for it by.
+    pub fn library_name(&self) -> &str {
+        self.code.soname.as_deref().unwrap_or(self.name())
+    }
+}
+
+impl<'a> Binaries<'a> {
+    pub fn new(inventory: &'a Inventory, disk: &'a dyn Disk) -> Self {
+        let package = |membership: &Option<Membership>| membership.as_ref().map(|it| it.package);
+        let files = inventory
+            .files
+            .iter()
+            .enumerate()
+            .filter_map(|(index, file)| {
+                Some(Binary {
+                    code: file.host.clone()?,
+                    path: with_slashes(&file.path),
+                    subject: Some(Subject::File(index)),
+                    package: package(&file.membership),
+                    compiler: file.compiler,
+                    is_named: file.is_named,
+                })
+            });
+        let programs = inventory
+            .programs
+            .iter()
+            .enumerate()
+            .filter_map(|(index, program)| {
+                Some(Binary {
+                    code: program.host.clone()?,
+                    path: with_slashes(&program.path),
+                    subject: Some(Subject::Program(index)),
+                    package: package(&program.membership),
+                    compiler: program.compiler,
+                    is_named: program.is_input,
+                })
+            });
+        let links = inventory.loader_setup.links.iter();
+        let mut binaries = Self {
+            all: files.chain(programs).collect(),
+            disk,
+            on_disk: FxHashMap::default(),
+            in_archives: FxHashMap::default(),
+            links: links
+                .map(|(path, target)| (plain(path), target.as_str()))
+                .collect(),
+            by_name: FxHashMap::default(),
+            by_package: FxHashMap::default(),
+            looked_up: FxHashMap::default(),
+        };
+        for (id, binary) in (0..).map(BinaryId).zip(&binaries.all) {
+            match binary.code.stamp {
+                Some(stamp) => _ = binaries.on_disk.insert(stamp, Some(id)),
+                None => _ = binaries.in_archives.insert(plain(&binary.path), id),
+            }
+            for name in [binary.name(), binary.library_name()].into_iter().dedup() {
+                binaries
+                    .by_name
+                    .entry(name.to_ascii_lowercase())
+                    .or_default()
+                    .push(id);
+            }
+            binaries
+                .by_package
+                .entry(binary.package)
+                .or_default()
+                .push(id);
+        }
+        binaries
+    }
+
+    pub fn of(&self, subject: Subject) -> Option<BinaryId> {
+        let mut all = self.all.iter();
+        all.position(|binary| binary.subject == Some(subject))
+            .map(BinaryId)
+    }
+
+    /// `None` stands for all that is in the input and in no package.
+    pub fn in_package(&self, package: Option<usize>) -> &[BinaryId] {
+        self.by_package.get(&package).map_or(&[], Vec::as_slice)
+    }
+
+    /// Those of the input.
+    pub fn named(&self, name: &str) -> &[BinaryId] {
+        (self.by_name.get(&name.to_ascii_lowercase())).map_or(&[], Vec::as_slice)
+    }
+
+    /// What opening this path would give.
+    pub fn at(&mut self, path: &str) -> Option<BinaryId> {
+        if let Some(&known) = self.looked_up.get(path) {
+            return known;
+        }
+        let found = match self.disk.stamp(path) {
+            Some(stamp) => self.with_stamp(stamp, path),
+            None if self.in_archives.is_empty() => None,
+            None => self.in_archives.get(&self.through_links(path)).copied(),
+        };
+        self.looked_up.insert(path.to_owned(), found);
+        found
+    }
+
+    pub fn real_path(&self, id: BinaryId) -> String {
+        let path = &self[id].path;
+        self.disk.real_path(path).unwrap_or_else(|| path.clone())
+    }
+
+    fn with_stamp(&mut self, stamp: Stamp, path: &str) -> Option<BinaryId> {
+        *self.on_disk.entry(stamp).or_insert_with(|| {
+            self.all.push(Binary {
+                code: Arc::new(self.disk.read(path)?),
+                path: path.to_owned(),
+                subject: None,
+                package: None,
+                compiler: None,
+                is_named: false,
+            });
+            Some(BinaryId(self.all.len() - 1))
+        })
+    }
+
+    fn through_links(&self, path: &str) -> String {
+        let (mut resolved, mut rest) = (start_of(path), path.rsplit('/').collect_vec());
+        let mut followed = 0;
+        while let Some(part) = rest.pop() {
+            step(&mut resolved, part);
+            if let Some(target) = self.links.get(&resolved).filter(|_| followed < MOST_LINKS) {
+                followed += 1;
+                step(&mut resolved, "..");
+                rest.extend(target.rsplit('/'));
+            }
+        }
+        resolved
+    }
+}
+
+impl Index<BinaryId> for Binaries<'_> {
+    type Output = Binary;
+
+    fn index(&self, BinaryId(index): BinaryId) -> &Binary {
+        &self.all[index]
+    }
+}
+
+pub fn with_slashes(path: &str) -> String {
+    path.replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Without `.`, doubled slashes, and any `..` that has a folder before it.
+pub fn plain(path: &str) -> String {
+    let mut plain = start_of(path);
+    path.split('/').for_each(|part| step(&mut plain, part));
+    plain
+}
+
+fn start_of(path: &str) -> String {
+    if path.starts_with('/') { "/" } else { "" }.to_owned()
+}
+
+fn step(path: &mut String, part: &str) {
+    match part {
+        "" | "." => {}
+        ".." if !path.is_empty() && path.rsplit('/').next() != Some("..") => {
+            path.truncate(path.rfind('/').map_or(0, |slash| slash.max(1)));
+        }
+        _ if path.is_empty() || path.ends_with('/') => path.push_str(part),
+        _ => path.extend(["/", part]),
+    }
+}
