@@ -143,6 +143,14 @@ fn own_fixes(result: &GpuResult, is_wanted: fn(&Finding) -> bool) -> impl Iterat
 fn input_fixes(result: &GpuResult) -> Vec<Fix> {
     let fixes = own_fixes(result, |finding| !finding.subject.is_hardware());
     let mut fixes = fixes.sorted().dedup().cloned().collect_vec();
+    // Another build brings other GPU code, and no fact about the GPU mends a library.
+    let stops = result
+        .judgement
+        .findings()
+        .filter(|finding| finding.stops_before_driver());
+    if let Some(step) = stops.map(|finding| finding.step).min() {
+        fixes.retain(|fix| !(fix.is_inquiry() || step == Step::Platform && fix.is_rebuild()));
+    }
     // One CUDA rebuild serves every file. It must add the GPU, and drop zstd, if any file needs that.
     let is_cuda_rebuild = |fix: &Fix| matches!(fix, Fix::Rebuild { .. });
     let fullest = fixes

@@ -115,7 +115,10 @@ impl ExportedSymbols {
 
     /// NVIDIA names a library's version after the library, whose own entry has that name too.
     fn numbers_of(&self, version: &str) -> impl Iterator<Item = u16> {
-        let namesakes = self.versions.iter().filter(move |(_, name)| name == version);
+        let namesakes = self
+            .versions
+            .iter()
+            .filter(move |(_, name)| name == version);
         namesakes.map(|&(number, _)| number)
     }
 }

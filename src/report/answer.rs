@@ -16,7 +16,9 @@ use crate::{
     analysis::{Analysis, Assessment, GpuResult},
     inventory::Name,
     machine::Fault,
-    verdict::{Evidence, Grounds, JudgedFile, Part, Reason, Standing, Step, Verdict, Waiver},
+    verdict::{
+        Evidence, Finding, Grounds, JudgedFile, Part, Reason, Standing, Step, Verdict, Waiver,
+    },
 };
 
 /// What there is to say for the same GPUs of a machine.
@@ -203,9 +205,10 @@ fn file_answer(analysis: &Analysis, result: &GpuResult, index: usize) -> FileAns
     let is_notable = |standing: &Standing| {
         standing.is_skipped() || standing.waiver.is_none() && !standing.outcome.loads()
     };
+    let is_stopped = file.findings.iter().any(Finding::stops_before_driver);
     let notable = file
         .relevant_parts()
-        .filter(|(_, standing)| is_notable(standing))
+        .filter(|(_, standing)| !is_stopped && is_notable(standing))
         .sorted_by_key(|(part, standing)| {
             // A list that stops short of the GPU is the likeliest slip among the skipped.
             let stops_short = part.choice.reasons.contains(&Reason::OlderMajor);
@@ -233,6 +236,20 @@ fn tally(analysis: &Analysis, index: usize, file: &JudgedFile) -> String {
     let Some((first, _)) = file.relevant_parts().next() else {
         return String::new();
     };
+    if let Some(step) = file
+        .findings
+        .iter()
+        .filter(|it| it.is_trouble())
+        .map(|it| it.step)
+        .min()
+    {
+        match (step, file.verdict) {
+            (Step::Platform, _) => return "built for another platform".to_owned(),
+            (Step::Libraries, Verdict::Fails) => return "its libraries do not load".to_owned(),
+            (Step::Libraries, Verdict::Unknown) => return "its libraries may not load".to_owned(),
+            _ => {}
+        }
+    }
     let sets_aside_empty = |(_, standing): &(Part, Standing)| {
         standing.waiver == Some(Waiver::NoKernels) && !standing.outcome.loads()
     };

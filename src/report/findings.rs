@@ -202,6 +202,9 @@ pub fn waiver_note(waiver: Waiver) -> &'static str {
         Waiver::ForOtherProcessor => "it lies beside a file of kernels for this GPU",
         Waiver::OtherAlternative => "another build of the same library is opened in its place",
         Waiver::SideModule => "it looks like an optional module for other GPUs",
+        Waiver::OptionalModule => {
+            "it looks like an optional module, whose library is installed apart"
+        }
         Waiver::TestInput => "it is input for tests",
         Waiver::MayNeverLoad => "nothing shows that it is ever loaded",
         Waiver::Dependency => "it matters only through the packages that depend on it",

@@ -160,7 +160,11 @@ fn package_notes(analysis: &Analysis, result: &GpuResult) -> Vec<String> {
     let is_worth_telling = |finding: &&Finding| {
         finding.step == Step::Libraries
             && !finding.subject.is_hardware()
-            && (finding.effect == Effect::Note || finding.waiver == Some(Waiver::Dependency))
+            && (finding.effect == Effect::Note
+                || matches!(
+                    finding.waiver,
+                    Some(Waiver::Dependency | Waiver::OptionalModule)
+                ))
     };
     // Beside a fault of these steps, which they may well follow from, they are noise.
     if (judgement.findings()).any(|finding| finding.step <= Step::Libraries && finding.is_trouble())

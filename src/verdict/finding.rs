@@ -143,6 +143,11 @@ impl Finding {
         }
     }
 
+    /// It counts, and its subject never gets as far as the driver.
+    pub fn stops_before_driver(&self) -> bool {
+        self.step < Step::Driver && self.verdict() == Verdict::Fails
+    }
+
     /// It counts, and keeps its subject from plainly running.
     pub fn is_trouble(&self) -> bool {
         self.verdict() < Verdict::Runs

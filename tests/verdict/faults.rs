@@ -231,7 +231,8 @@ mod linked_runtime {
             let opened = open(folder.path(), names);
             opened.expect(&[("sm_80 cuda=12.4", Partial), ("sm_80 cuda=13.0", Runs)]);
             let result = opened.result(&machine("sm_80 cuda=12.4"));
-            assert_eq!(result["findings"][0]["error"], 35);
+            let mut findings = result["findings"].as_array().unwrap().iter();
+            assert!(findings.any(|finding| finding["error"] == 35));
             assert_eq!(result["fixes"][0]["cuda"], "13.0");
         }
     }

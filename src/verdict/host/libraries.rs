@@ -78,10 +78,10 @@ fn core_files(loader: &Loader, package: Option<usize>) -> Vec<(BinaryId, Subject
             Subject::File(file) => loader.layout.files[file].kind != FileKind::Test,
             // cuDNN's front has no GPU code, and OpenMM's CUDA plug-in compiles its own.
             _ => {
-                vendors.is_some()
-                    || package.is_some_and(|package| loader.uses_gpu(package) && !has_own_code)
-                        && !(binary.code.is_python_module || binary.code.is_executable)
-                        && links_to_driver(binary)
+                let is_plug_in = package.is_some_and(|package| loader.uses_gpu(package))
+                    && !(binary.code.is_python_module || binary.code.is_executable)
+                    && links_to_driver(binary);
+                !has_own_code && (vendors.is_some() || is_plug_in)
             }
         }
     };

@@ -37,6 +37,18 @@ pub struct MissingLibrary {
     pub package: Option<String>,
 }
 
+impl MissingLibrary {
+    /// It is neither CUDA's nor torch's, nor one that a wheel has copied in.
+    pub(in crate::verdict) fn may_be_extra(&self) -> bool {
+        HostLibrary::find(&self.name).is_none() && !is_hashed(&self.name)
+    }
+}
+
+fn is_hashed(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    stem.rfind('-').is_some_and(|dash| is_hash(&stem[dash..]))
+}
+
 /// How far the search for a library could see.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -200,9 +212,7 @@ impl Load<'_, '_> {
         let is_elsewhere = (framework.and_then(|it| it.package).zip(self.scope.package))
             .and_then(|(name, own)| self.loader.inventory.package_beside(own, name))
             .is_some_and(|index| self.loader.binaries.in_package(Some(index)).is_empty());
-        let stem = link.name.split('.').next().unwrap_or_default();
-        let is_hashed = stem.rfind('-').is_some_and(|dash| is_hash(&stem[dash..]));
-        let is_sure = self.scope.system.is_some() || framework.is_some() || is_hashed;
+        let is_sure = self.scope.system.is_some() || framework.is_some() || is_hashed(&link.name);
         match is_sure && !(link.is_late || is_elsewhere || self.scope.is_open) {
             true => Effect::Fails,
             false => Effect::Unknown,

@@ -232,14 +232,23 @@ impl Importer<'_> {
         let knows_its_program =
             scope.is_plain || package.is_some_and(|it| it.kind == PackageKind::Python);
         let own_family = family(&import.name);
-        let is_known = own_family.as_deref().unwrap_or(&import.name);
+        let is_home_loaded = |home: &HostLibrary| {
+            let mut members = self
+                .closure
+                .members
+                .iter()
+                .map(|it| &self.loader.binaries[it.binary]);
+            members.any(|it| {
+                HostLibrary::find(it.library_name()).is_some_and(|it| std::ptr::eq(it, home))
+            })
+        };
         let is_kin = |other: &Import| {
             other.origin.is_none()
                 && family(&other.name) == own_family
                 && self.supplier(other).is_some()
         };
         scope.system.is_some() && knows_its_program
-            || HostLibrary::supplying(is_known).is_some()
+            || home_of(&import.name).is_some_and(is_home_loaded)
             || own_family.is_some() && self.code.imports.iter().any(is_kin)
     }
 
@@ -250,9 +259,7 @@ impl Importer<'_> {
         let Some(package) = scope.package.filter(|_| !scope.is_plain) else {
             return false;
         };
-        let has_known_home =
-            HostLibrary::supplying(family(&import.name).as_deref().unwrap_or(&import.name))
-                .is_some();
+        let has_known_home = home_of(&import.name).is_some();
         let required = loader
             .layout
             .required_by(package)
@@ -287,6 +294,11 @@ impl Importer<'_> {
         (by_likeness.sorted_by_key(|(shared, _)| std::cmp::Reverse(*shared)))
             .find_map(|(_, other)| self.supplier(other))
     }
+}
+
+/// The libraries that alone supply such a symbol, if the table knows them.
+fn home_of(symbol: &str) -> Option<&'static HostLibrary> {
+    HostLibrary::supplying(symbol).or_else(|| HostLibrary::supplying(&family(symbol)?))
 }
 
 /// Such as `cuLaunchKernel`, `cuvidDecodePicture` or `nvmlInit`.

@@ -7,7 +7,7 @@ use super::Waiver;
 use crate::{
     inventory::{Arch, File, Payload, Placement, Sm},
     verdict::{
-        Finding, Grounds, JudgedFile, Step, Subject, Verdict,
+        Evidence, Finding, Grounds, JudgedFile, MissingLibrary, Step, Subject, Verdict,
         case::{Case, CaseFile},
         layout::{Demand, FileKind, Members},
     },
@@ -217,6 +217,7 @@ pub fn waive_optional_files(case: &Case, judged: &mut [JudgedFile]) {
         if let Some(gpu) = case.setting.sm() {
             waive_side_modules(case, members, &own, gpu, judged);
         }
+        waive_optional_modules(case, &own, judged);
         // In a package of vendors' libraries alone, they all count.
         if !own.is_empty() || members.run_time.is_some() {
             for &file in members
@@ -227,6 +228,38 @@ pub fn waive_optional_files(case: &Case, judged: &mut [JudgedFile]) {
             {
                 waive(case, &mut judged[file], Waiver::Dependency);
             }
+        }
+    }
+}
+
+/// Python imports a module only when it is used. One that lacks nothing but a library from outside
+/// CUDA and torch, beside a file that finds all its own, serves an extra.
+fn waive_optional_modules(case: &Case, own: &[usize], judged: &mut [JudgedFile]) {
+    let library_faults = |file: usize, judged: &[JudgedFile]| {
+        let findings = judged[file].findings.iter();
+        findings
+            .filter(|it| it.step == Step::Libraries && it.is_trouble())
+            .cloned()
+            .collect_vec()
+    };
+    let is_linked = |file: usize| case.files[file].file.host.is_some();
+    if !own
+        .iter()
+        .any(|&file| is_linked(file) && library_faults(file, judged).is_empty())
+    {
+        return;
+    }
+    for &index in own {
+        let (file, faults) = (case.files[index].file, library_faults(index, judged));
+        let is_of_extra = |finding: &Finding| match &finding.evidence {
+            Evidence::MissingLibrary { libraries, .. } => {
+                libraries.iter().all(MissingLibrary::may_be_extra)
+            }
+            _ => false,
+        };
+        let is_module = file.host.as_ref().is_some_and(|code| code.is_python_module);
+        if is_module && !file.is_named && !faults.is_empty() && faults.iter().all(is_of_extra) {
+            waive(case, &mut judged[index], Waiver::OptionalModule);
         }
     }
 }

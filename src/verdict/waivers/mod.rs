@@ -45,6 +45,8 @@ pub enum Waiver {
     OtherAlternative,
     /// A guess: it is a module for other GPUs, which the package does without.
     SideModule,
+    /// A guess: it is a Python module for an extra, whose library the package does not require.
+    OptionalModule,
     /// A guess: it is input for the package's tests.
     TestInput,
     /// A guess: a library without GPU code, found in a folder or package, may never be loaded.
