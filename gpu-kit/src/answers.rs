@@ -14,8 +14,6 @@ use crate::Probe;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Answers {
-    /// Such as `linux-x86_64`.
-    pub platform: String,
     pub machine: Machine,
     pub devices: Vec<DeviceAnswers>,
 }
@@ -66,7 +64,6 @@ impl Answers {
         // These may name a GPU by its UUID, and have had their effect on the list.
         shared.env.retain(|name, _| !is_about_visibility(name));
         Self {
-            platform: format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH),
             machine: shared,
             devices: Vec::new(),
         }
@@ -84,8 +81,7 @@ impl Answers {
             ));
         }
         Ok(format!(
-            "{{\"platform\":{},\n\"machine\":{},\n\"devices\":[\n{}\n]}}\n",
-            serde_json::to_string(&self.platform)?,
+            "{{\"machine\":{},\n\"devices\":[\n{}\n]}}\n",
             serde_json::to_string(&self.machine)?,
             devices.join(",\n")
         ))

@@ -3,7 +3,7 @@
 use std::{
     env,
     io::{self, IsTerminal},
-    path::PathBuf,
+    path::{self, PathBuf},
     process::ExitCode,
     time::Duration,
 };
@@ -45,10 +45,13 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<u8> {
-    let stock = Stock::read(&env::current_exe()?.with_file_name(Stock::FILE_NAME))?;
+    // A bare root file system may have no /proc to tell where this program is.
+    let as_started = || path::absolute(env::args_os().next().unwrap_or_default());
+    let program = env::current_exe().or_else(|_| as_started())?;
+    let stock = Stock::read(&program.with_file_name(Stock::FILE_NAME))?;
     let (timeout, out) = (Duration::from_secs(arguments.timeout), &arguments.out);
     eprintln!("Asking the drivers, which can take a few minutes");
-    let run = gpu_kit::run(&Host::current(), &stock, timeout, out, show_progress)?;
+    let run = gpu_kit::run(&Host::new(&program), &stock, timeout, out, show_progress)?;
     let (words, status) = match run.conclusion {
         Conclusion::AllHeld => ("Every prediction held", 0),
         Conclusion::Disagrees => ("A driver disagrees with the rules", DISAGREES),

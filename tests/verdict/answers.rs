@@ -70,5 +70,10 @@ fn the_kit_asks_what_the_manual_says_that_it_asks() {
         Expected::Open(Some(Reason::Unsettled(question))) => Some(format!("{question:?}")),
         _ => None,
     });
-    assert_eq!(questions.sorted().dedup().join(" "), "");
+    assert_eq!(
+        questions.sorted().dedup().join(" "),
+        "CompressedBundleV1 CompressedBundleV3 ConcatenatedEntries FallbackFromTooNewImage ForceSpirvSupport \
+         GenericOnGfx906 JitForcedAndDisabled NeedsLinking RelocatablePtx RenamedThor SrameccMode \
+         TegraCubinOnDesktop TileIrSupport UnknownCodec UnknownImage"
+    );
 }
