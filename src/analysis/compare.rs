@@ -6,7 +6,7 @@ use itertools::{EitherOrBoth, Itertools};
 
 use super::{Analysis, KernelEntry, Row, lost_kernels};
 use crate::{
-    inventory::{Arch, Kernel, Name},
+    inventory::{Arch, Kernel, Name, Platform},
     progress::{Cancelled, Progress},
     verdict::{Policy, Verdict},
 };
@@ -26,6 +26,8 @@ pub struct Comparison {
     pub changed: Vec<KernelChange>,
     /// For each target, the stored bytes of its images before and after.
     pub sizes: Vec<(String, [u64; 2])>,
+    /// What the host code is built for, before and after. It has no part in the comparison.
+    pub platforms: [Vec<Platform>; 2],
     /// Either build is damaged, so that more may have changed or less.
     pub is_incomplete: bool,
 }
@@ -132,6 +134,7 @@ pub fn compare(
 
     let mut comparison = Comparison {
         sizes: stored_sizes([old, new]),
+        platforms: [old, new].map(Analysis::platforms),
         is_incomplete: old.has_problems() || new.has_problems(),
         ..Comparison::default()
     };

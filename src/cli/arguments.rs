@@ -64,7 +64,7 @@ pub enum Command {
         /// Files, packages or folders [default: the active virtual or conda environment]
         #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
-        /// List every package and file, not only those that decide the verdict
+        /// List every package and file, not only those that decide the verdict, and the libraries of named and troubled files
         #[arg(long)]
         verbose: bool,
         #[command(flatten)]

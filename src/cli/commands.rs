@@ -209,7 +209,13 @@ fn check(
     })?;
     format.print(
         || json::check(&analysis, &assessment),
-        |terminal| terminal.check(&analysis, &assessment, verbose),
+        |terminal| {
+            terminal.check(&analysis, &assessment, verbose)?;
+            match verbose {
+                true => terminal.libraries(&analysis, &assessment),
+                false => Ok(()),
+            }
+        },
     )?;
     warn_of_problems(&analysis);
     Ok(exit_with_damage(
@@ -224,7 +230,7 @@ fn matrix(paths: &[PathBuf], policy: &Policy, format: Format) -> Result<Exit, Er
         analysis.matrix(policy, &Observations::default(), progress)
     })?;
     format.print(
-        || json::matrix(&grids),
+        || json::matrix(&analysis, &grids),
         |terminal| terminal.matrix(&analysis, &grids),
     )?;
     warn_of_problems(&analysis);

@@ -17,7 +17,8 @@ use crate::{
     inventory::Name,
     machine::Fault,
     verdict::{
-        Evidence, Finding, Grounds, JudgedFile, Part, Reason, Standing, Step, Verdict, Waiver,
+        Evidence, Finding, Grounds, JudgedFile, Part, Reason, Standing, Step, Subject, Verdict,
+        Waiver,
     },
 };
 
@@ -225,11 +226,22 @@ fn file_answer(analysis: &Analysis, result: &GpuResult, index: usize) -> FileAns
         verdict: file.verdict,
         counted: file.counts(),
         summary: file_clause(analysis, result, index),
-        tally: tally(analysis, index, file),
+        tally: match file.verdict.works() && is_package_stopped(analysis, result, index) {
+            true => "its GPU code fits, but its package does not load".to_owned(),
+            false => tally(analysis, index, file),
+        },
         parts: notable
             .map(|(part, standing)| part_answer(analysis, result, index, part, standing))
             .collect(),
     }
+}
+
+fn is_package_stopped(analysis: &Analysis, result: &GpuResult, file: usize) -> bool {
+    let package = analysis.layout.package_of(Subject::File(file));
+    package.is_some_and(|index| {
+        let mut findings = result.judgement.packages[index].findings.iter();
+        findings.any(|it| it.subject == Subject::Package(index) && it.stops_before_driver())
+    })
 }
 
 fn tally(analysis: &Analysis, index: usize, file: &JudgedFile) -> String {

@@ -11,10 +11,31 @@ use crate::{
         TrialSubject,
     },
     catalog::NvidiaArch,
-    inventory::{Arch, Kernel, Kind, Packing, Placement, Target},
+    inventory::{Arch, Kernel, Kind, Packing, Placement, Platform, Target},
     machine::{Gpu, Machine},
     verdict::{Outcome, Policy, Verdict},
 };
+
+const CODE_ALONE: &str = "By GPU code alone; libraries are not checked.";
+
+/// What a grid of GPUs leaves out. `None` for input without host code.
+pub fn built_for_line(platforms: &[Platform]) -> Option<String> {
+    let list = and_list(platforms, 4);
+    (!platforms.is_empty()).then(|| format!("{CODE_ALONE} The input is for {list}"))
+}
+
+/// The same for two builds.
+pub fn compared_platforms_line(comparison: &Comparison) -> Option<String> {
+    let [old, new] = (comparison.platforms.each_ref()).map(|platforms| and_list(platforms, 4));
+    let builds = match (old.is_empty(), new.is_empty()) {
+        (true, true) => return None,
+        (false, true) => format!("The old build is for {old}"),
+        (true, false) => format!("The new build is for {new}"),
+        _ if old == new => format!("Both builds are for {new}"),
+        _ => format!("The old build is for {old}, and the new for {new}"),
+    };
+    Some(format!("{CODE_ALONE} {builds}"))
+}
 
 /// `GeForce RTX 5090 (sm_120)`.
 pub fn gpu_name(gpu: &Gpu) -> String {

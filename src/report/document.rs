@@ -7,8 +7,11 @@ use itertools::Itertools;
 
 use super::{
     Answer, FileAnswer, answers,
-    describe::{driver_line, gpu_name, inventory_line, oldest_driver, platform_line, policy_line},
-    no_code, reported_error,
+    describe::{
+        built_for_line, driver_line, gpu_name, inventory_line, oldest_driver, platform_line,
+        policy_line,
+    },
+    host_troubles, named_binaries, no_code, reported_error, subject_name,
     words::{count, printable, sentence, size},
 };
 use crate::{
@@ -45,11 +48,15 @@ struct Report<'a> {
     verdict: Verdict,
     /// Stands in for the answers where there are none.
     fallback: String,
+    /// What may stand in the way on any GPU, to go with the fallback.
+    doubts: Vec<String>,
     answers: Vec<Answer>,
     machine: Vec<String>,
     inventory: String,
     problems: Vec<String>,
     grids: Vec<&'a Grid>,
+    /// What the grids leave out.
+    built_for: Option<String>,
     targets: Vec<Slice>,
     footer: String,
 }
@@ -64,16 +71,18 @@ impl<'a> Report<'a> {
                 .map(|problem| format!("{}: {problem}", file.path))
         });
         Self {
-            title: match files {
-                [only] => only.name().to_owned(),
-                _ => format!("{} with GPU code", count(files.len(), "file")),
-            },
+            title: title(analysis),
             verdict: assessment.verdict,
             fallback: match assessment.verdict {
                 Verdict::None => no_code(analysis),
                 _ => "No GPU was named; the table shows which ones are covered".to_owned(),
             },
-            answers: answers(analysis, assessment),
+            doubts: (host_troubles(analysis, assessment, None).into_iter())
+                .map(|(_, text)| text)
+                .take(TICKET_ROWS)
+                .collect(),
+            built_for: built_for_line(&analysis.platforms()),
+            answers: reported_answers(analysis, assessment),
             machine: machine_lines(assessment),
             inventory: inventory_line(analysis),
             problems: problems.collect(),
@@ -88,6 +97,29 @@ impl<'a> Report<'a> {
         self.answers
             .iter()
             .any(|answer| answer.verdict != self.verdict)
+    }
+}
+
+/// With no GPU all GPU code is in doubt, which is no news: only what fails on any is listed.
+fn reported_answers(analysis: &Analysis, assessment: &Assessment) -> Vec<Answer> {
+    let mut answers = answers(analysis, assessment);
+    if assessment.listed().next().is_none() {
+        for answer in &mut answers {
+            answer.packages.retain(|it| it.verdict.is_negative());
+            answer.files.retain(|it| it.verdict.is_negative());
+        }
+    }
+    answers
+}
+
+fn title(analysis: &Analysis) -> String {
+    match (analysis.files(), &named_binaries(analysis)[..]) {
+        ([only], _) => only.name().to_owned(),
+        ([], &[program]) => subject_name(analysis, program),
+        ([], _) if !analysis.inventory.packages.is_empty() => {
+            count(analysis.inventory.packages.len(), "package")
+        }
+        (files, _) => format!("{} with GPU code", count(files.len(), "file")),
     }
 }
 

@@ -240,7 +240,7 @@ fn error_meaning(error: &DriverError) -> String {
 }
 
 /// `torch 2.8.0`, or the last part of a path. Empty for the machine and the GPU.
-pub(super) fn subject_name(analysis: &Analysis, subject: Subject) -> String {
+pub fn subject_name(analysis: &Analysis, subject: Subject) -> String {
     match subject {
         Subject::Machine | Subject::Gpu => String::new(),
         Subject::Package(index) => package_name(analysis, index),

@@ -72,7 +72,7 @@ pub fn libraries_unchecked(libraries: &[String]) -> String {
 }
 
 /// `libc10.so of torch 2.8.0`, or the path of a file in no package.
-fn party(party: &Party) -> String {
+pub fn party(party: &Party) -> String {
     match (&party.package, &party.version) {
         (Some(package), Some(version)) => format!("{} of {package} {version}", party.file),
         _ => party.path.clone(),

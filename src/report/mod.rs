@@ -8,6 +8,7 @@ pub mod document;
 mod findings;
 mod host;
 pub mod json;
+mod libraries;
 mod notes;
 mod reasons;
 mod summary;
@@ -19,11 +20,15 @@ pub use advice::Advice;
 pub use answer::{Answer, FileAnswer, PackageAnswer, PartAnswer, answers, untold_faults};
 pub use bundled::bundled_runtime_line;
 pub use describe::{
-    column_name, comparison_line, coverage, driver_line, gpu_name, image_facts, inventory_line,
-    kernel_facts, machine_line, newly_waived_line, oldest_driver, policy_line, trial_line,
-    trial_subject_name, waiting_line,
+    built_for_line, column_name, compared_platforms_line, comparison_line, coverage, driver_line,
+    gpu_name, image_facts, inventory_line, kernel_facts, machine_line, newly_waived_line,
+    oldest_driver, policy_line, trial_line, trial_subject_name, waiting_line,
 };
-pub use findings::{message, reported_error, waiver_note};
+pub use findings::{message, reported_error, subject_name, waiver_note};
+pub use libraries::{
+    LibraryRow, LibraryState, LibraryTree, files_with_library_findings, host_troubles,
+    library_culprits, named_binaries,
+};
 pub use reasons::{Explanation, explain, short_reason};
 pub use summary::no_code;
 pub use words::{and_list, count, printable, sentence, size};

@@ -6,7 +6,7 @@ use eframe::egui::{Key, KeyboardShortcut, Modifiers};
 use serde::{Deserialize, Serialize};
 
 use super::dialog::Purpose;
-use crate::machine::Machine;
+use crate::{machine::Machine, verdict::Subject};
 
 pub enum Action {
     Run(UiCommand),
@@ -18,6 +18,7 @@ pub enum Action {
     UsePath(Purpose, Vec<PathBuf>),
     SaveMachine(String),
     ShowMissingKernels,
+    ShowLibraries(Subject),
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     analysis::{Analysis, Assessment, Grid},
     report::{self, Answer, and_list, count},
-    verdict::Verdict,
+    verdict::{Subject, Verdict},
 };
 
 pub fn show(ui: &mut Ui, document: &OpenDocument, machines: &Machines, actions: &mut Vec<Action>) {
@@ -37,8 +37,11 @@ pub fn show(ui: &mut Ui, document: &OpenDocument, machines: &Machines, actions: 
                 };
                 match judged.assessment.verdict {
                     Verdict::None => no_code(ui, &document.analysis, actions),
-                    _ if judged.answers.is_empty() => coverage(ui, document, machines, actions),
-                    _ => answers(ui, &judged, actions),
+                    _ if judged.answers.is_empty() => {
+                        coverage(ui, document, machines, actions);
+                        doubts(ui, &document.analysis, &judged, actions)
+                    }
+                    _ => answers(ui, &document.analysis, &judged, actions),
                 }
                 for reported in &judged.assessment.reported_errors {
                     remark(ui, Tone::Warning, &report::reported_error(reported));
@@ -60,7 +63,7 @@ fn headline(ui: &mut Ui, tone: Tone, text: &str, details: impl FnOnce(&mut Ui)) 
     });
 }
 
-fn answers(ui: &mut Ui, judged: &Judged, actions: &mut Vec<Action>) {
+fn answers(ui: &mut Ui, analysis: &Analysis, judged: &Judged, actions: &mut Vec<Action>) {
     let Assessment {
         verdict, policy, ..
     } = &judged.assessment;
@@ -83,17 +86,22 @@ fn answers(ui: &mut Ui, judged: &Judged, actions: &mut Vec<Action>) {
             remark(ui, Tone::Good, &answer.summary);
         } else {
             headline(ui, tone_of(answer.verdict), &answer.summary, |ui| {
-                details(ui, answer, actions)
+                details(ui, analysis, judged, answer, actions)
             });
         }
     }
 }
 
-fn details(ui: &mut Ui, answer: &Answer, actions: &mut Vec<Action>) {
-    let tally = if let [only] = &answer.files[..] {
-        Some(&only.tally)
-    } else {
-        None
+fn details(
+    ui: &mut Ui,
+    analysis: &Analysis,
+    judged: &Judged,
+    answer: &Answer,
+    actions: &mut Vec<Action>,
+) {
+    let tally = match &answer.files[..] {
+        [only] if !judged.has_host_trouble(answer.result) => Some(&only.tally),
+        _ => None,
     };
     let notes = tally
         .into_iter()
@@ -113,6 +121,10 @@ fn details(ui: &mut Ui, answer: &Answer, actions: &mut Vec<Action>) {
                 .for_each(|command| widgets::command(ui, command));
         });
     }
+    libraries_link(ui, analysis, &judged.culprits[answer.result], actions);
+    if analysis.files().is_empty() {
+        open_found(ui, analysis, actions);
+    }
     let mut parts = answer
         .files
         .iter()
@@ -126,11 +138,36 @@ fn details(ui: &mut Ui, answer: &Answer, actions: &mut Vec<Action>) {
     }
 }
 
+/// Without GPU code, the libraries are on show already.
+fn libraries_link(
+    ui: &mut Ui,
+    analysis: &Analysis,
+    culprits: &[Subject],
+    actions: &mut Vec<Action>,
+) {
+    if let Some(&worst) = culprits.first()
+        && !analysis.files().is_empty()
+        && ui.link("Show the libraries").clicked()
+    {
+        actions.push(Action::ShowLibraries(worst));
+    }
+}
+
+/// What may stand in the way on any GPU, where there is no answer to tell of it.
+fn doubts(ui: &mut Ui, analysis: &Analysis, judged: &Judged, actions: &mut Vec<Action>) {
+    for (verdict, trouble) in judged.host_troubles.iter().take(3) {
+        remark(ui, (*verdict).into(), trouble);
+    }
+    libraries_link(ui, analysis, &judged.culprits[0], actions);
+}
+
 /// With no GPU to judge for, which is how support staff begin.
 fn coverage(ui: &mut Ui, document: &OpenDocument, machines: &Machines, actions: &mut Vec<Action>) {
     let Some(grids) = document.matrix.latest() else {
         return;
     };
+    let has_doubts = (document.judged.latest()).is_some_and(|it| !it.host_troubles.is_empty());
+    let whose = if has_doubts { "The GPU code of " } else { "" };
     let with = |wanted| {
         let rows = grids
             .iter()
@@ -158,7 +195,7 @@ fn coverage(ui: &mut Ui, document: &OpenDocument, machines: &Machines, actions: 
     headline(
         ui,
         Tone::Neutral,
-        &format!("{} {text}", document.title()),
+        &format!("{whose}{} {text}", document.title()),
         |ui| {
             ui.horizontal_wrapped(|ui| {
                 ui.label(if machines.is_detecting() {
@@ -184,30 +221,25 @@ fn coverage(ui: &mut Ui, document: &OpenDocument, machines: &Machines, actions: 
 
 fn no_code(ui: &mut Ui, analysis: &Analysis, actions: &mut Vec<Action>) {
     headline(ui, Tone::Neutral, &report::no_code(analysis), |ui| {
-        let libraries = analysis
-            .inventory
-            .named_programs()
-            .flat_map(|program| &program.libraries);
-        let (found, missing): (Vec<_>, Vec<_>) = libraries.partition_map(|(name, path)| {
-            path.clone()
-                .map_or(itertools::Either::Right(name), itertools::Either::Left)
-        });
-        if !missing.is_empty() {
-            value(
-                ui,
-                &format!("Not beside it or on its run path: {}", and_list(missing, 8)),
-                RichText::weak,
-            );
-        }
-        let label = if found.len() == 1 {
-            "Open the library that was found".to_owned()
-        } else {
-            format!("Open the {} libraries that were found", found.len())
-        };
-        if !found.is_empty() && ui.button(label).clicked() {
-            actions.push(Action::Open(found));
-        }
+        open_found(ui, analysis, actions)
     });
+}
+
+/// Offers the GPU libraries that lie beside a named program, or on its run path.
+fn open_found(ui: &mut Ui, analysis: &Analysis, actions: &mut Vec<Action>) {
+    let libraries = analysis
+        .inventory
+        .named_programs()
+        .flat_map(|program| &program.libraries);
+    let found = libraries.filter_map(|(_, path)| path.clone()).collect_vec();
+    let label = if found.len() == 1 {
+        "Open the library that was found".to_owned()
+    } else {
+        format!("Open the {} libraries that were found", found.len())
+    };
+    if !found.is_empty() && ui.button(label).clicked() {
+        actions.push(Action::Open(found));
+    }
 }
 
 /// A result outranks a prediction, so a disagreement stands above the verdict.

@@ -130,7 +130,11 @@ impl CompareTab {
         };
         widgets::card(ui, tone, |ui| {
             remark(ui, tone, &report::comparison_line(&comparison));
-            if let Some(note) = report::newly_waived_line(&comparison) {
+            let notes = [
+                report::newly_waived_line(&comparison),
+                report::compared_platforms_line(&comparison),
+            ];
+            for note in notes.into_iter().flatten() {
                 widgets::value(ui, &note, RichText::weak);
             }
         });

@@ -13,10 +13,10 @@ use super::{
     widgets::{self, status},
 };
 use crate::{
-    analysis::{Column, Grid, Row},
+    analysis::{Analysis, Column, Grid, Row},
     inventory::{Arch, Vendor},
     machine::Machine,
-    report::{column_name, oldest_driver},
+    report::{built_for_line, column_name, oldest_driver},
     verdict::{Policy, Verdict},
 };
 
@@ -25,6 +25,7 @@ const GAP: f32 = 10.0;
 
 pub fn show(
     ui: &mut Ui,
+    analysis: &Analysis,
     matrix: &Derived<(Policy, bool), Vec<Grid>>,
     machine: &Machine,
     actions: &mut Vec<Action>,
@@ -38,6 +39,9 @@ for verdict in [Verdict::Runs, Verdict::Jit, Verdict::Partial, Verdict::Fails, V
         }
         ui.weak("Columns are drivers, by CUDA or ROCm version. Blank: the driver does not know the GPU. Click a cell to judge for it.");
     });
+    if let Some(line) = built_for_line(&analysis.platforms()) {
+        ui.weak(line);
+    }
     let width = ui.available_width() - 16.0;
     ScrollArea::both().auto_shrink(false).show(ui, |ui| {
         ui.spacing_mut().item_spacing = vec2(1.0, 1.0);

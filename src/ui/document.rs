@@ -69,6 +69,8 @@ pub struct Scene<'a> {
     pub policy: &'a Policy,
     /// Changes whenever `judged` or `kernels` does.
     pub revision: u64,
+    /// Changes whenever `judged` does.
+    pub judged_revision: u64,
 }
 
 pub fn title_of(paths: &[PathBuf]) -> String {
@@ -127,6 +129,12 @@ impl OpenDocument {
         title_of(&self.paths)
     }
 
+    /// Without GPU code there is nothing to show under the verdict, except a program's libraries.
+    pub fn has_views(&self) -> bool {
+        !self.analysis.files().is_empty()
+            || (self.judged.latest()).is_some_and(|judged| !judged.library_subjects.is_empty())
+    }
+
     pub fn update(&mut self, jobs: &Jobs, machine: &Machine, policy: &Policy) {
         self.trials.update();
         let (analysis, is_damaged) = (&self.analysis, self.analysis.has_problems());
@@ -180,7 +188,12 @@ impl OpenDocument {
             machines,
             policy,
             revision,
+            judged_revision: self.judged.revision(),
         };
+        if self.analysis.files().is_empty() {
+            CentralPanel::default().show(ui, |ui| self.detail.libraries.show(ui, scene, None));
+            return;
+        }
         self.tree.update(scene);
         let own = self
             .paths
@@ -197,14 +210,14 @@ impl OpenDocument {
         });
         if self.tab == Tab::Images {
             let width = ui.available_width();
-            // Kernel names and code need more room than a summary, and each width is remembered.
+            // Paths, kernel names and code need more room than a summary, and each width is remembered.
             let is_wide = matches!(
                 self.detail.tab,
-                DetailTab::Kernels | DetailTab::Code | DetailTab::Hex
+                DetailTab::Libraries | DetailTab::Kernels | DetailTab::Code | DetailTab::Hex
             );
             Panel::right(("detail", is_wide))
                 .default_size(width * if is_wide { 0.55 } else { 0.4 })
-                .size_range(340.0..=(width - 400.0).max(340.0))
+                .size_range(390.0..=(width - 400.0).max(390.0))
                 .show(ui, |ui| {
                     self.detail
                         .show(ui, scene, &self.tree, &mut self.trials, actions);
@@ -217,9 +230,13 @@ impl OpenDocument {
                     self.tree
                         .show(ui, scene, &mut self.trials, &mut self.detail.tab, actions)
                 }
-                Tab::Compatibility => {
-                    compatibility::show(ui, &self.matrix, machines.current(), actions)
-                }
+                Tab::Compatibility => compatibility::show(
+                    ui,
+                    scene.analysis,
+                    &self.matrix,
+                    machines.current(),
+                    actions,
+                ),
                 Tab::Size => self
                     .size
                     .show(ui, scene, self.tree.selected().map(Key::file)),

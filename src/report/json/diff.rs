@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Lazy, SCHEMA, matrix::ArchVerdict};
 use crate::{
     analysis::{Comparison, GpuChange},
-    inventory::{Arch, Name},
+    inventory::{Arch, Name, Platform},
 };
 
 /// What `fatscope diff --json` prints.
@@ -14,6 +14,8 @@ use crate::{
 pub(super) struct DiffDocument<'a, Kernels = Vec<ChangedKernel<'a>>> {
     /// The version of this format. Fields may be added without a change of it.
     schema: u32,
+    /// What the host code is built for. The comparison goes by GPU code alone.
+    platforms: Platforms<'a>,
     /// The architectures on which less of the new build works than of the old.
     lost: Vec<&'a Arch>,
     /// The architectures on which more of it works.
@@ -32,6 +34,15 @@ pub(super) struct DiffDocument<'a, Kernels = Vec<ChangedKernel<'a>>> {
     incomplete: bool,
     /// Kernels whose registers or code size differ, the largest change in registers first.
     kernels_changed: Kernels,
+}
+
+/// Those of the files with GPU code.
+#[derive(Serialize, JsonSchema)]
+struct Platforms<'a> {
+    /// Empty if the old build has no host code.
+    old: &'a [Platform],
+    /// Empty if the new build has no host code.
+    new: &'a [Platform],
 }
 
 /// One architecture, before and after.
@@ -100,6 +111,10 @@ pub fn diff(comparison: &Comparison) -> impl Serialize {
     };
     DiffDocument {
         schema: SCHEMA,
+        platforms: Platforms {
+            old: &comparison.platforms[0],
+            new: &comparison.platforms[1],
+        },
         lost: archs(GpuChange::is_lost),
         gained: archs(GpuChange::is_gained),
         newly_waived: &comparison.newly_waived,

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::SCHEMA;
 use crate::{
-    analysis::{Column, Grid, Row},
-    inventory::{Arch, Vendor, Version},
+    analysis::{Analysis, Column, Grid, Row},
+    inventory::{Arch, Platform, Vendor, Version},
     verdict::Verdict,
 };
 
@@ -15,6 +15,8 @@ use crate::{
 pub(super) struct MatrixDocument<'a> {
     /// The version of this format. Fields may be added without a change of it.
     schema: u32,
+    /// What the files with GPU code are built for. Empty without host code. The rows go by GPU code alone.
+    platforms: Vec<Platform>,
     /// Every known architecture of every vendor.
     rows: Vec<MatrixRow<'a>>,
 }
@@ -92,7 +94,7 @@ impl<'a> From<&'a Row> for ArchVerdict<'a> {
 }
 
 /// The rows of all the grids, in one list.
-pub fn matrix(grids: &[Grid]) -> impl Serialize {
+pub fn matrix(analysis: &Analysis, grids: &[Grid]) -> impl Serialize {
     let rows = grids.iter().flat_map(|grid| {
         grid.rows.iter().map(|row| MatrixRow {
             verdict_of_arch: row.into(),
@@ -103,6 +105,7 @@ pub fn matrix(grids: &[Grid]) -> impl Serialize {
     });
     MatrixDocument {
         schema: SCHEMA,
+        platforms: analysis.platforms(),
         rows: rows.collect(),
     }
 }

@@ -9,8 +9,8 @@ use super::{SHOWN, Terminal, style_of};
 use crate::{
     analysis::{Analysis, Assessment},
     report::{
-        Answer, FileAnswer, answers, coverage, machine_line, reported_error, untold_faults,
-        words::count,
+        Answer, FileAnswer, answers, coverage, host_troubles, machine_line, reported_error,
+        untold_faults, words::count,
     },
     verdict::Verdict,
 };
@@ -47,7 +47,7 @@ impl Terminal<'_> {
             self.answer(analysis, assessment, answer, is_verbose)?;
         }
         if answers.is_empty() {
-            self.without_gpu(analysis)?;
+            self.without_gpu(analysis, assessment)?;
         }
         if answers
             .iter()
@@ -66,11 +66,14 @@ impl Terminal<'_> {
         self.faults(untold_faults(assessment, &answers))
     }
 
-    fn without_gpu(&mut self, analysis: &Analysis) -> io::Result<()> {
+    fn without_gpu(&mut self, analysis: &Analysis, assessment: &Assessment) -> io::Result<()> {
         self.styled(
             style_of(Verdict::Unknown),
             "unknown: There is no GPU to judge for; name one with --gpu, or give a pasted nvidia-smi with --machine",
         )?;
+        for (_, trouble) in host_troubles(analysis, assessment, None).iter().take(SHOWN) {
+            self.line(&format!("  {trouble}"))?;
+        }
         let groups = analysis.groups.iter().flat_map(|groups| &groups.all);
         let mut targets = groups.flat_map(|group| group.loadable()).peekable();
         if targets.peek().is_some() {

@@ -4,7 +4,7 @@ use super::{SHOWN, Terminal, or_dash, style_of};
 use crate::{
     analysis::Comparison,
     report::{
-        describe::{comparison_line, newly_waived_line, oldest_driver},
+        describe::{compared_platforms_line, comparison_line, newly_waived_line, oldest_driver},
         words::{and_list, count, size},
     },
     verdict::Verdict,
@@ -21,7 +21,11 @@ impl Terminal<'_> {
             Verdict::Runs
         };
         self.styled(style_of(verdict), &comparison_line(comparison))?;
-        if let Some(note) = newly_waived_line(comparison) {
+        let notes = [
+            newly_waived_line(comparison),
+            compared_platforms_line(comparison),
+        ];
+        for note in notes.into_iter().flatten() {
             self.line(&note)?;
         }
         if !comparison.gpus.is_empty() {

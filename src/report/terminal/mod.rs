@@ -2,6 +2,7 @@
 
 mod check;
 mod diff;
+mod libraries;
 mod list;
 
 use std::io::{self, Write};
@@ -16,7 +17,8 @@ use crate::{
     machine::{Fault, Machine},
     report::{
         describe::{
-            driver_line, gpu_name, oldest_driver, platform_line, trial_line, trial_subject_name,
+            built_for_line, driver_line, gpu_name, oldest_driver, platform_line, trial_line,
+            trial_subject_name,
         },
         no_code,
         words::printable,
@@ -207,7 +209,8 @@ impl Terminal<'_> {
         self.table(
             ["ARCH", "GENERATION", "VERDICT", "OLDEST DRIVER", "PRODUCTS"],
             rows,
-        )
+        )?;
+        built_for_line(&analysis.platforms()).map_or(Ok(()), |line| self.line(&line))
     }
 
     /// Each trial beside its prediction. The self-test has no analysis.

@@ -235,6 +235,11 @@ impl App {
                 document.tree.clear_selection();
                 document.detail.show_missing_kernels();
             }),
+            Action::ShowLibraries(subject) => self.document.iter_mut().for_each(|document| {
+                document.tab = Tab::Images;
+                document.tree.clear_selection();
+                document.detail.show_libraries(subject);
+            }),
         }
     }
 
@@ -336,7 +341,7 @@ impl eframe::App for App {
             }
             (None, Some(document)) => {
                 banner::show(ui, document, &self.machines, &mut actions);
-                if !document.analysis.files().is_empty() {
+                if document.has_views() {
                     document.show(ui, &self.jobs, &self.machines, &self.policy, &mut actions);
                 } else {
                     CentralPanel::default().show(ui, |ui| {

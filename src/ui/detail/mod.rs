@@ -3,6 +3,7 @@
 mod code;
 mod hex;
 mod kernels;
+mod libraries;
 mod summary;
 mod trial;
 mod trials;
@@ -17,11 +18,13 @@ use super::{
     tree::{Key, Tree},
     widgets,
 };
+use crate::verdict::Subject;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum DetailTab {
     #[default]
     Summary,
+    Libraries,
     Kernels,
     Code,
     Hex,
@@ -33,6 +36,7 @@ pub struct Detail {
     pub tab: DetailTab,
     /// Reads the selected image ahead of the background reading.
     payload: Derived<Key, ()>,
+    pub libraries: libraries::LibrariesTab,
     kernels: kernels::KernelsTab,
     code: code::CodeTab,
     hex: hex::HexTab,
@@ -44,6 +48,10 @@ impl Detail {
         (self.tab, self.kernels.missing_only) = (DetailTab::Kernels, true);
     }
 
+    pub fn show_libraries(&mut self, subject: Subject) {
+        (self.tab, self.libraries.chosen) = (DetailTab::Libraries, Some(subject));
+    }
+
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -52,7 +60,7 @@ impl Detail {
         trials: &mut Trials,
         actions: &mut Vec<Action>,
     ) {
-        use DetailTab::{Code, Hex, Kernels, Summary, Trial};
+        use DetailTab::{Code, Hex, Kernels, Libraries, Summary, Trial};
         // With nothing selected, the pane is about all that is open.
         let key = tree
             .selected()
@@ -80,6 +88,7 @@ impl Detail {
                         (Hex, "Hex"),
                         (Code, "Code"),
                         (Kernels, "Kernels"),
+                        (Libraries, "Libraries"),
                         (Summary, "Summary"),
                     ],
                 );
@@ -93,6 +102,13 @@ impl Detail {
                     self.tab = Trial;
                     trials.start(scene, Trials::scope(key, scene.analysis, false), None);
                 }
+            }
+            Libraries => {
+                let has_other = scene
+                    .judged
+                    .is_some_and(|it| !it.library_subjects.is_empty());
+                let key = if has_other { tree.selected() } else { key };
+                self.libraries.show(ui, scene, key.map(Key::file))
             }
             Kernels => self.kernels.show(ui, scene, key, tree.filter()),
             Code => self.code.show(ui, scene, image),

@@ -40,6 +40,9 @@ pub fn show(ui: &mut Ui, scene: Scene, key: Option<Key>, actions: &mut Vec<Actio
             {
                 ui.push_id(column, |ui| standing(ui, analysis, judged, column, key));
             }
+            if let Some(judged) = scene.judged.filter(|judged| judged.columns == 0) {
+                on_any_gpu(ui, analysis, judged, key);
+            }
             ui.horizontal(|ui| {
                 wants_trial = ui
                     .button("Trial load")
@@ -91,6 +94,20 @@ fn title(analysis: &Analysis, key: Option<Key>) -> String {
     }
 }
 
+/// With no GPU there is no card, and the platform and the libraries are judged all the same.
+fn on_any_gpu(ui: &mut Ui, analysis: &Analysis, judged: &Judged, key: Option<Key>) {
+    let of_file =
+        key.map(|key| report::host_troubles(analysis, &judged.assessment, Some(key.file())));
+    for (verdict, trouble) in of_file
+        .as_ref()
+        .unwrap_or(&judged.host_troubles)
+        .iter()
+        .take(MOST_LISTED)
+    {
+        remark(ui, (*verdict).into(), trouble);
+    }
+}
+
 fn standing(ui: &mut Ui, analysis: &Analysis, judged: &Judged, column: usize, key: Option<Key>) {
     let (answer, result) = (&judged.answers[column], &judged.assessment.results[column]);
     let block = |ui: &mut Ui, status: Badge, body: &dyn Fn(&mut Ui)| {
@@ -106,13 +123,20 @@ fn standing(ui: &mut Ui, analysis: &Analysis, judged: &Judged, column: usize, ke
         });
     };
     match key {
-        None => block(ui, answer.verdict.into(), &|ui| all_files(ui, answer)),
+        None => block(ui, answer.verdict.into(), &|ui| {
+            all_files(ui, answer, judged.has_host_trouble(column))
+        }),
         Some(Key::File(index)) => {
             let Some(file) = answer.files.iter().find(|file| file.index == index) else {
                 return;
             };
             block(ui, judged.file_status(column, index), &|ui| {
-                one_file(ui, file);
+                match judged.package_fault(column, index) {
+                    Some(fault) if file.verdict.works() => {
+                        value(ui, &report::message(analysis, result, fault), |text| text)
+                    }
+                    _ => one_file(ui, file),
+                }
                 not_counted(ui, judged.file(column, index).waiver);
             });
         }
@@ -127,9 +151,12 @@ fn standing(ui: &mut Ui, analysis: &Analysis, judged: &Judged, column: usize, ke
             let status = if is_image {
                 judged.image_status(column, at)
             } else {
-                Badge::of_part(judged_part)
+                judged.part_status(column, at.file, judged_part)
             };
             block(ui, status, &|ui| {
+                if let Some(fault) = judged.host_faults(column, at.file).next() {
+                    value(ui, &report::message(analysis, result, fault), |text| text);
+                }
                 if let Some(finding) = standing.overridden_by {
                     let finding = &judged.file(column, at.file).findings[finding];
                     value(
@@ -220,7 +247,7 @@ fn choice(
     }
 }
 
-fn all_files(ui: &mut Ui, answer: &Answer) {
+fn all_files(ui: &mut Ui, answer: &Answer, has_host_trouble: bool) {
     for package in answer.counted_packages().take(MOST_LISTED) {
         remark(
             ui,
@@ -237,6 +264,11 @@ fn all_files(ui: &mut Ui, answer: &Answer) {
         .filter(|file| file.counted && file.verdict != Verdict::Runs);
     for file in notable.take(MOST_LISTED) {
         remark(ui, file.verdict.into(), &file.summary);
+    }
+    // A file that does not load may well have ready-made code.
+    if has_host_trouble {
+        ui.weak("Select a file to see how it fares");
+        return;
     }
     let running = answer
         .files

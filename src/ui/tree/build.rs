@@ -221,7 +221,7 @@ impl Builder<'_> {
         };
         match part {
             Some(judged @ (part, _)) if is_unit(part.choice.reasons.len()) => {
-                Badge::of_part(judged)
+                self.judged.part_status(column, key.file(), judged)
             }
             _ => worst(column, children),
         }
@@ -290,9 +290,9 @@ impl Builder<'_> {
                 .parts
                 .iter()
                 .for_each(|judged @ (part, _)| {
-                    part.units
-                        .iter()
-                        .for_each(|&unit| statuses[unit] = Badge::of_part(judged))
+                    part.units.iter().for_each(|&unit| {
+                        statuses[unit] = self.judged.part_status(column, file, judged)
+                    })
                 });
         }
         let unit = |&unit: &usize| {
