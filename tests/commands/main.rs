@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod agreement;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod broken_site;
 #[cfg(target_os = "linux")]
 mod bundled_runtime;
 #[cfg(target_os = "linux")]
@@ -12,6 +14,8 @@ mod current_folder;
 mod driver_double;
 mod environment;
 mod judging;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod libraries;
 #[cfg(target_os = "linux")]
 mod loading;
 mod manual;

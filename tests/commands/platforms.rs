@@ -59,3 +59,41 @@ fn an_unknown_platform_is_bad_usage() {
         ran.err
     );
 }
+
+#[test]
+fn matrix_and_diff_say_which_platform_the_input_is_for() {
+    let (linux, windows, bare) = (
+        "nvidia/cu135_templates.so",
+        "nvidia/clang22_windows.dll",
+        "nvidia/cu118_default.fatbin",
+    );
+    let ran = |words: String| run(&mut fatscope(&words));
+    for (words, line) in [
+        (
+            format!("matrix {linux}"),
+            "The input is for Linux on x86-64\n",
+        ),
+        (
+            format!("diff {linux} {linux}"),
+            "Both builds are for Linux on x86-64\n",
+        ),
+        (
+            format!("diff {linux} {windows}"),
+            "is for Linux on x86-64, and the new for Windows on x86-64\n",
+        ),
+    ] {
+        assert!(ran(words).out.contains(line), "{line}");
+    }
+    for words in [format!("matrix {bare}"), format!("diff {bare} {bare}")] {
+        assert!(!ran(words).out.contains("GPU code alone"));
+    }
+    let platforms = json!([{"system": "linux", "cpu": "x86_64"}]);
+    assert_eq!(
+        ran(format!("matrix {linux} --json")).json()["platforms"],
+        platforms
+    );
+    assert_eq!(
+        ran(format!("diff {bare} {linux} --json")).json()["platforms"],
+        json!({"old": [], "new": platforms})
+    );
+}

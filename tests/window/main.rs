@@ -3,12 +3,17 @@
 #![allow(clippy::unwrap_used)]
 
 mod agreement;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[path = "../commands/broken_site.rs"]
+mod broken_site;
 #[cfg(target_os = "linux")]
 #[path = "../driver_double/mod.rs"]
 mod driver_double;
 mod driving;
 mod environment;
 mod jobs;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod libraries;
 mod platforms;
 #[cfg(target_os = "linux")]
 mod real;

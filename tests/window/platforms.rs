@@ -57,3 +57,22 @@ fn the_example_brings_its_own_machine_where_the_platform_is_another() {
     window.click("Try the example");
     window.expect(&["Machine: Example", "Runs only in part on H100"]);
 }
+
+#[test]
+fn code_in_a_file_for_another_platform_is_blocked() {
+    let mut window = Window::with_fixture("nvidia/cu129_partial_coverage.so");
+    window.choose_gpu("AGX Orin");
+    window.expect(&["is built for Linux on x86-64", "blocked"]);
+    assert!(!window.shows("Show the ") && !window.shows("unknown"));
+}
+
+#[test]
+fn the_grid_and_the_comparison_name_the_platform() {
+    let library = "nvidia/cu129_partial_coverage.so";
+    let mut window = Window::with_fixture(library);
+    window.click("Compatibility");
+    window.expect(&["The input is for Linux on x86-64"]);
+    window.click("Compare");
+    window.drop_files(&[crate::support::fixture(library)]);
+    window.expect(&["Both builds are for Linux on x86-64"]);
+}
