@@ -9,6 +9,7 @@ mod environments;
 mod executable;
 mod generated;
 mod gpu_kit;
+mod ldd;
 #[path = "../../tests/verdict/package_case.rs"]
 mod package_case;
 mod packages;
@@ -31,6 +32,8 @@ enum Task {
     Cases(cases::Args),
     /// Score the verdicts on the environments of tests/fixtures/cases/environments.json (about 16 GB)
     Environments(environments::Args),
+    /// Check that fatscope finds the same libraries as the real loader, in folders that you trust
+    Ldd(ldd::Args),
     /// Check that kernels, resources and extracted bytes equal cuobjdump's
     Compare(compare::Args),
     /// Redraw the pictures in screenshots/, from real packages
@@ -49,6 +52,7 @@ fn main() -> anyhow::Result<()> {
         Task::Verify(args) => verify::run(args),
         Task::Cases(args) => cases::run(args),
         Task::Environments(args) => environments::run(args),
+        Task::Ldd(args) => ldd::run(args),
         Task::Compare(args) => compare::run(args),
         Task::Screenshots => screenshots::run(),
         Task::GpuKit(args) => gpu_kit::run(args),
