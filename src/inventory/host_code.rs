@@ -56,14 +56,14 @@ pub struct Import {
 }
 
 /// Keeps only the hash of each name, which ELF files have ready, so that no name need be read.
-/// About one missing symbol in ten thousand shares a hash with another, and is overlooked.
+/// A missing symbol that happens to share a hash with another is overlooked.
 #[derive(Debug)]
 pub struct ExportedSymbols {
     /// Each hash, with the number of its version.
     listed: Vec<(u32, u16)>,
     /// Sorting waits for the first question, which most libraries are never asked.
     sorted: OnceLock<Vec<(u32, u16)>>,
-    /// The names of the versions that it defines, with their numbers.
+    /// The names of the versions that it defines, in order, with their numbers.
     versions: Vec<(u16, String)>,
 }
 
@@ -72,7 +72,8 @@ impl ExportedSymbols {
     pub const UNVERSIONED: u16 = 1;
 
     /// Takes hashes as [`Self::hash`] gives them.
-    pub fn new(listed: Vec<(u32, u16)>, versions: Vec<(u16, String)>) -> Self {
+    pub fn new(listed: Vec<(u32, u16)>, mut versions: Vec<(u16, String)>) -> Self {
+        versions.sort_by(|a, b| a.1.cmp(&b.1));
         Self {
             listed,
             sorted: OnceLock::new(),
@@ -80,26 +81,26 @@ impl ExportedSymbols {
         }
     }
 
-    /// That of `DT_GNU_HASH`, whose lowest bit is put to another use.
+    /// That of `DT_GNU_HASH`.
     pub fn hash(name: &[u8]) -> u32 {
         let step = |hash: u32, &byte: &u8| hash.wrapping_mul(33).wrapping_add(byte.into());
-        name.iter().fold(5381, step) | 1
+        name.iter().fold(5381, step)
     }
 
     /// As ld.so binds: a symbol without a version meets a need for any.
     pub fn has(&self, hash: u32, version: Option<&str>) -> bool {
         let sorted = self.sorted.get_or_init(|| {
             let mut sorted = self.listed.clone();
-            sorted.sort_unstable_by_key(|&(hash, _)| hash);
+            sorted.sort_unstable();
             sorted
         });
         let rest = &sorted[sorted.partition_point(|&(other, _)| other < hash)..];
-        let mut namesakes = rest.iter().take_while(|&&(other, _)| other == hash);
-        namesakes.any(|&(_, number)| {
-            version.is_none_or(|wanted| {
-                number <= Self::UNVERSIONED || self.numbers_of(wanted).any(|it| it == number)
-            })
-        })
+        let Some(&(_, lowest)) = rest.first().filter(|&&(other, _)| other == hash) else {
+            return false;
+        };
+        let is_in = |number| rest.binary_search(&(hash, number)).is_ok();
+        version
+            .is_none_or(|wanted| lowest <= Self::UNVERSIONED || self.numbers_of(wanted).any(is_in))
     }
 
     /// For a single question, which is not worth the sorting.
@@ -115,10 +116,9 @@ impl ExportedSymbols {
 
     /// NVIDIA names a library's version after the library, whose own entry has that name too.
     fn numbers_of(&self, version: &str) -> impl Iterator<Item = u16> {
-        let namesakes = self
-            .versions
-            .iter()
-            .filter(move |(_, name)| name == version);
+        let first = (self.versions).partition_point(|(_, name)| name.as_str() < version);
+        let namesakes = self.versions[first..].iter().take(2);
+        let namesakes = namesakes.filter(move |(_, name)| name == version);
         namesakes.map(|&(number, _)| number)
     }
 }

@@ -57,13 +57,11 @@ pub fn read(host: &HostFile, code: &mut HostCode) -> Result<()> {
     let origin_numbers = read_origins(&elf, &strings, &mut code.origins)?;
 
     // A library's exports all follow its imports, and their hashes are in the table already.
-    let (first_hashed, hashes) = match data_of(SHT_GNU_HASH)?.filter(|_| !code.is_executable) {
-        Some(table) => hash_chain(table)?,
-        None => (symbols.len(), &[][..]),
-    };
+    let gnu_hashes = data_of(SHT_GNU_HASH)?.filter(|_| !code.is_executable);
+    let (first_hashed, hashes) = gnu_hashes.and_then(hashes_in).unwrap_or_default();
     let hashed = (first_hashed..symbols.len()).zip(hashes);
     let mut exports = hashed
-        .map(|(index, &hash)| (u32::from_le_bytes(hash) | 1, version_of(index)))
+        .map(|(index, hash)| (hash, version_of(index)))
         .collect_vec();
     let unhashed = if exports.is_empty() {
         symbols.len()
@@ -90,10 +88,31 @@ pub fn read(host: &HostFile, code: &mut HostCode) -> Result<()> {
 }
 
 /// The index of the first symbol that it covers, and a hash for that and each later one.
-fn hash_chain<'a>(table: Bytes<'a>) -> Result<(usize, &'a [[u8; 4]])> {
-    let (buckets, first, filter_words) = (table.size32(0)?, table.size32(4)?, table.size32(8)?);
-    let chain = table.skip(16 + 8 * filter_words + 4 * buckets);
-    Ok((first as usize, chain.data.as_chunks().0))
+///
+/// The table gives each hash's lowest bit up to mark the end of a bucket. That bit may be all that
+/// tells `_v2` from `_v3`, so it is worked out from the bucket. `None` where that cannot be done.
+fn hashes_in(table: Bytes) -> Option<(usize, Vec<u32>)> {
+    let [count, first, filter_words] = [0, 4, 8].map(|at| table.size32(at).ok());
+    let (count, first) = (count.filter(|&count| count > 1)?, first? as usize);
+    let words = table.skip(16 + 8 * filter_words?).data.as_chunks().0;
+    let (buckets, chain) = words.split_at_checked(count as usize)?;
+    let mut hashes = Vec::with_capacity(chain.len());
+    for (bucket, &start) in buckets.iter().enumerate() {
+        match u32::from_le_bytes(start) as usize {
+            0 => continue,
+            start if start != first + hashes.len() => return None,
+            _ => {}
+        }
+        loop {
+            let word = u32::from_le_bytes(*chain.get(hashes.len())?);
+            let even = word & !1;
+            hashes.push(even | u32::from(even % count as u32 != bucket as u32));
+            if word != even {
+                break;
+            }
+        }
+    }
+    Some((first, hashes))
 }
 
 fn text(strings: &Strings, at: usize) -> Result<String> {
