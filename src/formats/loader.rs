@@ -10,7 +10,7 @@ use super::{
 use crate::inventory::{LoaderSetup, SystemRoot};
 
 const CACHE: &str = "etc/ld.so.cache";
-const CONFIGURATION: &str = "etc/ld.so.conf.d/";
+const CONFIGURATION: &str = "etc/ld.so.conf";
 const CACHE_MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 
 pub enum LoaderFact {
@@ -31,8 +31,9 @@ impl LoaderFact {
         match split(path) {
             _ if data.len() > limits::METADATA_BYTES => None,
             _ if path.ends_with(CACHE) => cache(Bytes::new(data)).ok().map(Self::Cache),
-            (folder, name) if folder.ends_with(CONFIGURATION) && name.ends_with(".conf") => {
-                let folders = lines().map(str::trim).filter(|line| line.starts_with('/'));
+            _ if is_configuration(path) => {
+                let texts = lines().filter_map(|line| line.split('#').next());
+                let folders = texts.map(str::trim).filter(|text| text.starts_with('/'));
                 Some(Self::Folders(folders.map(str::to_owned).collect()))
             }
             (_, "pyvenv.cfg") => lines()
@@ -60,6 +61,12 @@ impl LoaderFact {
             Self::OpenEnvironment => 0,
         }
     }
+}
+
+fn is_configuration(path: &str) -> bool {
+    let (folder, name) = split(path);
+    let is_included = (folder.strip_suffix(".d/")).is_some_and(|it| it.ends_with(CONFIGURATION));
+    path.ends_with(CONFIGURATION) || is_included && name.ends_with(".conf")
 }
 
 /// Reads `cache_file_new` of glibc's `dl-cache.h`. Before 2.32 an older table comes first.
