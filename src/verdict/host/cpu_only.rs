@@ -29,6 +29,8 @@ fn of_package(loader: &Loader, index: usize, package: &Package) -> Option<Findin
             .iter()
             .any(|start| other.name.starts_with(start))
     };
+    let is_framework =
+        |other| (layout.known(other)).is_some_and(|it| it.cpu_build == Some(CpuBuild::Framework));
     let mut overwrites = loader.inventory.overwrites.iter();
     // conda keeps torch's libraries in a package of their own, and an editable install elsewhere.
     let may_use_gpu = loader.uses_gpu(index)
@@ -36,7 +38,7 @@ fn of_package(loader: &Loader, index: usize, package: &Package) -> Option<Findin
         || loader.binaries.in_package(Some(index)).is_empty()
         || (package.requires.iter().filter(|it| !it.is_optional))
             .filter_map(|it| loader.inventory.package_beside(index, &it.name))
-            .any(|other| layout.has_own_code(other))
+            .any(|other| layout.has_own_code(other) && !is_framework(other))
         || beside().any(|(_, other)| is_plugin(other))
         || overwrites.any(|it| [it.winner, it.loser].contains(&index));
     if may_use_gpu {

@@ -14,7 +14,7 @@ mod python;
 use std::hash::Hash;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::load_faults::{Looked, MissingLibrary, MissingSymbols, Party};
 use super::{Finding, Loader, loader::BinaryId};
@@ -67,6 +67,21 @@ impl<'a> Loader<'a> {
             || !self.layout.files_of(package).is_empty()
             || self.inventory.packages[package].is_installed
                 && self.gpu_packages_requiring(package).next().is_some()
+    }
+
+    /// For each folder that packages are in, what most of their votes are for.
+    fn majority_by_root<T: Eq + Hash, Votes: IntoIterator<Item = T>>(
+        &self,
+        votes_of: impl Fn(usize) -> Votes,
+    ) -> FxHashMap<&'a str, T> {
+        let by_root = self
+            .packages()
+            .into_group_map_by(|(_, it)| it.root.as_str());
+        let winners = by_root.into_iter().filter_map(|(root, packages)| {
+            let votes = packages.iter().flat_map(|&(index, _)| votes_of(index));
+            Some((root, majority(votes)?))
+        });
+        winners.collect()
     }
 
     /// The topmost first.

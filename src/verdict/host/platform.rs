@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::majority;
 use crate::{
     inventory::{CLibrary, Platform},
     machine::{Machine, MachinePlatform},
@@ -26,6 +26,10 @@ pub fn check(loader: &Loader, machine: &Machine) -> Vec<Finding> {
         return Vec::new();
     }
     let known = machine.known_platform();
+    let usual = loader.majority_by_root(|index| {
+        let code = &loader.binaries[*loader.python_modules(index).first()?].code;
+        Some((code.platform, code.c_library() == Some(CLibrary::Musl)))
+    });
     let mut findings = Vec::new();
     for candidate in &candidates {
         let known = as_seen_by(candidate.binaries[0], &known, loader);
@@ -38,7 +42,7 @@ pub fn check(loader: &Loader, machine: &Machine) -> Vec<Finding> {
                 None
             }
             None if known.c_library.is_some() => None,
-            None => misfit_among_neighbours(candidate, loader)
+            None => misfit_among_neighbours(candidate, &usual, loader)
                 .map(|evidence| (evidence, Basis::Inferred)),
         };
         for ((evidence, basis), &subject) in
@@ -117,16 +121,13 @@ fn as_seen_by(binary: &Binary, machine: &MachinePlatform, loader: &Loader) -> Ma
 
 /// One Python cannot import packages of two platforms. So where the machine leaves it open, an
 /// installed package must suit most of those beside it.
-fn misfit_among_neighbours(candidate: &Candidate, loader: &Loader) -> Option<Evidence> {
+fn misfit_among_neighbours(
+    candidate: &Candidate,
+    usual: &FxHashMap<&str, (Platform, bool)>,
+    loader: &Loader,
+) -> Option<Evidence> {
     let own = &loader.inventory.packages[candidate.binaries[0].package?];
-    let neighbours = loader
-        .packages()
-        .filter(|(_, other)| own.is_installed && other.root == own.root);
-    let votes = neighbours.filter_map(|(index, _)| {
-        let code = &loader.binaries[*loader.python_modules(index).first()?].code;
-        Some((code.platform, code.c_library() == Some(CLibrary::Musl)))
-    });
-    let (platform, is_musl) = majority(votes)?;
+    let &(platform, is_musl) = usual.get(own.root.as_str()).filter(|_| own.is_installed)?;
     let usual = MachinePlatform {
         system: Some(platform.system),
         cpu: Some(platform.cpu),

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::majority;
 use crate::{
     inventory::{Package, Version},
     machine::Machine,
@@ -30,16 +29,17 @@ pub fn check(loader: &Loader, machine: &Machine) -> Vec<Finding> {
     let built = (loader.packages())
         .filter_map(|(index, package)| Some((index, package, built_for(loader, index, package)?)))
         .collect_vec();
+    let usual = loader.majority_by_root(|index| {
+        let place = built.binary_search_by_key(&index, |(index, ..)| *index);
+        place.map_or(&[][..], |place| &built[place].2)
+    });
     let finding = |(index, package, versions): &(usize, &Package, Vec<Version>)| {
-        let beside = built
-            .iter()
-            .filter(|(_, other, _)| package.is_installed && other.root == package.root);
+        let of_neighbours = usual
+            .get(package.root.as_str())
+            .filter(|_| package.is_installed);
         let (python, basis) = match of_environment(loader, *index).or(machine.platform.python) {
             Some(python) => (python, Basis::Rule),
-            None => (
-                majority(beside.flat_map(|(.., versions)| versions)).copied()?,
-                Basis::Inferred,
-            ),
+            None => (**of_neighbours?, Basis::Inferred),
         };
         let evidence = Evidence::WrongPython {
             built_for: versions[0],
