@@ -9,7 +9,7 @@ use crate::{
     inventory::{Package, PackageKind, Platform, Requirement, System},
     verdict::{
         Basis, Closure, Effect, Evidence, Finding, Fix, Link, Loader, Place, Route, Step, Subject,
-        loader::{Scope, Unbound, is_hash},
+        loader::{Scope, Unbound, is_hash, is_unsettled, plain},
     },
 };
 
@@ -213,10 +213,21 @@ impl Load<'_, '_> {
             .and_then(|(name, own)| self.loader.inventory.package_beside(own, name))
             .is_some_and(|index| self.loader.binaries.in_package(Some(index)).is_empty());
         let is_sure = self.scope.system.is_some() || framework.is_some() || is_hashed(&link.name);
-        match is_sure && !(link.is_late || is_elsewhere || self.scope.is_open) {
+        let may_be_found = is_elsewhere || self.scope.is_open || self.has_unsettled_path(link);
+        match is_sure && !(link.is_late || may_be_found) {
             true => Effect::Fails,
             false => Effect::Unknown,
         }
+    }
+
+    /// A program's relative run path is meant, while a library's is mostly left over from its build.
+    fn has_unsettled_path(&self, link: &Link) -> bool {
+        if link.name.contains('/') {
+            return is_unsettled(&link.name);
+        }
+        let code = &self.loader.binaries[self.closure.members[0].binary].code;
+        let folders = code.runpath.as_ref().unwrap_or(&code.rpath);
+        code.is_executable && folders.iter().any(|folder| is_unsettled(folder))
     }
 
     /// With what to install: a requirement that names its package, or else the library itself.
@@ -270,7 +281,7 @@ impl Load<'_, '_> {
     fn fix_between(&self, importer: usize, library: usize) -> Option<Fix> {
         if self.closure.members[library].route == Some(Route::LibraryPath) {
             let path = self.closure.members[library].path();
-            let folder = path.rsplit_once('/')?.0.to_owned();
+            let folder = self.within_image(path.rsplit_once('/')?.0).to_owned();
             return Some(Fix::TakeOffLibraryPath { folder });
         }
         let inventory = self.loader.inventory;
@@ -298,6 +309,21 @@ impl Load<'_, '_> {
         })
     }
 
+    fn within_image<'p>(&self, path: &'p str) -> &'p str {
+        let root = self.scope.image.map(plain);
+        root.and_then(|root| path.strip_prefix(&root))
+            .unwrap_or(path)
+    }
+
+    /// As a variable must name it, whatever the current folder.
+    fn as_typed(&self, folder: String) -> String {
+        match self.scope.image {
+            Some(_) => self.within_image(&folder).to_owned(),
+            None if folder.starts_with('/') => folder,
+            None => self.loader.binaries.real_folder(&folder).unwrap_or(folder),
+        }
+    }
+
     fn off_path(&self) -> Option<LoadFault> {
         let members = self.closure.members.iter();
         let unreached = members
@@ -310,7 +336,7 @@ impl Load<'_, '_> {
         let folders = libraries
             .iter()
             .filter_map(|it| Some(it.path.rsplit_once('/')?.0.to_owned()));
-        let folders = folders.unique().collect_vec();
+        let folders = folders.unique().map(|it| self.as_typed(it)).collect_vec();
         (!folders.is_empty()).then(|| LoadFault {
             evidence: Evidence::LibraryOffPath { libraries },
             effect: Effect::Unknown,

@@ -3,7 +3,7 @@
 use std::{ops::Index, sync::Arc};
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     inventory::{Compiler, HostCode, Inventory, Membership, Stamp, SystemRoot},
@@ -12,6 +12,10 @@ use crate::{
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
+/// Linux's limit, for a path and for a link's target.
+const LONGEST_PATH: usize = 4096;
+/// Of a path, with those of the links on its way. Each costs a look-up.
+const MOST_PARTS: usize = 512;
 
 /// The files around the input.
 pub trait Disk {
@@ -47,9 +51,12 @@ pub struct Binaries<'a> {
     on_disk: FxHashMap<Stamp, Option<BinaryId>>,
     in_archives: FxHashMap<String, BinaryId>,
     links: FxHashMap<String, &'a str>,
+    /// Those of the images, above which `..` does not lead.
+    roots: FxHashSet<String>,
     /// Of the input, by file name and soname in lower case.
     by_name: FxHashMap<String, Vec<BinaryId>>,
     by_package: FxHashMap<Option<usize>, Vec<BinaryId>>,
+    by_subject: FxHashMap<Subject, BinaryId>,
     looked_up: FxHashMap<String, Option<BinaryId>>,
 }
 
@@ -96,19 +103,24 @@ impl<'a> Binaries<'a> {
                 })
             });
         let links = inventory.loader_setup.links.iter();
+        let systems = inventory.loader_setup.systems.iter();
         let mut binaries = Self {
             all: files.chain(programs).collect(),
             disk,
             on_disk: FxHashMap::default(),
             in_archives: FxHashMap::default(),
             links: links
+                .filter(|(_, target)| target.len() <= LONGEST_PATH)
                 .map(|(path, target)| (plain(path), target.as_str()))
                 .collect(),
+            roots: systems.map(|system| plain(&system.root)).collect(),
             by_name: FxHashMap::default(),
             by_package: FxHashMap::default(),
+            by_subject: FxHashMap::default(),
             looked_up: FxHashMap::default(),
         };
         for (id, binary) in (0..).map(BinaryId).zip(&binaries.all) {
+            binaries.by_subject.extend(binary.subject.zip(Some(id)));
             match binary.code.stamp {
                 Some(stamp) => _ = binaries.on_disk.insert(stamp, Some(id)),
                 None => _ = binaries.in_archives.insert(plain(&binary.path), id),
@@ -130,9 +142,7 @@ impl<'a> Binaries<'a> {
     }
 
     pub fn of(&self, subject: Subject) -> Option<BinaryId> {
-        let mut all = self.all.iter();
-        all.position(|binary| binary.subject == Some(subject))
-            .map(BinaryId)
+        self.by_subject.get(&subject).copied()
     }
 
     /// `None` stands for all that is in the input and in no package.
@@ -153,7 +163,9 @@ impl<'a> Binaries<'a> {
         let found = match self.disk.stamp(path) {
             Some(stamp) => self.with_stamp(stamp, path),
             None if self.in_archives.is_empty() => None,
-            None => self.in_archives.get(&self.through_links(path)).copied(),
+            None => {
+                (self.through_links(path)).and_then(|real| self.in_archives.get(&real).copied())
+            }
         };
         self.looked_up.insert(path.to_owned(), found);
         found
@@ -162,6 +174,26 @@ impl<'a> Binaries<'a> {
     pub fn real_path(&self, id: BinaryId) -> String {
         let path = &self[id].path;
         self.disk.real_path(path).unwrap_or_else(|| path.clone())
+    }
+
+    /// With links followed, if it is on disk.
+    pub fn real_folder(&self, folder: &str) -> Option<String> {
+        self.disk.real_path(folder)
+    }
+
+    /// A path to the same place in the same folder, which [`plain`] does not lead astray:
+    /// after a link to a folder, `..` does not undo the step before it.
+    pub fn safely_spelled(&mut self, path: String) -> String {
+        if !path.contains("/../") || self.at(&plain(&path)) == self.at(&path) {
+            return path;
+        }
+        let real = path.rsplit_once('/').and_then(|(folder, name)| {
+            let folder = self
+                .real_folder(folder)
+                .or_else(|| self.through_links(folder))?;
+            Some(format!("{folder}/{name}"))
+        });
+        real.unwrap_or(path)
     }
 
     fn with_stamp(&mut self, stamp: Stamp, path: &str) -> Option<BinaryId> {
@@ -178,18 +210,25 @@ impl<'a> Binaries<'a> {
         })
     }
 
-    fn through_links(&self, path: &str) -> String {
+    fn through_links(&self, path: &str) -> Option<String> {
         let (mut resolved, mut rest) = (start_of(path), path.rsplit('/').collect_vec());
         let mut followed = 0;
-        while let Some(part) = rest.pop() {
-            step(&mut resolved, part);
-            if let Some(target) = self.links.get(&resolved).filter(|_| followed < MOST_LINKS) {
+        for _ in 0..MOST_PARTS {
+            match rest.pop() {
+                None => return Some(resolved),
+                Some("..") if self.roots.contains(&resolved) => continue,
+                Some(part) => step(&mut resolved, part),
+            }
+            if followed > MOST_LINKS || resolved.len() > LONGEST_PATH {
+                break;
+            }
+            if let Some(target) = self.links.get(&resolved) {
                 followed += 1;
                 step(&mut resolved, "..");
                 rest.extend(target.rsplit('/'));
             }
         }
-        resolved
+        None
     }
 }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{BinaryId, Loader, Route, Scope, binaries::plain};
+use super::{BinaryId, Loader, Route, Scope, binaries::plain, search::is_loader};
 use crate::{
     catalog::{HostLibrary, LibrarySource},
     inventory::System,
@@ -161,7 +161,9 @@ impl Loader<'_> {
             Place::Member(index)
         } else {
             match source {
-                Some(source @ LibrarySource::System) if scope.system.is_none() => {
+                Some(source @ LibrarySource::System)
+                    if scope.system.is_none() || is_loader(name) =>
+                {
                     Place::Assumed(source)
                 }
                 Some(source @ LibrarySource::Python) if !scope.is_plain => Place::Assumed(source),

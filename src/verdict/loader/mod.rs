@@ -13,16 +13,17 @@ mod symbols;
 
 use rustc_hash::FxHashMap;
 
-use self::{binaries::Binaries, scope::Loaded};
+use self::{binaries::Binaries, scope::Loaded, symbols::Leftovers};
 pub use self::{
     binaries::Disk,
     closure::{Closure, Link, Member, Place},
     search::Route,
 };
 pub(super) use self::{
-    binaries::{Binary, BinaryId},
+    binaries::{Binary, BinaryId, plain},
     opened::is_hash,
     scope::Scope,
+    search::is_unsettled,
     symbols::Unbound,
 };
 use super::{Layout, Subject};
@@ -41,8 +42,10 @@ pub struct Loader<'a> {
     pub(super) binaries: Binaries<'a>,
     /// By package, what importing it loads.
     imported: FxHashMap<usize, Loaded>,
+    /// How many of those are being worked out, one within the other.
+    import_depth: usize,
     /// For a binary and the libraries that it names, the imports that those do not supply.
-    leftovers: FxHashMap<(BinaryId, Vec<BinaryId>), Vec<usize>>,
+    leftovers: FxHashMap<(BinaryId, Vec<BinaryId>), Leftovers>,
 }
 
 impl<'a> Loader<'a> {
@@ -60,6 +63,7 @@ impl<'a> Loader<'a> {
             this_system: machine.this_computer.as_ref().and_then(|_| disk.system()),
             binaries: Binaries::new(inventory, disk),
             imported: FxHashMap::default(),
+            import_depth: 0,
             leftovers: FxHashMap::default(),
         }
     }
@@ -67,14 +71,17 @@ impl<'a> Loader<'a> {
     /// All that a file or program loads where it is used. `None` if it is not linked.
     pub fn closure_of(&mut self, subject: Subject) -> Option<Closure> {
         let root = self.binaries.of(subject)?;
-        let scope = self.scope_of(root).with_system(self);
+        let scope = self.scope_of(root).with_system(root, self);
         Some(self.load(root, &scope))
     }
 
     /// What the system's loader alone would find for it, as `ldd` shows.
     pub fn plain_closure_of(&mut self, subject: Subject) -> Option<Closure> {
         let root = self.binaries.of(subject)?;
-        let scope = self.scope_of(root).with_system(self).of_plain_loader();
+        let scope = self
+            .scope_of(root)
+            .with_system(root, self)
+            .of_plain_loader();
         Some(self.load(root, &scope))
     }
 }

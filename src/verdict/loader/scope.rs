@@ -5,11 +5,14 @@ use std::{path::Path, rc::Rc};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{BinaryId, Loader, Member, binaries::with_slashes};
+use super::{BinaryId, Loader, Member, binaries::with_slashes, search::is_vendor_wheel};
 use crate::{
     catalog::{HostLibrary, LibrarySource},
     inventory::{PackageKind, System, SystemRoot},
 };
+
+/// Of packages of which each imports the next. The limit keeps a made-up chain off the stack.
+const DEEPEST_IMPORT: usize = 32;
 
 /// Libraries that are in the process already, by name, each with the path by which it was found.
 pub type Loaded = Rc<FxHashMap<String, (BinaryId, String)>>;
@@ -22,7 +25,11 @@ pub struct Scope<'a> {
     pub environment: Option<&'a str>,
     /// Set where all the system's libraries can be seen: in an image, or on this computer.
     pub system: Option<&'a SystemRoot>,
-    /// The folders of `LD_LIBRARY_PATH`, and for Python in a conda prefix that prefix's `lib`.
+    /// The root of the image that it is in.
+    pub image: Option<&'a str>,
+    /// The environment as an absolute path would name it.
+    pub real_environment: Option<String>,
+    /// The folders of `LD_LIBRARY_PATH` or Windows' `PATH`, and for Python in a conda prefix that prefix's `lib`.
     pub library_path: Vec<String>,
     /// Only the system's loader looks for its libraries, as for a program. Otherwise Python code
     /// may have opened them from anywhere in the environment.
@@ -39,15 +46,24 @@ pub struct Scope<'a> {
 impl<'a> Scope<'a> {
     /// For showing where libraries are: a file that is not installed is otherwise not held to
     /// what this computer happens to have.
-    pub fn with_system(self, loader: &Loader<'a>) -> Self {
+    pub fn with_system(self, root: BinaryId, loader: &Loader<'a>) -> Self {
         match self.is_installed {
             true => self,
             false => Self {
                 system: loader.this_system,
-                library_path: loader.library_path(),
+                library_path: loader.library_path(loader.binaries[root].code.platform.system),
                 ..self
             },
         }
+    }
+
+    /// Where an absolute path leads. Of a system that we cannot see, we know only the environment.
+    pub(super) fn absolute(&self, path: &str) -> Option<String> {
+        if let Some(root) = self.image.or(self.system.map(|it| it.root.as_str())) {
+            return Some(format!("{root}{path}"));
+        }
+        let environment = self.real_environment.as_ref()?;
+        (Path::new(path).starts_with(environment)).then(|| path.to_owned())
     }
 
     pub fn of_plain_loader(self) -> Self {
@@ -102,13 +118,15 @@ impl<'a> Loader<'a> {
                     folders.collect(),
                 )
             }
-            None if is_installed => (self.this_system, self.library_path()),
+            None if is_installed => (self.this_system, self.library_path(platform.system)),
             None => (None, Vec::new()),
         };
         let mut scope = Scope {
             package,
             environment,
             system: system.filter(|_| platform.system == System::Linux),
+            image: image.map(|image| image.root.as_str()),
+            real_environment: environment.and_then(|folder| self.binaries.real_folder(folder)),
             library_path,
             is_plain: is_program,
             follows_opened: true,
@@ -135,9 +153,13 @@ impl<'a> Loader<'a> {
         found.any(|&id| Path::new(&self.binaries[id].path).starts_with(&image.root))
     }
 
-    fn library_path(&self) -> Vec<String> {
-        if let Some(list) = self.machine.env.get("LD_LIBRARY_PATH") {
-            let folders = list.split(':').filter(|folder| !folder.is_empty());
+    fn library_path(&self, system: System) -> Vec<String> {
+        let (variable, separator) = match system {
+            System::Windows => ("PATH", ';'),
+            _ => ("LD_LIBRARY_PATH", ':'),
+        };
+        if let Some(list) = self.machine.env.get(variable) {
+            let folders = list.split(separator).filter(|folder| !folder.is_empty());
             return folders.map(with_slashes).collect();
         }
         let folders = (self.machine.this_computer.iter()).flat_map(|it| &it.library_path);
@@ -162,10 +184,15 @@ impl<'a> Loader<'a> {
     }
 
     /// What is loaded by the time that a package opens its own libraries: the Python modules of
-    /// the GPU packages that it builds on, and if asked its own.
+    /// the GPU packages that it builds on, and if asked its own. A vendor's wheel is not imported
+    /// itself, and is opened in the process of a package that requires it.
     fn imported_with(&mut self, package: usize, with_own: bool) -> Loaded {
         let mut bases = self.layout.required_by(package).to_vec();
         bases.extend(self.frameworks_of(package));
+        if is_vendor_wheel(&self.inventory.packages[package]) {
+            let users = self.layout.packages_with_own_code();
+            bases.extend(users.filter(|&user| self.layout.required_by(user).contains(&package)));
+        }
         bases.retain(|&base| base != package && self.layout.has_own_code(base));
         bases.extend(with_own.then_some(package));
         match bases.into_iter().unique().collect_vec()[..] {
@@ -202,6 +229,9 @@ impl<'a> Loader<'a> {
         if let Some(loaded) = self.imported.get(&package) {
             return loaded.clone();
         }
+        if self.import_depth == DEEPEST_IMPORT {
+            return Loaded::default();
+        }
         // Packages may require each other.
         self.imported.insert(package, Loaded::default());
         let module = (self.binaries.in_package(Some(package)).iter().copied())
@@ -210,10 +240,12 @@ impl<'a> Loader<'a> {
         let Some(module) = module else {
             return Loaded::default();
         };
+        self.import_depth += 1;
         let scope = Scope {
             follows_opened: false,
             ..self.scope_of(module)
         };
+        self.import_depth -= 1;
         let closure = self.load(module, &scope);
         let entry = |member: Member| {
             let name = self.binaries[member.binary].library_name().to_owned();

@@ -47,6 +47,9 @@ impl Loader<'_> {
             let path = expanded(name, &chain[0].path, scope)?;
             return self.open(path, platform, Route::RunPath);
         }
+        if is_loader(name) {
+            return self.in_system(name, platform, scope.system?);
+        }
         if let Some((binary, path)) = scope.loaded.get(name) {
             let (binary, path, route) = (*binary, path.clone(), Route::Imported);
             return Some(Hit {
@@ -79,12 +82,11 @@ impl Loader<'_> {
     /// A file for another platform is passed over, as ld.so does.
     fn open(&mut self, path: String, platform: Platform, route: Route) -> Option<Hit> {
         let binary = self.binaries.at(&path)?;
-        let hit = Hit {
+        (self.binaries[binary].code.platform == platform).then(|| Hit {
             binary,
-            path,
+            path: self.binaries.safely_spelled(path),
             route,
-        };
-        (self.binaries[binary].code.platform == platform).then_some(hit)
+        })
     }
 
     fn folders(&self, chain: &[&Member], scope: &Scope) -> Vec<(String, Route)> {
@@ -234,7 +236,12 @@ impl Loader<'_> {
     }
 }
 
-fn is_vendor_wheel(package: &Package) -> bool {
+/// ld.so itself, which is in the process before any search. A program may bring its own.
+pub fn is_loader(name: &str) -> bool {
+    name.starts_with("ld-linux") || name.starts_with("ld64.so")
+}
+
+pub(super) fn is_vendor_wheel(package: &Package) -> bool {
     package.kind == PackageKind::Python && package.name.starts_with("nvidia-")
 }
 
@@ -242,14 +249,24 @@ fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or(".", |(folder, _)| folder)
 }
 
+fn after_origin(path: &str) -> Option<&str> {
+    let mut tokens = ["$ORIGIN", "${ORIGIN}"].iter();
+    tokens.find_map(|token| path.strip_prefix(token))
+}
+
+/// Where it leads depends on the current folder, or on a token such as `$LIB`.
+pub fn is_unsettled(path: &str) -> bool {
+    match after_origin(path) {
+        Some(rest) => rest.contains('$'),
+        None => path.contains('$') || !(path.is_empty() || path.starts_with('/')),
+    }
+}
+
 /// `None` for a path that depends on the current folder, or that lies on a system which we cannot see.
 fn expanded(path: &str, holder: &str, scope: &Scope) -> Option<String> {
-    let from_origin = ["$ORIGIN", "${ORIGIN}"]
-        .iter()
-        .find_map(|token| path.strip_prefix(token));
-    match from_origin {
+    match after_origin(path) {
         Some(rest) => Some(format!("{}{rest}", folder_of(holder))),
-        None if path.starts_with('/') => Some(format!("{}{path}", scope.system?.root)),
+        None if path.starts_with('/') => scope.absolute(path),
         None => None,
     }
 }

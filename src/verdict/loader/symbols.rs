@@ -1,8 +1,11 @@
 //! Binds each member's imports, and finds the library that should have had those that are missing.
 
-use itertools::Itertools;
+use std::cell::OnceCell;
 
-use super::{BinaryId, Closure, Loader, Place, Scope};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{BinaryId, Closure, Loader, Place, Scope, search::is_loader};
 use crate::{
     catalog::{HostLibrary, LibrarySource},
     inventory::{ExportedSymbols, HostCode, Import, PackageKind},
@@ -29,38 +32,47 @@ pub struct Unbound {
     pub symbols: Vec<String>,
 }
 
+/// What is known of one binary's imports, whatever else is loaded with it. Indices into its imports.
+pub struct Leftovers {
+    /// Those that the libraries which it names do not supply.
+    open: Vec<usize>,
+    /// Those without a version that they do, by name.
+    supplied: OnceCell<Vec<usize>>,
+}
+
+/// What holds for all the members of a closure.
+struct Process<'a> {
+    closure: &'a Closure,
+    /// Some library that loads at the start was not found.
+    has_gaps: bool,
+    /// The first member of each family of the table.
+    homes: Vec<(&'static HostLibrary, usize)>,
+}
+
 impl Loader<'_> {
     pub(in crate::verdict) fn unbound(&mut self, closure: &Closure, scope: &Scope) -> Vec<Unbound> {
-        let mut direct = vec![Vec::new(); closure.members.len()];
+        let process = self.process(closure);
+        let mut links = vec![Vec::new(); closure.members.len()];
         for link in &closure.links {
             if let Place::Member(member) = link.place {
-                direct[link.from].push((link.name.as_str(), member));
+                links[link.from].push((link.name.as_str(), member));
             }
         }
         let mut all = Vec::new();
-        for (importer, direct) in direct.iter().enumerate() {
-            let id = closure.members[importer].binary;
-            let key = (
-                id,
-                direct
-                    .iter()
-                    .map(|&(_, it)| closure.members[it].binary)
-                    .collect_vec(),
-            );
+        for (importer, links) in links.iter().enumerate() {
+            let binary = |member: usize| closure.members[member].binary;
+            let named = links.iter().map(|&(_, member)| binary(member));
+            let key = (binary(importer), named.collect_vec());
             if !self.leftovers.contains_key(&key) {
-                let leftovers = self.importer(importer, closure, direct).leftovers();
+                let leftovers = self.importer(importer, &process, links).leftovers();
                 self.leftovers.insert(key.clone(), leftovers);
             }
-            let binding = self.importer(importer, closure, direct);
+            let binding = self.importer(importer, &process, links);
+            let leftovers = &self.leftovers[&key];
             let mut unbound = binding.missing_versions();
-            let imports = self.leftovers[&key]
-                .iter()
-                .map(|&index| &binding.code.imports[index]);
-            let missing = imports
-                .filter(|import| binding.is_missing(import, scope))
-                .collect_vec();
-            for import in missing {
-                let library = binding.meant_library(import);
+            let imports = leftovers.open.iter().map(|&it| &binding.code.imports[it]);
+            for import in imports.filter(|import| binding.is_missing(import, leftovers, scope)) {
+                let library = binding.meant_library(import, leftovers);
                 let index =
                     (unbound.iter().position(|it| it.library == library)).unwrap_or_else(|| {
                         unbound.push(binding.nothing_from(library));
@@ -73,27 +85,42 @@ impl Loader<'_> {
         self.without_pythons_own(all, closure, scope)
     }
 
+    fn process<'b>(&self, closure: &'b Closure) -> Process<'b> {
+        let mut at_start = closure.links.iter().filter(|link| !link.is_late);
+        let homes = closure.members.iter().zip(0..).filter_map(|(it, index)| {
+            Some((
+                HostLibrary::find(self.binaries[it.binary].library_name())?,
+                index,
+            ))
+        });
+        Process {
+            closure,
+            has_gaps: at_start.any(|link| matches!(link.place, Place::Missing | Place::Unchecked)),
+            homes: homes
+                .unique_by(|&(home, _)| std::ptr::from_ref(home))
+                .collect(),
+        }
+    }
+
     fn importer<'b>(
         &'b self,
         index: usize,
-        closure: &'b Closure,
-        direct: &'b [(&'b str, usize)],
+        process: &'b Process,
+        links: &[(&str, usize)],
     ) -> Importer<'b> {
-        let code = &self.binaries[closure.members[index].binary].code;
-        let member_named = |library: &str| {
-            let found = direct.iter().find(|(name, _)| *name == library);
-            found.map(|&(_, member)| member)
-        };
+        let code = &self.binaries[process.closure.members[index].binary].code;
+        // The system's loader only stands in for the one that the program names.
+        let judged = links.iter().copied().filter(|(name, _)| !is_loader(name));
+        let by_name: FxHashMap<_, _> = judged.collect();
         Importer {
             loader: self,
-            closure,
+            closure: process.closure,
+            process,
             index,
             code,
-            direct,
-            origins: code
-                .origins
-                .iter()
-                .map(|it| member_named(&it.library))
+            direct: links.iter().map(|&(_, member)| member).unique().collect(),
+            origins: (code.origins.iter())
+                .map(|it| by_name.get(it.library.as_str()).copied())
                 .collect(),
         }
     }
@@ -132,10 +159,11 @@ impl Loader<'_> {
 struct Importer<'a> {
     loader: &'a Loader<'a>,
     closure: &'a Closure,
+    process: &'a Process<'a>,
     index: usize,
     code: &'a HostCode,
     /// The members that it names.
-    direct: &'a [(&'a str, usize)],
+    direct: Vec<usize>,
     /// For each of its origins, the member, if that was found.
     origins: Vec<Option<usize>>,
 }
@@ -167,13 +195,13 @@ impl Importer<'_> {
     fn supplier(&self, import: &Import) -> Option<usize> {
         let mut candidates = match import.origin {
             Some(origin) => itertools::Either::Left(self.origins[origin].into_iter()),
-            None => itertools::Either::Right(self.direct.iter().map(|&(_, member)| member)),
+            None => itertools::Either::Right(self.direct.iter().copied()),
         };
         candidates.find(|&member| self.is_supplied_by(member, import))
     }
 
     /// Those of a library that we have not seen cannot be judged, nor can Python's and the driver's.
-    fn leftovers(&self) -> Vec<usize> {
+    fn leftovers(&self) -> Leftovers {
         let can_be_judged = |import: &Import| match import.origin {
             Some(origin) => self.origins[origin].is_some(),
             None => {
@@ -182,8 +210,40 @@ impl Importer<'_> {
             }
         };
         let imports = self.code.imports.iter();
-        (imports.positions(|import| can_be_judged(import) && self.supplier(import).is_none()))
-            .collect()
+        let open = imports.positions(|it| can_be_judged(it) && self.supplier(it).is_none());
+        Leftovers {
+            open: open.collect(),
+            supplied: OnceCell::new(),
+        }
+    }
+
+    /// Of those without a version that are supplied, the one whose name shares the longest start
+    /// with this one's, and that length.
+    fn most_alike(&self, import: &Import, leftovers: &Leftovers) -> Option<(&Import, usize)> {
+        let imports = &self.code.imports;
+        let name_of = |index: &usize| without_qualifiers(&imports[*index].name);
+        let supplied = leftovers.supplied.get_or_init(|| {
+            let is_supplied = |it: &Import| it.origin.is_none() && self.supplier(it).is_some();
+            let indices = imports.iter().positions(is_supplied);
+            indices.sorted_by_key(name_of).collect()
+        });
+        let name = without_qualifiers(&import.name);
+        let place = supplied.partition_point(|it| name_of(it) < name);
+        let neighbours = supplied.iter().skip(place.saturating_sub(1)).take(2);
+        let with_likeness = |index: &usize| {
+            let pairs = name_of(index).bytes().zip(name.bytes());
+            (&imports[*index], pairs.take_while(|(a, b)| a == b).count())
+        };
+        neighbours
+            .map(with_likeness)
+            .max_by_key(|&(_, shared)| shared)
+    }
+
+    /// A member of the family that alone supplies such a symbol.
+    fn home_member(&self, import: &Import) -> Option<usize> {
+        let home = home_of(&import.name)?;
+        let mut homes = self.process.homes.iter();
+        Some(homes.find(|(it, _)| std::ptr::eq(*it, home))?.1)
     }
 
     fn lacks_version(&self, origin: usize) -> Option<(usize, &String)> {
@@ -204,7 +264,7 @@ impl Importer<'_> {
             .collect()
     }
 
-    fn is_missing(&self, import: &Import, scope: &Scope) -> bool {
+    fn is_missing(&self, import: &Import, leftovers: &Leftovers, scope: &Scope) -> bool {
         let is_in_closure =
             || (0..self.closure.members.len()).any(|it| self.is_supplied_by(it, import));
         match (import.origin, self.version_of(import)) {
@@ -212,7 +272,7 @@ impl Importer<'_> {
             (Some(_), None) => true,
             (Some(origin), Some(_)) => self.lacks_version(origin).is_none() && !is_in_closure(),
             (None, _) => {
-                self.is_judged(import, scope)
+                self.is_judged(import, leftovers, scope)
                     && !is_in_closure()
                     && !self.may_be_global(import, scope)
             }
@@ -221,9 +281,8 @@ impl Importer<'_> {
 
     /// A symbol without a version may come from a library that we have not seen, or from the
     /// program that opens this file. Those of a family that we have seen supplied do not.
-    fn is_judged(&self, import: &Import, scope: &Scope) -> bool {
-        let mut unseen = self.closure.links.iter().filter(|link| !link.is_late);
-        if unseen.any(|link| matches!(link.place, Place::Missing | Place::Unchecked)) {
+    fn is_judged(&self, import: &Import, leftovers: &Leftovers, scope: &Scope) -> bool {
+        if self.process.has_gaps {
             return false;
         }
         let package = scope
@@ -231,25 +290,13 @@ impl Importer<'_> {
             .map(|index| &self.loader.inventory.packages[index]);
         let knows_its_program =
             scope.is_plain || package.is_some_and(|it| it.kind == PackageKind::Python);
-        let own_family = family(&import.name);
-        let is_home_loaded = |home: &HostLibrary| {
-            let mut members = self
-                .closure
-                .members
-                .iter()
-                .map(|it| &self.loader.binaries[it.binary]);
-            members.any(|it| {
-                HostLibrary::find(it.library_name()).is_some_and(|it| std::ptr::eq(it, home))
-            })
-        };
-        let is_kin = |other: &Import| {
-            other.origin.is_none()
-                && family(&other.name) == own_family
-                && self.supplier(other).is_some()
+        let has_kin = |own_family| {
+            let alike = self.most_alike(import, leftovers);
+            alike.is_some_and(|(other, _)| family(&other.name) == Some(own_family))
         };
         scope.system.is_some() && knows_its_program
-            || home_of(&import.name).is_some_and(is_home_loaded)
-            || own_family.is_some() && self.code.imports.iter().any(is_kin)
+            || self.home_member(import).is_some()
+            || family(&import.name).is_some_and(has_kin)
     }
 
     /// Python code may have opened another library for all to use: one of the same package, or,
@@ -273,26 +320,16 @@ impl Importer<'_> {
             .any(|&id| loader.exports(id, hash, None))
     }
 
-    /// The one that its version names, or else the supplier of the import whose name is most like it.
-    fn meant_library(&self, import: &Import) -> Option<usize> {
+    /// The one that its version names, or else the supplier of the import whose name is most like
+    /// it, or else the one that the table gives.
+    fn meant_library(&self, import: &Import, leftovers: &Leftovers) -> Option<usize> {
         if let Some(origin) = import.origin {
             return self.origins[origin];
         }
-        let name = without_qualifiers(&import.name);
-        let likeness = |other: &Import| {
-            let pairs = without_qualifiers(&other.name).bytes().zip(name.bytes());
-            pairs.take_while(|(a, b)| a == b).count()
-        };
-        let others = self
-            .code
-            .imports
-            .iter()
-            .filter(|other| other.origin.is_none());
-        let by_likeness = others
-            .map(|other| (likeness(other), other))
-            .filter(|(shared, _)| *shared > 2);
-        (by_likeness.sorted_by_key(|(shared, _)| std::cmp::Reverse(*shared)))
-            .find_map(|(_, other)| self.supplier(other))
+        match self.most_alike(import, leftovers) {
+            Some((other, shared)) if shared > 2 => self.supplier(other),
+            _ => self.home_member(import).filter(|&home| home != self.index),
+        }
     }
 }
 
