@@ -454,7 +454,7 @@ fn mutated_samples_are_listed_and_judged() {
         .map(|(name, _)| sample(&name))
         .chain(packages)
         .collect_vec();
-    let mut with_problems = 0;
+    let (mut with_problems, mut with_imports) = (0, 0);
     for (round, mut file) in inputs.into_iter().cycle().take(count).enumerate() {
         (0..=round % 7).for_each(|_| mutate(&mut file, &mut random));
         let damaged = open(&file);
@@ -479,7 +479,10 @@ fn mutated_samples_are_listed_and_judged() {
             3
         );
         with_problems += usize::from(damaged.has_problems());
+        let mut hosts = damaged.files().iter().filter_map(|file| file.host.as_ref());
+        with_imports += usize::from(hosts.any(|code| !code.imports.is_empty()));
     }
     println!("{with_problems} of {count} had problems");
     assert!(with_problems > count / 4);
+    assert!(with_imports > 0, "no round reached the host code's tables");
 }

@@ -3,10 +3,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod answers;
+#[cfg(target_os = "linux")]
+mod binary;
 mod cases;
 mod faults;
 mod fixes;
 mod hip;
+#[cfg(target_os = "linux")]
+mod host;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod loader;
 mod machines;
 mod observations;
 mod package_case;
@@ -57,13 +63,16 @@ fn open_fixture(path: &str) -> Opened {
     open(&[&fs::read(support::fixture(path)).unwrap()])
 }
 
-/// Reads words such as `sm_89 cuda=12.4 CUDA_FORCE_PTX_JIT=1`.
+/// Reads words such as `sm_89 cuda=12.4 CUDA_FORCE_PTX_JIT=1`. With `here` it is this computer.
 fn machine(words: &str) -> Machine {
     let mut machine = Machine::default();
     for word in words.split_whitespace() {
         match word.split_once('=') {
+            None if word == "here" => machine.this_computer = Some(Default::default()),
             None => machine.gpus.push(Gpu::parse(word).unwrap()),
             Some(("cuda", version)) => machine.driver_cuda = version.parse().ok(),
+            Some(("platform", text)) => machine.platform = text.parse().unwrap(),
+            Some(("python", version)) => machine.platform.python = version.parse().ok(),
             Some(("error", name)) => machine.reported_errors.push(name.to_owned()),
             Some(("rocm", version)) => machine.rocm = version.parse().ok(),
             Some(("driver", number)) => machine.set_driver(number).unwrap(),

@@ -1,79 +1,80 @@
-//! Builds a folder of installed packages, with libraries that gcc links around our fatbins.
+//! Builds a folder of packages, with libraries that gcc links around our fatbins.
 
-use std::{fs, path::Path, process::Command};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use tempfile::TempDir;
 
 use crate::Opened;
+pub use crate::binary::Binary;
 
 pub struct Site {
     folder: TempDir,
-    /// The RECORD that the next files go into.
-    record: Option<String>,
-}
-
-/// What goes into one shared library.
-#[derive(Default)]
-pub struct Binary<'a> {
-    /// In the section that the CUDA runtime registers.
-    pub fatbins: &'a [u8],
-    /// Among its read-only data.
-    pub data: &'a [u8],
-    /// Sonames, which need not be in the site.
-    pub needs: &'a [&'a str],
-    /// C functions.
-    pub exports: &'a [&'a str],
+    /// Where the files go, within the folder.
+    root: PathBuf,
+    /// The `.dist-info` whose RECORD the next files go into.
+    info: Option<String>,
 }
 
 impl Site {
+    /// Its packages have been unpacked, and not installed.
     pub fn new() -> Self {
+        Self::under("")
+    }
+
+    pub fn installed() -> Self {
+        Self::under("site-packages")
+    }
+
+    pub fn under(root: &str) -> Self {
+        let folder = TempDir::new().unwrap();
         Self {
-            folder: TempDir::new().unwrap(),
-            record: None,
+            root: folder.path().join(root),
+            folder,
+            info: None,
         }
     }
 
-    /// Begins a package, of version 1.0.
-    pub fn package(mut self, name: &str, requires: &[&str]) -> Self {
-        let info = format!("{}-1.0.dist-info", name.replace('-', "_"));
+    /// Begins a package: `name==version`, or a name alone for version 1.0.
+    pub fn package(self, pin: &str, requires: &[&str]) -> Self {
+        let (name, version) = pin.split_once("==").unwrap_or((pin, "1.0"));
+        let info = format!("{}-{version}.dist-info", name.replace('-', "_"));
         let requires: String = requires
             .iter()
             .map(|name| format!("Requires-Dist: {name}\n"))
             .collect();
-        self.record = None;
-        self = self.file(
-            &format!("{info}/METADATA"),
-            format!("Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n{requires}").as_bytes(),
-        );
-        self = self.file(&format!("{info}/RECORD"), b"");
+        let metadata =
+            format!("Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}");
+        let site = (self.no_package())
+            .file(&format!("{info}/METADATA"), metadata.as_bytes())
+            .file(&format!("{info}/RECORD"), b"");
         Self {
-            record: Some(format!("{info}/RECORD")),
-            ..self
+            info: Some(info),
+            ..site
         }
+    }
+
+    /// A file in the `.dist-info` of the package at hand.
+    pub fn info(self, name: &str, text: &str) -> Self {
+        let path = format!("{}/{name}", self.info.as_ref().unwrap());
+        self.file(&path, text.as_bytes())
     }
 
     /// The files that follow are in no Python package.
     pub fn no_package(self) -> Self {
-        Self {
-            record: None,
-            ..self
-        }
+        Self { info: None, ..self }
     }
 
     pub fn file(self, path: &str, bytes: &[u8]) -> Self {
-        let full = self.folder.path().join(path);
+        let full = self.path(path);
         fs::create_dir_all(full.parent().unwrap()).unwrap();
         fs::write(full, bytes).unwrap();
-        if let Some(record) = self
-            .record
-            .as_ref()
-            .map(|record| self.folder.path().join(record))
-        {
-            fs::write(
-                &record,
-                fs::read_to_string(&record).unwrap() + path + ",,\n",
-            )
-            .unwrap();
+        if let Some(info) = &self.info {
+            let record = self.path(info).join("RECORD");
+            let line = format!("{path},sha256={},{}\n", digest(bytes), bytes.len());
+            fs::write(&record, fs::read_to_string(&record).unwrap() + &line).unwrap();
         }
         self
     }
@@ -89,26 +90,11 @@ impl Site {
     }
 
     pub fn binary(self, path: &str, binary: Binary) -> Self {
-        let scratch = TempDir::new().unwrap();
-        let mut source = ".section .note.GNU-stack,\"\"\n".to_owned();
-        for (section, bytes) in [(".nv_fatbin", binary.fatbins), (".rodata", binary.data)] {
-            if !bytes.is_empty() {
-                fs::write(scratch.path().join(section), bytes).unwrap();
-                source += &format!(".section {section},\"a\"\n.balign 8\n.incbin \"{section}\"\n");
-            }
-        }
-        for name in binary.exports {
-            source += &format!(".text\n.globl {name}\n.type {name},%function\n{name}: nop\n");
-        }
-        fs::write(scratch.path().join("code.s"), source).unwrap();
-        fs::write(scratch.path().join("empty.s"), "").unwrap();
-        binary
-            .needs
-            .iter()
-            .for_each(|name| link(scratch.path(), name, &["empty.s"]));
-        let name = path.rsplit('/').next().unwrap();
-        link(scratch.path(), name, &[&["code.s"], binary.needs].concat());
-        self.file(path, &fs::read(scratch.path().join(name)).unwrap())
+        self.file(path, &binary.linked_as(path))
+    }
+
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.root.join(path)
     }
 
     pub fn open(self) -> Opened {
@@ -119,21 +105,8 @@ impl Site {
     }
 }
 
-fn link(folder: &Path, name: &str, inputs: &[&str]) {
-    let mut gcc = Command::new("gcc");
-    gcc.args([
-        "-shared",
-        "-nostdlib",
-        "-Wl,--no-as-needed,-z,noexecstack",
-        &format!("-Wl,-soname,{name}"),
-        "-o",
-        name,
-    ]);
-    assert!(
-        gcc.args(inputs)
-            .current_dir(folder)
-            .status()
-            .unwrap()
-            .success()
-    );
+/// As a RECORD spells it.
+fn digest(bytes: &[u8]) -> String {
+    use sha2::Digest;
+    data_encoding::BASE64URL_NOPAD.encode(&sha2::Sha256::digest(bytes))
 }
