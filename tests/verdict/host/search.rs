@@ -193,3 +193,22 @@ fn a_toolkits_stub_shadows_the_driver() {
     let (_driver, words) = on_library_path(DRIVER, plain().needs(&["libc.so.6"]));
     out_of_the_way.is_healthy(&words);
 }
+
+#[test]
+fn condas_python_lends_its_rpath_to_the_modules_that_it_imports() {
+    let with = |python: Binary| {
+        let ops = kernels().needs(&["libbase.so"]).imports(&["start"]);
+        (Site::under("lib/python3.11/site-packages").package("ops", &[]))
+            .binary("ops/libops.so", ops.wanted_version("V2"))
+            .binary("ops/libbase.so", plain().exports(&["start"]).version("V1"))
+            .no_package()
+            .binary(
+                "../../libbase.so",
+                plain().exports(&["start"]).version("V2"),
+            )
+            .binary("../../../bin/python", python.program())
+            .open()
+    };
+    with(plain().rpath("$ORIGIN/../lib")).is_healthy("sm_80");
+    with(plain()).alarm("sm_80", "fails missing-symbol");
+}
