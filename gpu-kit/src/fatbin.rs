@@ -10,7 +10,7 @@ pub const LZ4: u64 = 1 << 13;
 pub const ZSTD: u64 = 1 << 15;
 
 pub const HEADER_SIZE: usize = 16;
-const ENTRY_HEADER_SIZE: u32 = 64;
+const FIXED_ENTRY_SIZE: u32 = 64;
 const FOR_64_BIT_LINUX: u64 = 0x11;
 
 /// One image with its header.
@@ -68,13 +68,22 @@ impl Entry {
             Suffix::Exact => 1 << 20,
             Suffix::Family => 1 << 21,
         };
+        // The driver reads the options of PTX without asking whether there are any, and crashes
+        // on an entry that lacks them. These are empty, as nvcc writes them.
+        let (options_at, options) = match self.kind {
+            CUBIN => (0, Vec::new()),
+            _ => (
+                FIXED_ENTRY_SIZE,
+                u128::from(FIXED_ENTRY_SIZE + 8).to_le_bytes().to_vec(),
+            ),
+        };
         let fields: [&[u8]; _] = [
             &self.kind.to_le_bytes(),
             &[1, 1],
-            &ENTRY_HEADER_SIZE.to_le_bytes(),
+            &(FIXED_ENTRY_SIZE + options.len() as u32).to_le_bytes(),
             &(stored.len() as u64).to_le_bytes(),
             &packed_size.to_le_bytes(),
-            &[0; 4],
+            &options_at.to_le_bytes(),
             &self.version.minor.to_le_bytes(),
             &self.version.major.to_le_bytes(),
             &u32::from(self.sm.number).to_le_bytes(),
@@ -82,6 +91,7 @@ impl Entry {
             &(FOR_64_BIT_LINUX | suffix | self.flags).to_le_bytes(),
             &[0; 8],
             &unpacked_size.to_le_bytes(),
+            &options,
             &stored,
         ];
         fields.concat()

@@ -103,6 +103,18 @@ int cuModuleLoadDataEx(const char **module, const char *image, unsigned count, i
     return code;
 }
 
+/* Takes only device-linked code with its inputs: the wrapper's magic, its version, then the fatbin. */
+int cuLibraryLoadData(const char **library, const char **wrapper, int *jit_options, void **jit_values,
+                      unsigned jit_count, int *options, void **values, unsigned count) {
+    if (memcmp(wrapper, "\xb1\x43\x62\x46\2\0\0\0", 8)) return INVALID_IMAGE;
+    trace("LINK");
+    return cuModuleLoadData(library, wrapper[1]);
+}
+
+int cuLibraryGetModule(const char **module, const char *library) { *module = library; return 0; }
+
+int cuLibraryUnload(void *library) { trace("UNLOAD"); return 0; }
+
 int cuModuleUnload(void *module) { trace("UNLOAD"); return 0; }
 
 int cuModuleGetFunction(char **function, void *module, const char *name) {

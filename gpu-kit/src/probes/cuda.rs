@@ -139,10 +139,11 @@ impl Maker<'_> {
         for toolkit in TOOLKITS {
             self.alone("cubin-toolkit", &CudaImage::cubin(self.gpu, toolkit));
         }
-        for codec in [Twist::Lz4, Twist::Zstd, Twist::UnknownCodec] {
+        for codec in [Twist::Lz4, Twist::Zstd] {
             self.alone("codec", &self.cubin(self.gpu).with(codec));
             self.alone("codec", &self.ptx(self.gpu).with(codec));
         }
+        self.alone("codec", &self.cubin(self.gpu).with(Twist::UnknownCodec));
     }
 
     /// An image that wins and may not load, beside one that would.
@@ -157,7 +158,9 @@ impl Maker<'_> {
         ] {
             self.pair("no-second-try", &winner, &spare);
         }
-        self.pair("no-second-try", &CudaImage::ptx(self.gpu, FUTURE_ISA), &own);
+        let too_new = CudaImage::ptx(self.gpu, FUTURE_ISA);
+        self.pair("no-second-try", &too_new, &own);
+        self.pair("no-second-try", &too_new, &self.ptx(self.gpu));
     }
 
     /// Entries whose header and content differ.
@@ -194,11 +197,25 @@ impl Maker<'_> {
             self.alone(rule, &image);
             self.pair(rule, &image, &spare);
         }
+        let relocatable = |image: CudaImage| image.with(Twist::Relocatable);
+        self.alone(
+            "relocatable-ptx",
+            &relocatable(CudaImage::ptx(gpu, FUTURE_ISA)),
+        );
+        self.pair(
+            "relocatable-ptx",
+            &relocatable(self.ptx(gpu)),
+            &relocatable(spare),
+        );
     }
 
     fn switches(&mut self) {
         let (cubin, ptx) = (self.cubin(self.gpu), self.ptx(self.gpu));
-        let mut codes = vec![Code::Fatbin(vec![ptx.clone()]), Code::Bare(ptx.clone())];
+        let mut codes = vec![
+            Code::Fatbin(vec![ptx.clone()]),
+            Code::Fatbin(vec![ptx.with(Twist::Relocatable)]),
+            Code::Bare(ptx.clone()),
+        ];
         if cubin.is_in(self.stock) {
             codes.push(Code::Fatbin(vec![cubin.clone(), ptx]));
             codes.push(Code::Fatbin(vec![cubin.clone()]));
@@ -206,7 +223,7 @@ impl Maker<'_> {
         }
         let mut settings = vec![vec![(FORCE[0], "1"), (DISABLE[0], "1")]];
         for [newer, older] in [FORCE, DISABLE] {
-            settings.extend(["1", "0", "2", "true"].map(|value| vec![(newer, value)]));
+            settings.extend(["1", "0", "2", "true", " 01x"].map(|value| vec![(newer, value)]));
             settings.push(vec![(older, "1")]);
             settings.push(vec![(newer, "0"), (older, "1")]);
         }

@@ -16,8 +16,8 @@ use crate::{
 };
 
 /// As people and schedulers write them. All name the first GPU or none, so they suit any machine.
-const LISTS_OF_GPUS: [&str; 12] = [
-    "", "0", "-1", "99", "0,99", "99,0", "0,0", " 0", "0,", "0x", "all", "\"0\"",
+const LISTS_OF_GPUS: [&str; 14] = [
+    "", "0", "-1", "99", "0,99", "99,0", "0,0", "0,99,0", " 0", "+0", "0,", "0x", "all", "\"0\"",
 ];
 
 /// Probes with equal variables come together, since each change restarts the driver.

@@ -13,7 +13,7 @@ use cudarc::driver::sys::{
 
 use crate::driver::child::{
     Journal, Result,
-    library::{Code, Library, path_of},
+    library::{Code, Handle, Library, path_of},
 };
 
 /// What linkers look for. It is a link to the driver, or the toolkit's stub.
@@ -52,6 +52,18 @@ entry_points! {
         values: *mut *mut c_void,
     ) -> Code;
     fn cuModuleUnload(module: CUmodule) -> Code;
+    fn cuLibraryLoadData(
+        library: *mut Handle,
+        code: *const c_void,
+        jit_options: *mut CUjit_option,
+        jit_values: *mut *mut c_void,
+        jit_count: c_uint,
+        options: *mut c_uint,
+        values: *mut *mut c_void,
+        count: c_uint,
+    ) -> Code;
+    fn cuLibraryGetModule(module: *mut CUmodule, library: Handle) -> Code;
+    fn cuLibraryUnload(library: Handle) -> Code;
     fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char) -> Code;
     fn cuFuncGetAttribute(value: *mut c_int, attribute: CUfunction_attribute, function: CUfunction) -> Code;
     fn cuFuncSetAttribute(function: CUfunction, attribute: CUfunction_attribute, value: c_int) -> Code;

@@ -2,17 +2,17 @@
 
 mod calls;
 mod launch;
+mod module;
 
 use std::{
-    ffi::{CStr, c_int, c_void},
-    ptr::{null, without_provenance_mut},
+    ffi::{c_int, c_void},
+    ptr::without_provenance_mut,
 };
 
 use calls::Calls;
-use cudarc::driver::sys::{
-    CUdevice, CUdevice_attribute::*, CUfunction, CUfunction_attribute::*, CUjit_option::*, CUmodule,
-};
+use cudarc::driver::sys::{CUdevice, CUdevice_attribute::*, CUjit_option::*};
 pub use launch::SELF_TEST_PTX;
+use module::{JitOptions, Module};
 
 use super::{
     Journal, PaddedImage, Result, VendorRuntime,
@@ -29,33 +29,6 @@ const LOG_BYTES: usize = 64 << 10;
 
 pub struct Cuda {
     calls: Calls,
-}
-
-/// Loaded code, which is unloaded when this is dropped.
-struct Module {
-    calls: Calls,
-    handle: CUmodule,
-}
-
-/// How a program hands over device-linked code: `__fatBinC_Wrapper_t` of `fatbinary_section.h`.
-#[repr(C)]
-struct LinkedFatbin {
-    magic: c_int,
-    version: c_int,
-    fatbin: *const c_void,
-    /// Ends in a null.
-    inputs: *const *const c_void,
-}
-
-impl LinkedFatbin {
-    fn new(fatbin: *const c_void, inputs: *const *const c_void) -> Self {
-        Self {
-            magic: 0x4662_43b1,
-            version: 2,
-            fatbin,
-            inputs,
-        }
-    }
 }
 
 impl Cuda {
@@ -94,18 +67,9 @@ impl Cuda {
         link_inputs: &[usize],
         journal: &mut Journal,
     ) -> Result<Module> {
-        let inputs: Vec<_> = (link_inputs.iter())
-            .map(|&start| image.as_ptr().wrapping_byte_add(start))
-            .chain([null()])
-            .collect();
-        let linked = LinkedFatbin::new(image.as_ptr(), inputs.as_ptr());
-        let image = match link_inputs {
-            [] => image.as_ptr(),
-            _ => (&raw const linked).cast(),
-        };
         let (mut info, mut errors) = (vec![0u8; LOG_BYTES], vec![0u8; LOG_BYTES]);
         // A number is passed in place of a pointer.
-        let (mut options, mut values): (Vec<_>, Vec<*mut c_void>) = [
+        let (mut names, mut values): (Vec<_>, Vec<*mut c_void>) = [
             (CU_JIT_INFO_LOG_BUFFER, info.as_mut_ptr().cast()),
             (
                 CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
@@ -120,25 +84,17 @@ impl Cuda {
         ]
         .into_iter()
         .unzip();
-        // SAFETY: the image is aligned and ends in zeros. Its inputs, the arrays, which the driver
-        // writes to, and the logs, which have the stated size, all outlive the call.
-        let handle = output(|module| unsafe {
-            let count = options.len() as u32;
-            let loaded = self.calls.cuModuleLoadDataEx(
-                module,
-                image,
-                count,
-                options.as_mut_ptr(),
-                values.as_mut_ptr(),
-            );
-            or_older(loaded, || self.calls.cuModuleLoadData(module, image))
-        });
+        let options = JitOptions {
+            names: &mut names,
+            values: &mut values,
+        };
+        let module = match link_inputs {
+            [] => Module::load(self.calls, image, options),
+            _ => Module::load_linked(self.calls, image, link_inputs, options),
+        };
         journal.log(&text_in(&errors));
         journal.log(&text_in(&info));
-        Ok(Module {
-            calls: self.calls,
-            handle: handle?,
-        })
+        module
     }
 
     /// From CUDA 12.9 the driver explains a failed call in words.
@@ -227,45 +183,5 @@ impl VendorRuntime for Cuda {
                 text.ok().and_then(|text| text_at(text)),
             )
         }
-    }
-}
-
-impl Module {
-    fn function(&self, name: &CStr) -> Result<CUfunction> {
-        // SAFETY: the module is loaded, and the name is a C string.
-        output(|function| unsafe {
-            self.calls
-                .cuModuleGetFunction(function, self.handle, name.as_ptr())
-        })
-    }
-
-    fn resolve(&self, kernels: &[String], journal: &mut Journal) -> Result<()> {
-        let mut resolved = None;
-        let result = journal.resolve(kernels, |name| {
-            self.function(name)
-                .map(|function| resolved = Some(function))
-        });
-        let arch = |prefix, attribute| {
-            let function = resolved?;
-            // SAFETY: the function belongs to this module, and `output` gives a valid place.
-            let number = output(|number| unsafe {
-                self.calls.cuFuncGetAttribute(number, attribute, function)
-            });
-            // 0 and 10 stand for "not recorded".
-            number
-                .ok()
-                .filter(|&number| number > 10)
-                .map(|number| format!("{prefix}_{number}"))
-        };
-        journal.facts.arch_taken = arch("sm", CU_FUNC_ATTRIBUTE_BINARY_VERSION);
-        journal.facts.compiled_from = arch("compute", CU_FUNC_ATTRIBUTE_PTX_VERSION);
-        result
-    }
-}
-
-impl Drop for Module {
-    fn drop(&mut self) {
-        // SAFETY: the module is loaded, and neither it nor its functions are used again.
-        let _ = unsafe { self.calls.cuModuleUnload(self.handle) };
     }
 }

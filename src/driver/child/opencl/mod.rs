@@ -19,8 +19,10 @@ use crate::{
 pub struct OpenCl {
     calls: Calls,
     platforms: Vec<Handle>,
-    devices: Vec<Handle>,
+    /// Each with whether its runtime is Intel's.
+    devices: Vec<(Handle, bool)>,
     device: Handle,
+    is_intel: bool,
     context: Handle,
 }
 
@@ -34,18 +36,17 @@ impl OpenCl {
             platforms: Vec::new(),
             devices: Vec::new(),
             device,
+            is_intel: false,
             context,
         })
     }
 
-    /// Their GPUs are reached through CUDA and HIP, and take no SPIR-V here.
-    fn is_nvidia_or_amd(&self, platform: Handle) -> bool {
+    fn platform_name(&self, platform: Handle) -> String {
         // SAFETY: the platform is the loader's own, and `info` gives the room that it says.
-        let name = info(|room, value, size| unsafe {
+        text_in(&info(|room, value, size| unsafe {
             self.calls
                 .clGetPlatformInfo(platform, CL_PLATFORM_NAME, room, value, size)
-        });
-        name.starts_with(b"NVIDIA") || name.starts_with(b"AMD")
+        }))
     }
 
     fn device_info(&self, device: Handle, what: u32) -> Vec<u8> {
@@ -137,7 +138,9 @@ impl VendorRuntime for OpenCl {
         for (kind, &platform) in
             itertools::iproduct!([CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU], &self.platforms)
         {
-            if self.is_nvidia_or_amd(platform) {
+            let maker = self.platform_name(platform);
+            // Their GPUs are reached through CUDA and HIP, and take no SPIR-V here.
+            if maker.starts_with("NVIDIA") || maker.starts_with("AMD") {
                 continue;
             }
             // SAFETY: `list` gives room for as many handles as it says.
@@ -148,7 +151,7 @@ impl VendorRuntime for OpenCl {
             // A platform with no device of a kind answers with an error.
             for device in devices.unwrap_or_default() {
                 if let Some(gpu) = self.gpu(device, kind) {
-                    self.devices.push(device);
+                    self.devices.push((device, maker.starts_with("Intel")));
                     found.push(Found {
                         gpu,
                         pci_address: None,
@@ -160,7 +163,7 @@ impl VendorRuntime for OpenCl {
     }
 
     fn create_context(&mut self, ordinal: usize) -> Result<()> {
-        self.device = self.devices[ordinal];
+        (self.device, self.is_intel) = self.devices[ordinal];
         // SAFETY: one device is given, with no properties and no callback.
         self.context = created(|code| unsafe {
             self.calls
@@ -174,6 +177,11 @@ impl VendorRuntime for OpenCl {
             && !text_in(&self.device_info(self.device, CL_DEVICE_IL_VERSION)).contains("SPIR-V")
         {
             return Err(Failure::unsupported("this device does not read SPIR-V"));
+        }
+        if !job.spirv && !self.is_intel {
+            return Err(Failure::unsupported(
+                "only Intel's own runtime reads its binaries",
+            ));
         }
         let (calls, bytes) = (self.calls, image.as_ptr());
         // SAFETY: the size is the image's, and each array has the one element that the count says.
