@@ -35,6 +35,7 @@ pub fn short_reason(reason: &Reason) -> &'static str {
         Reason::PtxTooNew(_)
         | Reason::ToolkitTooNew(_)
         | Reason::ZstdTooNew
+        | Reason::EntryTooNew
         | Reason::DriverTooOld(_) => "driver too old",
         Reason::DriverTooNew(_) => "driver too new",
         Reason::NoJitCompiler => "no compiler",
@@ -165,6 +166,7 @@ pub fn explain(
         Reason::ZstdTooNew => {
             Clause(format!("the {code} image is packed with zstd, which drivers before CUDA 12.4 cannot unpack"))
         }
+        Reason::EntryTooNew => Clause(format!("a CUDA {driver} driver passes over Tile IR and concatenated fatbin entries")),
         Reason::NoJitCompiler => Clause(format!("the {code} PTX needs the driver's JIT compiler, which is not installed")),
         Reason::DriverTooOld(first) => Clause(format!(
             "a CUDA {driver} driver does not know this GPU, which needs {} or later",
@@ -196,15 +198,12 @@ pub fn explain(
 /// Reads well after "it is not known".
 fn open_question(question: Question) -> &'static str {
     match question {
-        Question::JitForcedAndDisabled => {
-            "what the driver does when JIT compilation is both forced and disabled"
-        }
         Question::FallbackFromTooNewImage => {
             "whether the driver passes over an image too new for it and takes the next best"
         }
         Question::TileIrSupport => "which drivers compile Tile IR, and for which GPUs",
         Question::UnknownImage => "what an image of unknown kind or target holds",
-        Question::RelocatablePtx => "how the driver treats relocatable PTX",
+
         Question::NeedsLinking => {
             "whether this code, which is meant to be linked first, loads on its own"
         }
@@ -218,7 +217,7 @@ fn open_question(question: Question) -> &'static str {
         Question::PtxOfNewDriver => "which PTX this driver, newer than our data, reads",
         Question::UnknownCodec => "which drivers read this image's codec",
         Question::ConcatenatedEntries => {
-            "which drivers before CUDA 13.5 read concatenated fatbin entries"
+            "whether a CUDA 13.1 driver reads concatenated fatbin entries"
         }
         Question::ToolkitOfCubin => "which toolkit built the chosen cubin",
         Question::CudaOfJetson => "which JetPack this Jetson has, and that decides it",

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Question, Reason, Visibility, select::hip};
+use super::{Question, Reason, Visibility, select::hip, visibility::leading_number};
 use crate::{
     catalog::{Blame, JetPack, NvidiaArch, Release},
     inventory::{Arch, Gfx, Sm, Vendor, Version},
@@ -223,11 +223,11 @@ fn cuda_of_driver(
 }
 
 /// The first of these variables that is set, if it is on: the PTX one overrides its older twin.
+/// Only 1 is on: the driver takes `true` and `2` for off.
 fn first_switch(machine: &Machine, names: [&'static str; 2]) -> Option<&'static str> {
-    let first = names
-        .into_iter()
-        .find(|name| machine.switch(name).is_some())?;
-    machine.switch(first)?.then_some(first)
+    let (name, value) =
+        (names.into_iter()).find_map(|name| Some((name, machine.env.get(name)?)))?;
+    (leading_number(value) == Some(1)).then_some(name)
 }
 
 /// Sorted, so that the order in which they were described changes nothing.

@@ -1,5 +1,6 @@
 //! Which GPUs the variables that hide GPUs leave to a program.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -29,6 +30,17 @@ pub(super) fn visible_order(machine: &Machine) -> Vec<usize> {
     apply_variables(machine).1
 }
 
+/// As the CUDA driver reads a number in a variable: it stops at the first character that is no digit.
+pub(super) fn leading_number(text: &str) -> Option<usize> {
+    let text = text.trim_start();
+    let digits = text.strip_prefix('+').unwrap_or(text);
+    digits
+        .split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
+}
+
 fn apply_variables(machine: &Machine) -> (Vec<Visibility>, Vec<usize>) {
     let mut all = vec![Visibility::Visible; machine.gpus.len()];
     let mut order: Vec<usize> = (0..all.len()).collect();
@@ -51,9 +63,17 @@ fn apply_variables(machine: &Machine) -> (Vec<Visibility>, Vec<usize>) {
         let entries = || value.split(',').map(str::trim);
         let by_uuid = entries().any(|entry| entry.starts_with("GPU-") || entry.starts_with("MIG-"));
         // The list ends at its first bad entry.
-        let listed: Vec<usize> = entries()
-            .map_while(|entry| candidates.get(entry.parse::<usize>().ok()?).copied())
+        let ordinal = |entry: &str| match vendor {
+            Vendor::Nvidia => leading_number(entry),
+            _ => entry.parse().ok(),
+        };
+        let mut listed: Vec<usize> = entries()
+            .map_while(|entry| candidates.get(ordinal(entry)?).copied())
             .collect();
+        // CUDA does not start at all if a GPU is named twice.
+        if vendor == Vendor::Nvidia && !listed.iter().all_unique() {
+            listed.clear();
+        }
         // CUDA numbers GPUs fastest first, which need not be the order in which they were described.
         let is_uniform = candidates
             .windows(2)

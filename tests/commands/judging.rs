@@ -34,7 +34,7 @@ fn exit_statuses() {
         (2, "check nvidia/cu135_sm75.cubin --machine nvidia/build.sh"),
         (2, "chekc nvidia/cu135_sm75.cubin"),
         (3, "check nvidia/build.sh --gpu t4"),
-        (3, "check nvidia/cu135_concat.fatbin --gpu t4 --cuda 13.0"),
+        (3, "check nvidia/cu135_concat.fatbin --gpu t4 --cuda 13.1"),
         (
             1,
             "check nvidia/cu135_ptx_only.fatbin --gpu rtx5090 --native",

@@ -53,8 +53,8 @@ fn results_stand_beside_predictions() {
         (0, json!([["loaded", true]]))
     );
     assert_eq!(
-        try_with("DOUBLE_AT_LOAD=209", "--image 1.2 --force-jit"),
-        (1, json!([["refused", true]]))
+        try_with("", "--image 1.2 --force-jit"),
+        (0, json!([["loaded", true]]))
     );
     assert_eq!(
         try_with("", "--device 4"),

@@ -72,8 +72,7 @@ fn the_kit_asks_what_the_manual_says_that_it_asks() {
     });
     assert_eq!(
         questions.sorted().dedup().join(" "),
-        "CompressedBundleV1 CompressedBundleV3 ConcatenatedEntries FallbackFromTooNewImage ForceSpirvSupport \
-         GenericOnGfx906 JitForcedAndDisabled NeedsLinking RelocatablePtx RenamedThor SrameccMode \
-         TegraCubinOnDesktop TileIrSupport UnknownCodec UnknownImage"
+        "CompressedBundleV1 CompressedBundleV3 FallbackFromTooNewImage ForceSpirvSupport GenericOnGfx906 \
+         NeedsLinking RenamedThor SrameccMode TegraCubinOnDesktop TileIrSupport UnknownCodec UnknownImage"
     );
 }

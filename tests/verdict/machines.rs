@@ -25,7 +25,9 @@ fn variables_force_or_forbid_jit() {
         ("sm_80 CUDA_FORCE_JIT=1", Jit),
         ("sm_80 CUDA_FORCE_JIT=1 CUDA_FORCE_PTX_JIT=0", Runs),
         ("sm_80 CUDA_DISABLE_PTX_JIT=1", Runs),
-        ("sm_80 CUDA_DISABLE_PTX_JIT=1 CUDA_FORCE_PTX_JIT=1", Unknown),
+        ("sm_80 CUDA_DISABLE_PTX_JIT=1 CUDA_FORCE_PTX_JIT=1", Fails),
+        ("sm_80 CUDA_FORCE_PTX_JIT=true", Runs),
+        ("sm_80 CUDA_FORCE_PTX_JIT=2", Runs),
     ]);
     let result = cubin_and_ptx().result(&machine("sm_90 CUDA_DISABLE_PTX_JIT=1"));
     assert_eq!(result["files"][0]["groups"][0]["error"], 223);
@@ -121,8 +123,9 @@ fn what_is_not_known_gives_unknown_only_where_it_decides() {
     open(&[&cubins("86 87")]).expect(&[("sm_89 cuda=13.2", Runs)]);
     open(&[&cubins("101")]).expect(&[("sm_110", Unknown), ("sm_103", Fails)]);
     open_fixture("nvidia/cu135_concat.fatbin").expect(&[
-        ("sm_80 cuda=13.2", Unknown),
-        ("sm_80 cuda=13.5", Runs),
+        ("sm_80 cuda=13.0", Fails),
+        ("sm_80 cuda=13.1", Unknown),
+        ("sm_80 cuda=13.2", Runs),
         ("sm_70 cuda=13.0", Fails),
     ]);
     open_fixture("nvidia/cu135_tile.tilebc").expect(&[("sm_100", Unknown)]);

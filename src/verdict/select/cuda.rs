@@ -17,24 +17,26 @@ const FIRST_BLACKWELL: u16 = 100;
 /// From this driver on, Orin runs desktop cubins.
 const ORIN_JOINS_DESKTOP: Version = Version::new(13, 2);
 const FIRST_ZSTD_DRIVER: Version = Version::new(12, 4);
-const FIRST_CONCATENATING_TOOLKIT: Version = Version::new(13, 5);
+/// This driver was seen to pass over both Tile IR and concatenated entries.
+const LAST_WITHOUT_NEW_ENTRIES: Version = Version::new(13, 0);
+/// The oldest driver that was seen to load a concatenated entry.
+const READS_CONCATENATED: Version = Version::new(13, 2);
 
 pub fn select(targets: &[Target], placement: Placement, gpu: u16, setting: &Setting) -> Choice {
     let mut choice = Choice::rank(targets, |index, target| {
         loadable(target, Runtime::Cuda, placement)?;
-        let sm = fit(target, gpu, setting)?;
+        let sm = fit(target, placement, gpu, setting)?;
         // Of exact duplicates the first cubin wins, and the last PTX.
         let is_cubin = target.kind == Kind::Cubin;
         Ok((
             is_cubin,
+            !target.relocatable,
             sm,
             !target.demoted,
             if is_cubin { 0 } else { index },
         ))
     });
-    if setting.force_jit.is_some() && setting.disable_jit.is_some() {
-        return choice.blocked(Reason::Unsettled(Question::JitForcedAndDisabled));
-    }
+
     let Some(winner) = choice.winner else {
         return without_winner(choice, targets, placement, gpu, setting);
     };
@@ -64,47 +66,62 @@ fn without_winner(
     if !choice.nothing_fits() {
         return choice;
     }
-    let switched_off = choice
+    // PTX is picked before the driver finds that it may not compile; a cubin is never looked at.
+    let switched_off = (targets.iter().zip(&choice.reasons))
+        .filter(|(_, reason)| matches!(reason, Reason::Switch(_)))
+        .max_by_key(|(target, _)| target.kind == Kind::Ptx);
+    if let Some((target, switch)) = switched_off {
+        let (switch, code) = (
+            switch.clone(),
+            if target.kind == Kind::Ptx { 223 } else { 209 },
+        );
+        return choice
+            .blocked(switch)
+            .with_error(Vendor::Nvidia, Some(code));
+    }
+    let code = error_without_image(targets, placement, gpu, setting);
+    let is_all_link_input = choice
         .reasons
         .iter()
-        .find(|reason| matches!(reason, Reason::Switch(_)))
-        .cloned();
-    if let Some(switch) = switched_off {
-        return choice.blocked(switch).with_error(
-            Vendor::Nvidia,
-            Some(if setting.disable_jit.is_some() {
-                223
-            } else {
-                209
-            }),
-        );
-    }
-    // Users report both 209 and 218 for PTX that is tied to an older GPU.
-    let is_tied_ptx = |target: &Target| {
-        target.kind == Kind::Ptx
-            && target
-                .sm()
-                .is_some_and(|sm| sm.suffix == Suffix::Exact && sm.number < gpu)
+        .all(|reason| *reason == Reason::LinkInput);
+    let choice = match choice.reasons.contains(&Reason::EntryTooNew) {
+        true => choice.blocked(Reason::EntryTooNew),
+        false => choice,
     };
-    let code = match (placement, targets) {
-        _ if choice
-            .reasons
-            .iter()
-            .all(|reason| *reason == Reason::LinkInput) =>
-        {
-            None
-        }
-        // A bare image skips the filter and fails later.
-        (Placement::Bare | Placement::Loose, [only]) => (only.kind == Kind::Ptx).then_some(218),
-        _ => (!targets.iter().any(is_tied_ptx)).then_some(209),
-    };
-    choice.with_error(Vendor::Nvidia, code)
+    choice.with_error(Vendor::Nvidia, code.filter(|_| !is_all_link_input))
 }
 
-fn fit(target: &Target, gpu: u16, setting: &Setting) -> Result<Sm, Reason> {
+/// `None` where drivers have given more than one.
+fn error_without_image(
+    targets: &[Target],
+    placement: Placement,
+    gpu: u16,
+    setting: &Setting,
+) -> Option<i32> {
+    // Users report 209 and 218 for PTX that is tied to an older GPU. LTO-IR gave 209, but 200 if CUDA 11 wrote it.
+    let varies = |target: &Target| match target.kind {
+        Kind::Ptx => (target.sm()).is_some_and(|sm| sm.suffix == Suffix::Exact && sm.number < gpu),
+        kind => kind == Kind::Ltoir,
+    };
+    match targets {
+        [only] if skips_filter(placement) => match (only.kind, flaw(only, setting)) {
+            // The compiler reads `.version` before `.target`.
+            (Kind::Ptx, Some(Reason::PtxTooNew(_))) => Some(222),
+            (Kind::Ptx, _) => Some(218),
+            (Kind::Cubin, None) => Some(209),
+            _ => None,
+        },
+        _ => (!targets.iter().any(varies)).then_some(209),
+    }
+}
+
+fn fit(target: &Target, placement: Placement, gpu: u16, setting: &Setting) -> Result<Sm, Reason> {
     let sm = match (target.kind, target.sm()) {
         (Kind::Cubin | Kind::Ptx, Some(sm)) => sm,
 
+        (Kind::Tileir, _) if setting.driver <= LAST_WITHOUT_NEW_ENTRIES => {
+            return Err(Reason::EntryTooNew);
+        }
         (Kind::Tileir, _) => {
             return Err(Reason::Unsettled(Question::TileIrSupport));
         }
@@ -115,15 +132,19 @@ fn fit(target: &Target, gpu: u16, setting: &Setting) -> Result<Sm, Reason> {
     };
     let is_cubin = target.kind == Kind::Cubin;
     arch_fit(sm, is_cubin, gpu, setting.driver)?;
-    match if is_cubin {
-        setting.force_jit
-    } else {
-        setting.disable_jit
-    } {
-        Some(variable) => Err(Reason::Switch(variable)),
-        None if target.relocatable => Err(Reason::Unsettled(Question::RelocatablePtx)),
-        None => Ok(sm),
+    if target.packing == Packing::Concatenated && setting.driver <= LAST_WITHOUT_NEW_ENTRIES {
+        return Err(Reason::EntryTooNew);
     }
+    let switch = match is_cubin {
+        true => setting.force_jit.filter(|_| !skips_filter(placement)),
+        false => setting.disable_jit,
+    };
+    switch.map_or(Ok(sm), |variable| Err(Reason::Switch(variable)))
+}
+
+/// An image on its own goes straight to the loader or the compiler.
+fn skips_filter(placement: Placement) -> bool {
+    matches!(placement, Placement::Bare | Placement::Loose)
 }
 
 pub(super) fn arch_fit(code: Sm, is_cubin: bool, gpu: u16, driver: Version) -> Result<(), Reason> {
@@ -197,7 +218,7 @@ fn flaw(target: &Target, setting: &Setting) -> Option<Reason> {
     if target.compression == Compression::Unknown {
         return Some(Reason::Unsettled(Question::UnknownCodec));
     }
-    (target.packing == Packing::Concatenated && driver < FIRST_CONCATENATING_TOOLKIT)
+    (target.packing == Packing::Concatenated && driver < READS_CONCATENATED)
         .then_some(Reason::Unsettled(Question::ConcatenatedEntries))
 }
 

@@ -64,6 +64,8 @@ pub enum Reason {
     ToolkitTooNew(Option<u16>),
     /// The driver cannot unpack zstd.
     ZstdTooNew,
+    /// The driver passes over Tile IR or a concatenated entry, which it does not know.
+    EntryTooNew,
     /// The driver is installed without the library that compiles PTX.
     NoJitCompiler,
     /// The GPU needs at least a driver of this CUDA version.
@@ -95,11 +97,10 @@ pub enum Reason {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "`report::reasons` spells out each one")]
 pub enum Question {
-    JitForcedAndDisabled,
     FallbackFromTooNewImage,
     TileIrSupport,
     UnknownImage,
-    RelocatablePtx,
+
     NeedsLinking,
     RenamedThor,
     FamilyOfNewGpu,
@@ -159,6 +160,7 @@ impl Reason {
             Self::PtxTooNew(_)
                 | Self::ToolkitTooNew(_)
                 | Self::ZstdTooNew
+                | Self::EntryTooNew
                 | Self::NeedsRocm(_)
                 | Self::BundleNeedsRocm(_)
         )

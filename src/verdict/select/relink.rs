@@ -9,7 +9,7 @@ use crate::{
 /// Takes the choice for a linked unit that has no winner. The driver must be able to use every
 /// relocatable fatbin of the file.
 pub fn relink(choice: Choice, file: &Groups, setting: &Setting) -> Choice {
-    if setting.obstacle.is_some() || setting.disable_jit.is_some() {
+    if setting.obstacle.is_some() {
         return choice;
     }
     let worst_input = (file.all.iter())
@@ -28,6 +28,19 @@ pub fn relink(choice: Choice, file: &Groups, setting: &Setting) -> Choice {
             cause: Some(cause),
             ..
         }) => choice.blocked(cause),
-        _ => choice,
+        Some(Choice {
+            cause: Some(cause @ Reason::Switch(_)),
+            error,
+            ..
+        }) => Choice {
+            error,
+            ..choice.blocked(cause)
+        },
+        // The error is the linker's, and depends on which inputs are lacking.
+        Some(_) => Choice {
+            error: None,
+            ..choice
+        },
+        None => choice,
     }
 }

@@ -188,7 +188,7 @@ fn matrix_and_diff_go_by_gpu_code_alone() {
     let (policy, progress) = (Policy::default(), Progress::default());
     let matrix = |opened: &Opened| {
         let grids = (opened.analysis).matrix(&policy, &Observations::default(), &progress);
-        json!(json::matrix(&grids.unwrap()))
+        json!(json::matrix(&opened.analysis, &grids.unwrap()))
     };
     assert_eq!(matrix(&healthy), matrix(&broken));
     let comparison = compare(&healthy.analysis, &broken.analysis, &policy, &progress).unwrap();
