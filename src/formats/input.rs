@@ -5,14 +5,15 @@ use std::{
     sync::Arc,
 };
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{
     folders::{InputFile, gather},
-    host, loader, metadata,
+    host, incidental, loader, metadata,
     open_error::OpenError,
-    package::{Contents, Unpacker},
-    storage::{Mapping, Spool},
+    package::{Contents, Run, Unpacker, flatten_folders},
+    storage::Mapping,
 };
 use crate::{
     inventory::{Blob, File, Inventory, Place, Source, Stamp},
@@ -28,51 +29,54 @@ pub enum Members {
     Drop,
 }
 
-/// Lists files, folders and packages. `is_excluded` is asked about each path and member.
+/// Tells whether a path is left out. The number is where its part below the input begins.
+pub type Exclusion<'a> = &'a (dyn Fn(&str, usize) -> bool + Sync);
+
+/// One file on disk, and what was found in it.
+pub(super) struct Input {
+    pub path: PathBuf,
+    /// As in [`InputFile`].
+    pub named: bool,
+    pub below: usize,
+    pub size: u64,
+    /// `None` if it could not be read.
+    pub stamp: Option<Stamp>,
+    pub contents: Contents,
+}
+
+/// Lists files, folders and packages.
 pub fn open(
     paths: &[PathBuf],
     members: Members,
-    is_excluded: &(dyn Fn(&str) -> bool + Sync),
+    is_excluded: Exclusion,
     progress: &Progress,
 ) -> Result<Inventory, Cancelled> {
-    let mut inputs = gather(paths, progress)?;
-    inputs.retain(|input| !is_excluded(&input.path.to_string_lossy()));
-    progress.expect(
-        inputs
-            .iter()
-            .filter_map(|input| input.size.as_ref().ok())
-            .sum(),
-    );
-    let (spool, is_only_input) = (Spool::default(), inputs.len() == 1);
-    let read = |InputFile { path, named, size }| {
-        let result = size.and_then(|size| {
-            progress.check()?;
-            let unpacker = Unpacker::new(&spool, members, size, progress).only_input(is_only_input);
-            let result = read_file(&path, &unpacker);
-            unpacker.finish();
-            result
-        });
-        (path, named, result)
-    };
-    let results: Vec<_> = match inputs.len() {
+    let files = gather(paths, is_excluded, progress)?;
+    let sizes = files
+        .iter()
+        .map(|file| *file.size.as_ref().unwrap_or(&0))
+        .collect_vec();
+    let run = Run::new(&sizes, members, is_excluded, progress);
+    let read = |file| read_file(file, &run, progress);
+    let mut inputs: Vec<_> = match files.len() {
         // Starting the threads takes longer than reading a small file.
-        1 => inputs.into_iter().map(read).collect(),
-        _ => inputs.into_par_iter().with_max_len(1).map(read).collect(),
+        1 => files.into_iter().map(read).collect(),
+        _ => files.into_par_iter().with_max_len(1).map(read).collect(),
     };
+    flatten_folders(&run, &mut inputs);
     progress.check()?;
 
     let (mut inventory, mut clues) = (Inventory::default(), Vec::new());
-    for (path, named, result) in results {
+    for Input {
+        path,
+        named,
+        below,
+        stamp,
+        mut contents,
+        ..
+    } in inputs
+    {
         let name = path.to_string_lossy().into_owned();
-        let (mut contents, stamp) = match result {
-            Ok(read) => read,
-            Err(error) => {
-                inventory
-                    .files
-                    .push(File::unreadable(name, error.to_string()));
-                continue;
-            }
-        };
         if let [program] = &mut contents.programs[..] {
             program.is_input = named && program.path.is_empty();
         }
@@ -81,10 +85,10 @@ pub fn open(
         }
         let uses_cuda = contents.programs.iter().any(|it| it.cuda_runtime.is_some());
         if named || uses_cuda || !contents.files.is_empty() {
-            inventory.stamps.push((path, stamp));
+            inventory.stamps.extend(stamp.map(|stamp| (path, stamp)));
         }
         let mut contents = contents.under(&name);
-        contents.retain(|path| !is_excluded(path));
+        contents.retain(|path| !is_excluded(path, below));
         inventory.without_gpu_code += contents.without_gpu_code;
         inventory.programs.extend(contents.programs);
         clues.extend(contents.clues);
@@ -114,6 +118,7 @@ pub fn open(
     }
     inventory.loader_setup = loader::take_setup(&mut clues);
     metadata::assign(&clues, &mut inventory);
+    incidental::set_aside(&clues, &mut inventory);
     Ok(inventory)
 }
 
@@ -132,10 +137,11 @@ fn mark_as_named(path: &Path, contents: &mut Contents) {
 
 /// Lists bytes that are part of the program.
 pub fn open_embedded(name: &str, data: &'static [u8]) -> Inventory {
-    let (spool, progress) = (Spool::default(), Progress::default());
+    let progress = Progress::default();
     let source = Source::stored(Arc::new(Place::Embedded(data).into()), data.len() as u64);
-    let contents = Unpacker::new(&spool, Members::Keep, source.len, &progress)
-        .read_input(name, data, source)
+    let contents = Run::new(&[source.len], Members::Keep, &|_, _| false, &progress)
+        .unpacker(source.len)
+        .read_input(name, data, source, true)
         .under(name);
     Inventory {
         files: contents.files,
@@ -145,7 +151,41 @@ pub fn open_embedded(name: &str, data: &'static [u8]) -> Inventory {
     }
 }
 
-fn read_file(path: &Path, unpacker: &Unpacker) -> Result<(Contents, Stamp), OpenError> {
+fn read_file(
+    InputFile {
+        path,
+        named,
+        size,
+        below,
+    }: InputFile,
+    run: &Run,
+    progress: &Progress,
+) -> Input {
+    let known_size = *size.as_ref().unwrap_or(&0);
+    let result = size.and_then(|size| {
+        progress.check()?;
+        read_bytes(&path, named, &run.unpacker(size))
+    });
+    let (contents, stamp) = match result {
+        Ok((contents, stamp)) => (contents, Some(stamp)),
+        Err(OpenError::Unread(unread)) => (Contents::unread(unread, None), None),
+        Err(error) => (Contents::of_file(File::unreadable(error.to_string())), None),
+    };
+    Input {
+        path,
+        named,
+        below,
+        size: known_size,
+        stamp,
+        contents,
+    }
+}
+
+fn read_bytes(
+    path: &Path,
+    named: bool,
+    unpacker: &Unpacker,
+) -> Result<(Contents, Stamp), OpenError> {
     let (mapping, stamp) = Mapping::open(path)?;
     let place = Place::Disk {
         path: std::path::absolute(path)?,
@@ -157,6 +197,7 @@ fn read_file(path: &Path, unpacker: &Unpacker) -> Result<(Contents, Stamp), Open
         &metadata::with_slashes(&name),
         &mapping,
         Source::stored(blob.clone(), mapping.len() as u64),
+        named,
     );
     mapping.verify(blob.get())?;
     Ok((contents, stamp))

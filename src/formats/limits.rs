@@ -14,8 +14,10 @@ pub const PROBLEMS: usize = 1000;
 pub const STREAM_BYTES: u64 = 8 << 30;
 /// All package members that are kept unpacked in the cache folder at one time.
 pub const SPOOL_BYTES: u64 = 128 << 30;
-/// What is remembered of one package with all that is nested in it: names, images and problems.
-pub const LISTING_BYTES: u64 = 1 << 30;
+/// What all the inputs of a run may unpack to beyond their own shares.
+pub const SPARE_BYTES: u64 = 8 << 30;
+/// The window or dictionary of a decoder: what `xz -9` and `zstd --long=30` need, with room to spare.
+pub const WINDOW_BYTES: u32 = 1 << 30;
 /// The headers of one tar member, with its long name and attributes.
 pub const TAR_HEADER_BYTES: u64 = 1 << 20;
 /// Layers in one container image. Docker itself allows 127.
@@ -52,9 +54,14 @@ pub(crate) fn image_allowance(file_size: u64) -> u64 {
     file_size.saturating_mul(RATIO).max(1 << 30)
 }
 
-/// How much a package may unpack to, with everything nested in it.
-pub(crate) fn package_allowance(package_size: u64) -> u64 {
-    package_size.saturating_mul(RATIO).max(8 << 30)
+/// How much an input may unpack to, with everything nested in it, whatever the others do.
+pub(crate) fn own_share(input_size: u64) -> u64 {
+    input_size.saturating_mul(RATIO)
+}
+
+/// How much a run may remember of its inputs: names, images and problems.
+pub(crate) fn listing_allowance(total_size: u64) -> u64 {
+    (total_size / 8).max(1 << 30)
 }
 
 /// A limit that a file has passed. Limits on sizes are in bytes.
@@ -64,8 +71,8 @@ pub(super) enum Excess {
     Size { what: &'static str, limit: u64 },
     #[error("a part of {size} bytes would unpack to {}", more_than(*limit))]
     PartSize { size: u64, limit: u64 },
-    #[error("listing it takes {}; the rest was not read", more_than(LISTING_BYTES))]
-    Memory,
+    #[error("listing the input takes {}; the rest was not read", more_than(*limit))]
+    Memory { limit: u64 },
     #[error("nested deeper than the limit of {NESTING} levels")]
     Depth,
     #[error("more than the limit of {COUNT} {what}")]

@@ -6,11 +6,13 @@
 mod amd;
 mod budget;
 mod bytes;
+mod data;
 mod elf;
 mod fields;
 mod folders;
 mod host;
 mod image;
+mod incidental;
 mod input;
 mod intel;
 pub mod limits;
@@ -24,12 +26,13 @@ mod open_error;
 mod package;
 mod scan;
 mod storage;
+mod unread;
 
 pub use fields::Field;
 pub(crate) use fields::{HeaderKind, header_fields};
 pub(crate) use host::{host_code_at, locate as locate_library};
 pub(crate) use image::{content, ptx_target, read_payload, toolkit_from_head};
-pub use input::{Members, open, open_embedded};
+pub use input::{Exclusion, Members, open, open_embedded};
 pub use intel::spirv::disassemble as disassemble_spirv;
 pub(crate) use loader::this_system;
 pub(crate) use nvidia::ptx::text as ptx_text;

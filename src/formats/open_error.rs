@@ -14,6 +14,8 @@ pub enum OpenError {
     #[error(transparent)]
     Changed(#[from] ImageError),
     #[error(transparent)]
+    Unread(super::unread::Unread),
+    #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }
 

@@ -16,6 +16,8 @@ pub struct Inventory {
     pub files: Vec<File>,
     /// How many others were read.
     pub without_gpu_code: usize,
+    /// Files of an environment or an image that were not read, and that nothing in it needs.
+    pub unread: Vec<UnreadFile>,
     /// Every executable and shared library without GPU code of its own, wherever it was found.
     /// A static archive is here only if it holds one that links to a GPU library.
     pub programs: Vec<Program>,
@@ -27,6 +29,15 @@ pub struct Inventory {
     pub loader_setup: LoaderSetup,
     /// The files on disk that were named, or that hold GPU code or a user of a CUDA runtime.
     pub stamps: Vec<(PathBuf, Stamp)>,
+}
+
+/// A file that was not read.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct UnreadFile {
+    /// Within the input.
+    pub path: String,
+    /// A clause for people to read. Its words may change.
+    pub reason: String,
 }
 
 /// A file on disk, or a member of a package.
@@ -261,10 +272,18 @@ pub struct ImageRef {
 impl File {
     /// The format of an input that could not be opened.
     pub const UNREADABLE: &str = "unreadable";
+    /// The format of an archive or installer that we know, and do not open.
+    pub const UNOPENED: &str = "unopened archive";
+    /// The format of a file that is named as a library or a package, and is none.
+    pub const IMPOSTOR: &str = "not what it is named";
 
-    pub(crate) fn unreadable(path: String, message: String) -> Self {
+    /// It is there, but whatever GPU code it stands for was not seen.
+    pub fn is_unread(&self) -> bool {
+        [Self::UNOPENED, Self::IMPOSTOR].contains(&self.format)
+    }
+
+    pub(crate) fn unreadable(message: String) -> Self {
         Self {
-            path,
             format: Self::UNREADABLE,
             problems: vec![Problem {
                 offset: None,

@@ -40,7 +40,7 @@ pub use compiler::{Compiler, CompilerKind};
 pub use feature::Feature;
 pub use file::{
     Container, ContainerFormat, Exports, File, ImageRef, Inventory, Links, Placement, Problem,
-    Program, Runtime, Unit,
+    Program, Runtime, Unit, UnreadFile,
 };
 pub use host_code::{ExportedSymbols, HostCode, Import, Origin};
 pub use image::{Build, Compression, Image, Kind, Packing, SyclBackend, SyclLabel, Target};

@@ -87,6 +87,10 @@ pub(super) fn message_about(
         Evidence::UnreadableFile {} => {
             format!("{name} cannot be read: {}", problems.iter().map(|problem| &problem.message).join("; "))
         }
+        Evidence::UnreadFiles { files } => {
+            let paths = and_list(files.iter().map(|file| &file.path), 3);
+            format!("Not read, and needed by nothing here: {paths}")
+        }
         Evidence::DamagedFile { .. } => {
             format!("{name} is damaged{}", problems.first().map(place_of_damage).unwrap_or_default())
         }

@@ -16,7 +16,7 @@ pub struct Policy {
     pub strict: bool,
     /// Code that the driver must compile is not good enough.
     pub native_only: bool,
-    /// A file or member is left out if one of these matches its path, or any run of its parts.
+    /// A file or member is left out if one of these matches its path below the input, or any run of its parts.
     pub exclude: Vec<Glob>,
 }
 
@@ -35,10 +35,27 @@ impl Policy {
         !(self.strict && waiver.is_guess())
     }
 
-    /// Tells whether a path is left out.
-    pub fn exclusion(&self) -> impl Fn(&str) -> bool + Sync + use<> {
-        let globs = GlobSet::new(&self.exclude).unwrap_or_default();
-        move |path| !globs.is_empty() && runs_of_parts(path).any(|run| globs.is_match(run))
+    /// Tells whether a path is left out. The number is where its part below the input begins: what
+    /// lies above counts only for a glob that spells it out.
+    pub fn exclusion(&self) -> impl Fn(&str, usize) -> bool + Sync + use<> {
+        let (texts, globs) = (
+            self.exclude.clone(),
+            GlobSet::new(&self.exclude).unwrap_or_default(),
+        );
+        move |path, start| {
+            let Some((above, below)) = path.split_at_checked(start).filter(|_| !globs.is_empty())
+            else {
+                return false;
+            };
+            let spells_it_out = |index: usize| texts[index].glob().starts_with(above);
+            let mut ends = below
+                .match_indices(['/', MAIN_SEPARATOR])
+                .map(|(at, _)| start + at)
+                .take(MAX_PATH_PARTS)
+                .chain([path.len()]);
+            runs_of_parts(below).any(|run| globs.is_match(run))
+                || ends.any(|end| globs.matches(&path[..end]).into_iter().any(spells_it_out))
+        }
     }
 }
 

@@ -275,6 +275,17 @@ pub fn tar_header(name: &str, kind: tar::EntryType, size: u64) -> Vec<u8> {
     header.as_bytes().to_vec()
 }
 
+/// One entry, with no end of the archive after it.
+pub fn tar_link(name: &str, kind: tar::EntryType, target: &str) -> Vec<u8> {
+    let mut header = tar::Header::new_gnu();
+    header.set_path(name).unwrap();
+    header.set_link_name(target).unwrap();
+    header.set_entry_type(kind);
+    header.set_size(0);
+    header.set_cksum();
+    header.as_bytes().to_vec()
+}
+
 pub fn tar(members: Files) -> Vec<u8> {
     let member = |(name, data): &(&str, &[u8])| {
         let kind = if name.ends_with('/') {

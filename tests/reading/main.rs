@@ -5,11 +5,16 @@
 mod builders;
 mod commands;
 mod damage;
+mod data;
+mod exclusions;
 mod extract;
 #[cfg(unix)]
 mod faults;
 mod folders;
 mod hostile_names;
+mod images;
+#[cfg(target_os = "linux")]
+mod installers;
 mod limits;
 mod links;
 mod metadata;
@@ -22,6 +27,7 @@ mod rpm;
 mod samples;
 mod sycl_needs;
 mod synthetic;
+mod unread;
 
 use std::{
     fs,

@@ -102,7 +102,7 @@ pub fn docker_image(layers: &[Vec<u8>]) -> Vec<u8> {
         .collect_vec())
 }
 
-fn oci_image(layers: &[Vec<u8>]) -> Vec<u8> {
+pub fn oci_image(layers: &[Vec<u8>]) -> Vec<u8> {
     let descriptor = |blob: &Vec<u8>| json!({"digest": format!("sha256:{}", sha256(blob))});
     let mut blobs = layers.iter().map(|layer| gzip(layer)).collect_vec();
     blobs.push(

@@ -59,9 +59,11 @@ fn a_name_does_not_make_gpu_code() {
     }
     write(folder.path(), "empty.so", b"");
     let opened = open_path(folder.path());
+    let unread = opened.files().iter().map(|file| file.name()).collect_vec();
+    assert_eq!(unread, ["a.tar.gz", "a.whl", "empty.so"]);
     assert_eq!(
-        (opened.files().len(), opened.inventory.without_gpu_code),
-        (0, 9)
+        (opened.images().count(), opened.inventory.without_gpu_code),
+        (0, 6)
     );
 }
 

@@ -21,6 +21,7 @@ use std::sync::Arc;
 pub use assign::assign;
 pub use description::{Description, FileList, requirement};
 use record::Record;
+pub use record::is_library;
 
 use super::{limits, loader::LoaderFact};
 use crate::inventory::{Requirement, Version};

@@ -1,18 +1,14 @@
-//! A saved container image: layers, of which each may replace or delete files of those before it.
+//! A saved container image: the manifests, which say what its layers are.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::{Contents, Unpacker, tar::TarMember};
+use super::{Contents, Unpacker, layers::Layers};
 use crate::formats::{
     limits,
     loader::LoaderFact,
     metadata::{Clue, Fact},
 };
-
-const WHITEOUT: &str = ".wh.";
-/// Deletes all that earlier layers put in its folder.
-const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
 
 const MAX_MANIFESTS: usize = 256;
 
@@ -28,31 +24,49 @@ struct Manifest {
     layers: Vec<String>,
 }
 
-/// The files that a container would see, or `None` if the archive is not an image.
-pub fn flatten(unpacker: &Unpacker, members: &[TarMember]) -> Option<Contents> {
-    let by_name: FxHashMap<_, _> = members
-        .iter()
-        .map(|member| (member.name.as_str(), member))
-        .collect();
-    let json =
-        |name: &str| serde_json::from_slice::<Value>(by_name.get(name)?.manifest.as_ref()?).ok();
+/// Whether a file of this name would be a layer or a manifest, were it in an image.
+pub fn is_part_of_image(name: &str) -> bool {
+    let is_at_top = |end| !name.contains('/') && name.ends_with(end);
+    let is_of_layer = matches!(
+        name.split_once('/'),
+        Some((_, "layer.tar" | "json" | "VERSION"))
+    );
+    name.starts_with("blobs/")
+        || is_of_layer
+        || [".json", ".tar", ".tar.gz", "oci-layout", "repositories"]
+            .into_iter()
+            .any(is_at_top)
+}
+
+/// The files that a container would see, or `None` if there is no image. The functions give what
+/// was found in a file of the image, and what it says if it is JSON.
+pub fn flatten<'a>(
+    unpacker: &Unpacker,
+    part: &dyn Fn(&str) -> Option<&'a Contents>,
+    json: &dyn Fn(&str) -> Option<Value>,
+) -> Option<Contents> {
     let mut images = json("manifest.json")
         .map(|manifest| docker_images(&manifest))
         .unwrap_or_default();
+    images.retain(|image| !image.layers.is_empty());
+    let mut all = Contents::default();
     if images.is_empty() {
-        oci_images(
-            &json("index.json")?,
-            &json,
-            &mut FxHashSet::default(),
-            &mut images,
-        );
+        let index = json("index.json")?;
+        oci_images(&index, json, &mut FxHashSet::default(), &mut images);
+        images.retain(|image| !image.layers.is_empty());
+        // An index names the images for all platforms, of which one is saved.
+        let is_here = |image: &Manifest| image.layers.iter().any(|layer| part(layer).is_some());
+        if images.iter().any(is_here) {
+            images.retain(is_here);
+        }
+        let own = list(&index, "manifests").filter_map(blob);
+        for name in own.filter(|name| json(name).is_none()).take(MAX_MANIFESTS) {
+            all.absorb(
+                Contents::unreadable("this manifest of the image is missing or damaged")
+                    .under(&name),
+            );
+        }
     }
-    images.retain(|image| {
-        image
-            .layers
-            .iter()
-            .any(|layer| by_name.contains_key(layer.as_str()))
-    });
     images.dedup();
     if images.iter().map(|image| image.layers.len()).sum::<usize>() > limits::LAYERS {
         let message = format!(
@@ -61,20 +75,19 @@ pub fn flatten(unpacker: &Unpacker, members: &[TarMember]) -> Option<Contents> {
         );
         return Some(Contents::unreadable(message));
     }
-    let mut all = Contents::default();
     for (index, Manifest { config, layers }) in images.iter().enumerate() {
-        let mut image = Contents::default();
-        for (name, layer) in layers
-            .iter()
-            .filter_map(|name| Some((name, &by_name.get(name.as_str())?.contents)))
-            .take_while(|_| !unpacker.has_stopped())
-        {
-            // A manifest may name one layer many times.
-            let paths = layer.entries.iter().chain(image.paths());
-            if unpacker.remember(layer.weight() + paths.map(String::len).sum::<usize>()) {
-                apply(name, layer, &mut image);
+        let mut stack = Layers::default();
+        for name in layers.iter().take_while(|_| !unpacker.has_stopped()) {
+            let lost = |cause| Contents::unreadable(format!("this layer of the image is {cause}"));
+            match part(name) {
+                None => stack.apply(unpacker, name, &lost("missing")),
+                Some(layer) if layer.is_archive() || !layer.files.is_empty() => {
+                    stack.apply(unpacker, name, layer)
+                }
+                Some(_) => stack.apply(unpacker, name, &lost("no archive")),
             }
         }
+        let mut image = stack.into_contents();
         let fact = LoaderFact::Image(library_path(config.as_deref().and_then(json)));
         image.clues.push(Clue::new(Fact::Loader(fact)));
         all.absorb(if images.len() == 1 {
@@ -83,7 +96,7 @@ pub fn flatten(unpacker: &Unpacker, members: &[TarMember]) -> Option<Contents> {
             image.under(&format!("image {}", index + 1))
         });
     }
-    (!images.is_empty()).then_some(all)
+    (!images.is_empty() || !all.files.is_empty()).then_some(all)
 }
 
 fn list<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
@@ -110,18 +123,19 @@ fn docker_images(manifest: &Value) -> Vec<Manifest> {
     manifest.as_array().into_iter().flatten().map(one).collect()
 }
 
+fn blob(descriptor: &Value) -> Option<String> {
+    Some(format!(
+        "blobs/{}",
+        descriptor["digest"].as_str()?.replace(':', "/")
+    ))
+}
+
 fn oci_images(
     index: &Value,
     json: &dyn Fn(&str) -> Option<Value>,
     seen: &mut FxHashSet<String>,
     images: &mut Vec<Manifest>,
 ) {
-    let blob = |descriptor: &Value| {
-        Some(format!(
-            "blobs/{}",
-            descriptor["digest"].as_str()?.replace(':', "/")
-        ))
-    };
     // Attestations are stored as images whose layers are JSON.
     let is_files = |layer: &&Value| {
         layer["mediaType"]
@@ -143,46 +157,4 @@ fn oci_images(
             oci_images(&manifest, json, seen, images);
         }
     }
-}
-
-fn apply(name: &str, layer: &Contents, image: &mut Contents) {
-    // Paths that the layer removes with all below them, and folders that it empties.
-    let (mut removed, mut emptied) = (FxHashSet::default(), FxHashSet::default());
-    for entry in layer.entries.iter().filter(|entry| !entry.ends_with('/')) {
-        let (folder, name) = entry.split_at(entry.rfind('/').map_or(0, |slash| slash + 1));
-        if name == OPAQUE_WHITEOUT {
-            emptied.insert(folder);
-        } else {
-            removed.insert(format!(
-                "{folder}{}",
-                name.strip_prefix(WHITEOUT).unwrap_or(name)
-            ));
-        }
-    }
-    image.retain(|path| {
-        let mut folders = path
-            .match_indices('/')
-            .map(|(slash, _)| slash)
-            .take(limits::FOLDER_DEPTH);
-        let is_gone = |slash| removed.contains(&path[..slash]) || emptied.contains(&path[..=slash]);
-        !(removed.contains(path) || emptied.contains("") || folders.any(is_gone))
-    });
-    let mut added = Contents {
-        files: layer.files.clone(),
-        programs: layer.programs.clone(),
-        // In the image, the layer is no archive any more.
-        clues: (layer
-            .clues
-            .iter()
-            .filter(|clue| !clue.path.is_empty())
-            .cloned())
-        .collect(),
-        without_gpu_code: layer.without_gpu_code,
-        ..Contents::default()
-    };
-    added
-        .paths_mut()
-        .filter(|path| path.is_empty())
-        .for_each(|of_layer_itself| name.clone_into(of_layer_itself));
-    image.absorb(added);
 }

@@ -6,15 +6,15 @@ use std::{
 };
 
 use super::{Contents, Unpacker, tar};
-use crate::{formats::storage, inventory::Source};
+use crate::{
+    formats::{limits, storage},
+    inventory::Source,
+};
 
 /// Opens one part of a stream.
 type Decoder = for<'a> fn(Packed<'a>) -> io::Result<Box<dyn Read + 'a>>;
 
-/// The window that `xz -9` and `zstd --long=30` need, with room to spare.
-const MAX_WINDOW_LOG: u32 = 30;
-
-const CODECS: [(&[u8], Decoder); 5] = [
+const CODECS: [(&[u8], Decoder); 6] = [
     (b"\x1f\x8b\x08", |packed| {
         Ok(Box::new(flate2::bufread::GzDecoder::new(packed)))
     }),
@@ -25,17 +25,20 @@ const CODECS: [(&[u8], Decoder); 5] = [
         Ok(Box::new(lzma_rust2::XzReader::new_mem_limit(
             packed,
             true,
-            1 << (MAX_WINDOW_LOG - 10),
+            limits::WINDOW_BYTES >> 10,
         )))
     }),
     (b"\x28\xb5\x2f\xfd", zstd_frame),
+    (b"\x04\x22\x4d\x18", |packed| {
+        Ok(Box::new(lz4_flex::frame::FrameDecoder::new(packed)))
+    }),
     // pzstd begins with a skippable frame.
     (b"\x50\x2a\x4d\x18", zstd_frame),
 ];
 
 fn zstd_frame<'a>(packed: Packed<'a>) -> io::Result<Box<dyn Read + 'a>> {
     let mut decoder = zstd::Decoder::with_buffer(packed)?.single_frame();
-    decoder.window_log_max(MAX_WINDOW_LOG)?;
+    decoder.window_log_max(limits::WINDOW_BYTES.ilog2())?;
     Ok(Box::new(decoder))
 }
 

@@ -7,28 +7,34 @@ use std::{
 
 use rayon::prelude::*;
 
-use super::{Contents, Unpacker, container_image};
+use super::{
+    Contents, Unpacker, container_image,
+    sparse::Sparse,
+    tar_members::{TarMember, assemble},
+};
 use crate::{
     formats::{
         bytes::Bytes,
         limits::{self, Excess},
-        loader::LoaderFact,
-        metadata::{Clue, Fact},
+        unread::Name,
     },
     inventory::{Problem, Source},
 };
 
 const BLOCK: u64 = 512;
 
-pub struct TarMember {
-    pub name: String,
-    pub contents: Contents,
-    /// The text of a member that may describe a container image.
-    pub manifest: Option<Vec<u8>>,
-}
+/// What tar pads an archive to.
+const RECORD: usize = 10_240;
 
 pub fn is_tar(data: &[u8]) -> bool {
     data.get(257..262) == Some(b"ustar")
+}
+
+/// An archive with no members is nothing but its end, so only its name tells.
+pub fn is_empty_tar(name: &str, data: &[u8]) -> bool {
+    (name.is_empty() || name.ends_with(".tar") || name.contains("blobs/"))
+        && (2 * BLOCK as usize..=RECORD).contains(&data.len())
+        && data.iter().all(|&byte| byte == 0)
 }
 
 /// Reads an archive that is in memory: in place, and its members in parallel.
@@ -36,8 +42,11 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
     let bytes = Bytes::new(data);
     let (mut index, mut places, mut unpacked) = (Contents::default(), Vec::new(), Vec::new());
     let mut start = Some(0);
-    for _ in 0..limits::PROBLEMS {
-        let Some(from) = start.take() else { break };
+    let mut problems = 0;
+    while let Some(from) = start
+        .take()
+        .filter(|_| problems < limits::PROBLEMS && !unpacker.has_stopped())
+    {
         let fence = Cell::default();
         let mut archive =
             tar::Archive::new(Fenced::new(Cursor::new(bytes.skip(from).data), &fence));
@@ -47,10 +56,10 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
             from,
             index: &mut index,
         };
-        let end = walk.over(archive.entries_with_seek(), |name, entry| {
-            if entry.header().entry_type().is_gnu_sparse() {
-                unpacked.push(read_member(unpacker, name, entry, depth));
-            } else {
+        let end = walk.over(archive.entries_with_seek(), |name, sparse, entry| {
+            if sparse.is_some() || entry.header().entry_type().is_gnu_sparse() {
+                unpacked.push(read_member(unpacker, name, sparse, entry, depth)?);
+            } else if from + entry.raw_file_position() < bytes.len() {
                 places.push((
                     name,
                     bytes
@@ -62,7 +71,14 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         });
         // An archive ends with a block of zeros, which is all that shows a cut between members.
         let problem = match end {
-            Ok(end) if end.saturating_add(BLOCK) <= bytes.len() => break,
+            Ok(end) if end.saturating_add(BLOCK) <= bytes.len() => {
+                let mut rest = bytes.skip(end).data;
+                let Ok(Some(block)) = next_block(&mut unpacker.meter(&mut rest, 1.0)) else {
+                    break;
+                };
+                start = Some(bytes.len() - (rest.len() + block.len()) as u64);
+                continue;
+            }
             Ok(_) => Problem::at(bytes.len(), "the tar archive is cut off"),
             Err(problem) => problem,
         };
@@ -72,6 +88,7 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         start =
             blocks.find(|&at| is_tar(bytes.skip(at).data) && index.entries.len() < limits::COUNT);
         index.add_problem(problem);
+        problems += 1;
     }
     let members = places
         .into_par_iter()
@@ -81,68 +98,100 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
             let is_manifest = container_image::may_be_manifest(&name, stored.len())
                 && unpacker.remember(stored.data.len());
             TarMember {
-                contents: unpacker.read(
-                    &name,
-                    stored.data,
-                    source.slice(stored.start, stored.len()),
-                    depth,
-                ),
+                contents: unpacker.unless_left_out(&name, || {
+                    unpacker.read(
+                        &name,
+                        stored.data,
+                        source.slice(stored.start, stored.len()),
+                        depth,
+                    )
+                }),
                 manifest: is_manifest.then(|| stored.data.to_vec()),
                 name,
             }
         });
-    assemble(unpacker, index, members.chain(unpacked).collect())
+    assemble(unpacker, index, members.chain(unpacked).collect(), depth)
 }
 
-/// Reads an archive as it comes out of a decoder.
+/// Reads an archive as it comes out of a decoder, and any that follow it.
 pub fn read_stream(unpacker: &Unpacker, stream: &mut dyn Read, depth: usize) -> Contents {
-    let (mut index, mut members, fence) = (Contents::default(), Vec::new(), Cell::default());
-    let mut archive = tar::Archive::new(Fenced::new(stream, &fence));
-    let walk = Walk {
-        unpacker,
-        fence: &fence,
-        from: 0,
-        index: &mut index,
-    };
-    let end = walk.over(archive.entries(), |name, entry| {
-        // Even passing over a member means unpacking it.
-        unpacker.reserve(entry.size())?;
-        members.push(read_member(unpacker, name, entry, depth));
-        Ok(())
-    });
-    // Reading on to the end has the decoder verify its checksum.
-    let verified = end.and_then(|end| {
-        io::copy(archive.into_inner().inner, &mut io::sink())
-            .map_err(|error| Problem::at(end, format!("unpacking stopped here: {error}")))
-    });
-    if let Err(problem) = verified {
-        index.add_problem(problem);
+    let (mut index, mut members) = (Contents::default(), Vec::new());
+    let (mut next, mut from) = (Some(Vec::new()), 0);
+    while let Some(first_block) = next.take().filter(|_| !unpacker.has_stopped()) {
+        let fence = Cell::default();
+        let mut archive = tar::Archive::new(Fenced::new(
+            first_block.as_slice().chain(&mut *stream),
+            &fence,
+        ));
+        let walk = Walk {
+            unpacker,
+            fence: &fence,
+            from,
+            index: &mut index,
+        };
+        let end = walk.over(archive.entries(), |name, sparse, entry| {
+            // Even passing over a member means unpacking it.
+            unpacker.reserve(entry.size())?;
+            members.push(read_member(unpacker, name, sparse, entry, depth)?);
+            Ok(())
+        });
+        let mut rest = archive.into_inner();
+        // Reading on to the end also has the decoder verify its checksum.
+        let following = end.and_then(|end| {
+            rest.fence.set(u64::MAX);
+            next_block(&mut rest)
+                .map_err(|error| Problem::at(end, format!("unpacking stopped here: {error}")))
+        });
+        from += rest.position.saturating_sub(BLOCK);
+        match following {
+            Ok(block) => next = block,
+            Err(problem) => index.add_problem(problem),
+        }
     }
-    assemble(unpacker, index, members)
+    assemble(unpacker, index, members, depth)
+}
+
+/// The next block that is more than padding.
+pub fn next_block(stream: &mut dyn Read) -> io::Result<Option<Vec<u8>>> {
+    let mut block = Vec::with_capacity(BLOCK as usize);
+    while stream.take(BLOCK).read_to_end(&mut block)? > 0 {
+        if block.iter().any(|&byte| byte != 0) {
+            return Ok(Some(block));
+        }
+        block.clear();
+    }
+    Ok(None)
+}
+
+fn member_name(path: &[u8]) -> String {
+    let path = String::from_utf8_lossy(path);
+    path.trim_start_matches("./").trim_matches('/').to_owned()
 }
 
 fn read_member<R: Read>(
     unpacker: &Unpacker,
     name: String,
+    sparse: Option<Sparse>,
     entry: &mut tar::Entry<R>,
     depth: usize,
-) -> TarMember {
-    let size = entry.size();
+) -> io::Result<TarMember> {
+    let size = sparse.as_ref().map_or(entry.size(), |sparse| sparse.size);
     // The holes of a sparse file come out of no decoder, so nothing has counted them yet.
-    let mut entry: Box<dyn Read> = match entry.header().entry_type().is_gnu_sparse() {
-        true => Box::new(unpacker.meter(entry, 0.0)),
-        false => Box::new(entry),
+    let mut entry: Box<dyn Read> = match sparse {
+        Some(sparse) => Box::new(unpacker.meter(sparse.fill(entry)?, 0.0)),
+        None if entry.header().entry_type().is_gnu_sparse() => Box::new(unpacker.meter(entry, 0.0)),
+        None => Box::new(entry),
     };
     let mut text = Vec::new();
     let is_manifest = container_image::may_be_manifest(&name, size)
         && unpacker.remember(size as usize)
         && entry.read_to_end(&mut text).is_ok();
-    let contents = unpacker.read_stream(&name, &mut text.as_slice().chain(entry), size, depth);
-    TarMember {
+    let read = || unpacker.read_stream(&name, &mut text.as_slice().chain(entry), size, depth);
+    Ok(TarMember {
+        contents: unpacker.unless_left_out(&name, read),
         name,
-        contents,
         manifest: is_manifest.then_some(text),
-    }
+    })
 }
 
 /// One pass over the entries of an archive, from the offset `from`.
@@ -155,14 +204,32 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    fn link(&mut self, name: &str, target: &[u8], is_hard: bool) {
+        let unpacker = self.unpacker;
+        let link = unpacker.link(name, &String::from_utf8_lossy(target), is_hard);
+        self.index.absorb(unpacker.named(link, name));
+        if !is_hard {
+            return;
+        }
+        let target = member_name(target);
+        if unpacker.leaves_out(&target) && Name::of(name).is_some() {
+            let unread = || {
+                Contents::unreadable(format!("it is a hard link to {target}, which is left out"))
+            };
+            self.index.absorb(unpacker.member(name, unread));
+        }
+        self.index.hard_links.push((name.to_owned(), target));
+    }
+
     /// Hands each file to `visit`, and returns where the last entry ends.
     fn over<R: Read>(
-        self,
+        mut self,
         entries: io::Result<tar::Entries<R>>,
-        mut visit: impl FnMut(String, &mut tar::Entry<R>) -> io::Result<()>,
+        mut visit: impl FnMut(String, Option<Sparse>, &mut tar::Entry<R>) -> io::Result<()>,
     ) -> Result<u64, Problem> {
+        let unpacker = self.unpacker;
         let result = entries.and_then(|entries| {
-            for entry in entries.take_while(|_| !self.unpacker.has_stopped()) {
+            for entry in entries.take_while(|_| !unpacker.has_stopped()) {
                 let mut entry = entry?;
                 let kind = entry.header().entry_type();
                 let stored = if kind.is_gnu_sparse() {
@@ -178,10 +245,11 @@ impl Walk<'_> {
                 if self.index.entries.len() == limits::COUNT {
                     return Err(io::Error::other(Excess::Count { what: "members" }));
                 }
-                let name = String::from_utf8_lossy(&entry.path_bytes())
-                    .trim_start_matches("./")
-                    .trim_matches('/')
-                    .to_owned();
+                let sparse = Sparse::of(&mut entry)?;
+                let name = match sparse.as_ref().and_then(|sparse| sparse.name.as_ref()) {
+                    Some(name) => member_name(name.as_bytes()),
+                    None => member_name(&entry.path_bytes()),
+                };
                 self.unpacker
                     .remember(size_of::<TarMember>() + 2 * name.len());
                 self.index.entries.push(if kind.is_dir() {
@@ -193,19 +261,9 @@ impl Walk<'_> {
                     .link_name_bytes()
                     .filter(|_| kind.is_symlink() || kind.is_hard_link())
                 {
-                    let link = LoaderFact::link(
-                        &name,
-                        &String::from_utf8_lossy(&target),
-                        kind.is_hard_link(),
-                    );
-                    let clue = Clue {
-                        path: name,
-                        ..Clue::new(Fact::Loader(link))
-                    };
-                    self.unpacker.remember(clue.weight());
-                    self.index.clues.push(clue);
+                    self.link(&name, &target, kind.is_hard_link());
                 } else if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
-                    visit(name, &mut entry)
+                    visit(name, sparse, &mut entry)
                         .inspect_err(|_| self.fence.set(entry.raw_header_position()))?;
                 }
             }
@@ -259,15 +317,4 @@ impl<R: Seek> Seek for Fenced<'_, R> {
             .seek(to)
             .inspect(|&position| self.position = position)
     }
-}
-
-fn assemble(unpacker: &Unpacker, mut index: Contents, members: Vec<TarMember>) -> Contents {
-    index.mark_as_archive(false, members.len());
-    match container_image::flatten(unpacker, &members) {
-        Some(image) => index.absorb(image),
-        None => members
-            .into_iter()
-            .for_each(|member| index.absorb(unpacker.named(member.contents, &member.name))),
-    }
-    index
 }

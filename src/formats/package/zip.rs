@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, io::Cursor};
 
-use flate2::bufread::DeflateDecoder;
+use flate2::{Crc, bufread::DeflateDecoder};
 use memchr::memmem;
 use rayon::prelude::*;
 use zip::{CompressionMethod, ZipArchive};
@@ -11,29 +11,47 @@ use super::{Contents, Unpacker};
 use crate::{
     formats::{
         bytes::Bytes,
+        data::{self, Data},
         limits::{self, Excess},
     },
-    inventory::{File, Problem, Source},
+    inventory::{Problem, Source},
 };
 
-const MEMBER_MAGIC: &[u8] = b"PK\x03\x04";
+pub const MEMBER_MAGIC: &[u8] = b"PK\x03\x04";
+/// An archive with no members begins with its end.
+const END_MAGIC: &[u8] = b"PK\x05\x06";
 const STORED: u16 = 0;
 const DEFLATED: u16 = 8;
 
 type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
 pub fn is_zip(data: &[u8]) -> bool {
-    data.starts_with(MEMBER_MAGIC)
+    data.starts_with(MEMBER_MAGIC) || data.starts_with(END_MAGIC)
 }
 
 pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> Contents {
+    read_behind(unpacker, data, 0, source, depth)
+}
+
+/// For an archive that begins at `start`. Its offsets may count from there or from the file's start.
+pub fn read_behind(
+    unpacker: &Unpacker,
+    data: &[u8],
+    start: u64,
+    source: &Source,
+    depth: usize,
+) -> Contents {
+    let by_headers = |cause: &str| match data::begins_as_checkpoint(data) {
+        true => Contents::data(),
+        false => {
+            read_without_directory(unpacker, Bytes::new(data).skip(start), source, cause, depth)
+        }
+    };
     let archive = match ZipArchive::new(Cursor::new(data)) {
         // A cut archive can end in a stored one, whose directory is then found in its place.
-        Ok(archive) if archive.offset() == 0 => archive,
-        Ok(_) => return read_without_directory(unpacker, data, source, "it is missing", depth),
-        Err(error) => {
-            return read_without_directory(unpacker, data, source, &error.to_string(), depth);
-        }
+        Ok(archive) if [0, start].contains(&archive.offset()) => archive,
+        Ok(_) => return by_headers("it is missing"),
+        Err(error) => return by_headers(&error.to_string()),
     };
     if archive.len() > limits::COUNT {
         return Contents::unreadable(Excess::Count { what: "members" });
@@ -53,7 +71,7 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         return Contents::unreadable(error);
     }
     if total(|(stored, _)| stored) > data.len() as u64 {
-        return read_without_directory(unpacker, data, source, "its members overlap", depth);
+        return by_headers("its members overlap");
     }
     // The largest member sets the pace, so it starts first.
     let mut order: Vec<_> = (0..archive.len()).collect();
@@ -96,61 +114,65 @@ fn read_member(
         .and_then(Result::ok)
         .unwrap_or("?".into())
         .into_owned();
-    if unpacker.has_stopped() {
-        return Contents::default();
+    unpacker.remember(size_of::<Contents>());
+    if data::index_of_tensor(&name).is_some_and(|index| archive.index_for_name(&index).is_some()) {
+        return Contents::data();
     }
-    let contents = match archive.by_index(index) {
-        Err(error) => Contents::unreadable(error),
-        Ok(member) if !member.is_file() => Contents::default(),
-        Ok(member) => match member
-            .data_start()
-            .filter(|_| member.compression() == CompressionMethod::Stored)
-        {
-            Some(start) => {
-                let stored = Bytes::new(data).skip(start).take(member.compressed_size());
-                unpacker.read(
-                    &name,
-                    stored.data,
-                    source.slice(stored.start, stored.len()),
-                    depth,
-                )
-            }
-            None => {
-                let (size, ratio) = (
-                    member.size(),
-                    member.compressed_size() as f64 / member.size().max(1) as f64,
-                );
-                unpacker.read_stream(&name, &mut unpacker.meter(member, ratio), size, depth)
-            }
-        },
+    let member = match archive.by_index(index) {
+        Err(error) => return unpacker.member(&name, || Contents::unreadable(error)),
+        Ok(member) if member.is_dir() => return Contents::default(),
+        Ok(member) => member,
     };
-    named(unpacker, contents, &name)
+    let is_in_place = member.is_file() && member.compression() == CompressionMethod::Stored;
+    if let Some(start) = member.data_start().filter(|_| is_in_place) {
+        let stored = Bytes::new(data).skip(start).take(member.compressed_size());
+        return unpacker.member(&name, || {
+            let source = source.slice(stored.start, stored.len());
+            let mut contents = unpacker.read(&name, stored.data, source, depth);
+            if is_changed(unpacker, stored.data, member.crc32()) {
+                contents.add_problem(Problem::at(
+                    0,
+                    "its checksum in the zip archive does not match",
+                ));
+            }
+            contents
+        });
+    }
+    let mode = if member.is_symlink() {
+        super::SYMBOLIC_LINK
+    } else {
+        super::REGULAR_FILE
+    };
+    let size = member.size();
+    let ratio = member.compressed_size() as f64 / size.max(1) as f64;
+    unpacker.unix_member(&name, mode, &mut unpacker.meter(member, ratio), size, depth)
 }
 
-fn named(unpacker: &Unpacker, member: Contents, name: &str) -> Contents {
-    unpacker.remember(
-        size_of::<Contents>()
-            + if member.paths().next().is_none() {
-                0
-            } else {
-                size_of::<File>() + name.len()
-            },
-    );
-    unpacker.named(member, name)
+/// A stored member is read in place, where the zip crate does not see it.
+fn is_changed(unpacker: &Unpacker, stored: &[u8], checksum: u32) -> bool {
+    if data::recognise(stored) == Some(Data::Binary) {
+        return false;
+    }
+    let mut crc = Crc::new();
+    let chunks = stored
+        .chunks(1 << 20)
+        .take_while(|_| !unpacker.has_stopped());
+    chunks.for_each(|chunk| crc.update(chunk));
+    crc.sum() != checksum
 }
 
 /// A download that broke off has lost its directory, but each member has a header of its own.
 /// The zip crate would stop at the first that is damaged or that states no size.
 fn read_without_directory(
     unpacker: &Unpacker,
-    data: &[u8],
+    mut rest: Bytes,
     source: &Source,
     cause: &str,
     depth: usize,
 ) -> Contents {
     let message = format!("the zip archive is cut off or its directory is damaged ({cause})");
-    let mut contents = Contents::damaged(Problem::at(data.len() as u64, message));
-    let (mut rest, mut file_count) = (Bytes::new(data), 0);
+    let mut contents = Contents::damaged(Problem::at(rest.end(), message));
+    let mut file_count = 0;
     for _ in 0..limits::COUNT {
         let Some(at) = memmem::find(rest.data, MEMBER_MAGIC) else {
             break;
@@ -171,7 +193,7 @@ fn read_without_directory(
         let extra = header.skip(30 + u64::from(name_size));
         rest = extra.skip(extra_size.into());
         let (member, len) = match method {
-            _ if name.ends_with('/') => continue,
+            _ if name.ends_with('/') || rest.data.is_empty() => continue,
             STORED => {
                 let is_zip64 = stored_size == u64::from(u32::MAX) && extra.u16(0) == Ok(1);
                 let stored = rest.take(
@@ -199,7 +221,7 @@ fn read_without_directory(
             }
             _ => continue,
         };
-        contents.absorb(named(unpacker, member, &name));
+        contents.absorb(unpacker.named(member, &name));
         rest = rest.skip(len);
         file_count += 1;
     }

@@ -35,11 +35,32 @@ pub struct Unpacked {
 }
 
 impl Spool {
+    /// Room for the start of a member of the stated size.
+    pub fn buffer_for(size: u64) -> Vec<u8> {
+        Vec::with_capacity(size.min(IN_MEMORY as u64) as usize)
+    }
+
     /// Reads a member to its end, or as far as it goes. One that passes a limit is given up.
-    pub fn unpack(&self, member: &mut dyn Read, size_hint: u64) -> io::Result<Unpacked> {
-        let mut chunk = Vec::with_capacity(size_hint.min(IN_MEMORY as u64) as usize);
-        let mut error = member.take(IN_MEMORY as u64).read_to_end(&mut chunk).err();
-        if chunk.len() < IN_MEMORY {
+    /// `chunk` is what has been read of it, and `error` what ended that. Metadata is never written out.
+    pub fn unpack(
+        &self,
+        mut chunk: Vec<u8>,
+        mut error: Option<io::Error>,
+        member: &mut dyn Read,
+        is_metadata: bool,
+    ) -> io::Result<Unpacked> {
+        let room = if is_metadata {
+            limits::METADATA_BYTES + 1
+        } else {
+            IN_MEMORY
+        };
+        if error.is_none() {
+            error = member
+                .take((room - chunk.len()) as u64)
+                .read_to_end(&mut chunk)
+                .err();
+        }
+        if chunk.len() < room {
             return Ok(Unpacked {
                 data: Mapping::Read(chunk),
                 file: None,

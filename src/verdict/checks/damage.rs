@@ -6,7 +6,7 @@ use super::Units;
 use crate::{
     inventory::File,
     verdict::{
-        Basis, Effect, Evidence, Finding, Fix, Reason, Step, Subject,
+        Basis, Depth, Effect, Evidence, Finding, Fix, Reason, Step, Subject,
         case::{Case, CaseFile},
     },
 };
@@ -17,6 +17,18 @@ pub fn check(case: &Case) -> Vec<Finding> {
         findings.extend(in_listing(file));
         findings.extend(in_parts(file));
         findings.extend(in_spare_images(case, file));
+    }
+    let files = &case.inventory.unread;
+    if !files.is_empty() && case.depth == Depth::Explained {
+        let evidence = Evidence::UnreadFiles {
+            files: files.clone(),
+        };
+        findings.push(Finding::new(
+            evidence,
+            Step::GpuCode,
+            Subject::Machine,
+            Effect::Note,
+        ));
     }
     findings
 }
@@ -33,7 +45,12 @@ fn in_listing(file: &CaseFile) -> Option<Finding> {
     };
     match file.file.problems.len() {
         0 => None,
-        _ if file.file.format == File::UNREADABLE => Some(doubt(Evidence::UnreadableFile {})),
+        _ if file.file.format == File::IMPOSTOR => {
+            Some(doubt(Evidence::UnreadableFile {}).with_fix(Fix::ReplaceFile))
+        }
+        _ if [File::UNREADABLE, File::UNOPENED].contains(&file.file.format) => {
+            Some(doubt(Evidence::UnreadableFile {}))
+        }
         problems => Some(doubt(Evidence::DamagedFile { problems }).with_fix(Fix::ReplaceFile)),
     }
 }

@@ -18,7 +18,7 @@ use serde::Serialize;
 
 use super::{Finding, Looked, MissingLibrary, MissingSymbols, Party, case::Case};
 use crate::{
-    inventory::{Arch, CLibrary, Compiler, Cpu, Platform, System, Version},
+    inventory::{Arch, CLibrary, Compiler, Cpu, Platform, System, UnreadFile, Version},
     machine::Fault,
 };
 
@@ -118,6 +118,11 @@ pub enum Evidence {
     LibrariesUnchecked {
         /// Those that it needs, apart from the system's and the driver's.
         libraries: Vec<String>,
+    },
+    /// An environment or an image holds files that were not read, and that nothing in it needs.
+    UnreadFiles {
+        /// Archives that we do not open, and files that are not what they are named.
+        files: Vec<UnreadFile>,
     },
     /// The package is a build for the processor alone.
     CpuOnlyBuild {

@@ -119,8 +119,13 @@ fn fit(target: &Target, placement: Placement, gpu: u16, setting: &Setting) -> Re
     let sm = match (target.kind, target.sm()) {
         (Kind::Cubin | Kind::Ptx, Some(sm)) => sm,
 
-        (Kind::Tileir, _) if setting.driver <= LAST_WITHOUT_NEW_ENTRIES => {
-            return Err(Reason::EntryTooNew);
+        (Kind::Tileir, sm) if setting.driver <= LAST_WITHOUT_NEW_ENTRIES => {
+            let is_newer = sm.is_some_and(|sm| sm.number > gpu);
+            return Err(if is_newer {
+                Reason::NewerGpu
+            } else {
+                Reason::EntryTooNew
+            });
         }
         (Kind::Tileir, _) => {
             return Err(Reason::Unsettled(Question::TileIrSupport));

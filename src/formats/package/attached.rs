@@ -1,0 +1,177 @@
+//! Packages behind a script or a program: installers, AppImages and self-extracting archives.
+
+use std::sync::LazyLock;
+
+use goblin::pe::header::Header;
+use memchr::{memchr, memchr_iter, memmem, memrchr_iter};
+use regex::bytes::Regex;
+
+use super::{Contents, Unpacker, reader_for, seven_zip, squashfs, zip};
+use crate::{
+    formats::{bytes::Bytes, elf, unread::Unread},
+    inventory::Source,
+};
+
+/// How far the text of a script, or the settings behind a program, are taken to reach.
+const LEAD_BYTES: u64 = 256 << 10;
+/// Compressed bytes may hold a few line feeds before their first NUL.
+const LINES_BEFORE_NUL: usize = 16;
+
+/// What the makers of installers and packers leave behind a program.
+const SIGNATURES: [(&[u8], &str); 7] = [
+    (b"\xef\xbe\xad\xdeNullsoftInst", "an NSIS installer"),
+    (b"zlb\x1a", "an Inno Setup installer"),
+    (b"Inno Setup Setup Data", "an Inno Setup installer"),
+    (b"InstallShield\0", "an InstallShield installer"),
+    (b"ISSetupStream", "an InstallShield installer"),
+    (b"MSCF\0\0\0\0", "an installer with a cabinet archive"),
+    (b"Rar!\x1a\x07", "a self-extracting RAR archive"),
+];
+const PYINSTALLER_COOKIE: &[u8] = b"MEI\x0c\x0b\x0a\x0b\x0e";
+/// The cookie ends the archive, which only a section table or a signature follows.
+const TAIL_BYTES: u64 = 32 << 10;
+
+enum Attached {
+    /// It begins at this offset.
+    Package(u64),
+    Unknown(&'static str),
+}
+
+/// `None` if nothing is attached to the file.
+pub fn read(
+    unpacker: &Unpacker,
+    name: &str,
+    data: &[u8],
+    source: &Source,
+    depth: usize,
+) -> Option<Contents> {
+    let bytes = Bytes::new(data);
+    let attached = if bytes.starts_with(b"#!") {
+        behind_script(bytes)
+    } else {
+        behind_program(bytes)
+    };
+    Some(match attached? {
+        Attached::Package(start) => {
+            let package = bytes.skip(start);
+            let reader = reader_for(package.data)?;
+            let mut contents =
+                unpacker.read_plain(name, bytes.take(start).data, source.slice(0, start), depth);
+            contents.absorb(
+                unpacker.nested(depth, |depth| match zip::is_zip(package.data) {
+                    true => zip::read_behind(unpacker, data, start, source, depth),
+                    false => reader(
+                        unpacker,
+                        package.data,
+                        &source.slice(start, package.len()),
+                        depth,
+                    ),
+                }),
+            );
+            contents
+        }
+        Attached::Unknown(what) => {
+            let mut contents = unpacker.read_plain(name, data, source.clone(), depth);
+            contents.add_unread(Unread::Packed(what.to_owned()), source.clone());
+            contents
+        }
+    })
+}
+
+fn behind_script(bytes: Bytes) -> Option<Attached> {
+    /// makeself counts the lines before its archive. NVIDIA's copy counts one more, and has a
+    /// decompressor before it.
+    static SKIP: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?m-u)^skip="?(\d+)"?$"#).expect("a valid pattern"));
+    /// Some installers keep their archive as text, which their last command leaves unread.
+    static ENCODED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m-u)^(begin(-base64)? [0-7]{3} \S+$|(H4sI|UEsDB|/Td6WFo|KLUv/|QlpoO)[A-Za-z0-9+/]{50})").expect("a valid pattern")
+    });
+
+    let lead = bytes.take(LEAD_BYTES).data;
+    let Some(first_nul) = memchr(0, lead) else {
+        let is_makeself = memmem::find(bytes.take(100).data, b"using Makeself").is_some();
+        // Many scripts carry an icon or a key in this way.
+        let has_encoded = is_makeself || bytes.len() > LEAD_BYTES && ENCODED.is_match(lead);
+        return has_encoded.then_some(Attached::Unknown(
+            "a script whose archive is encoded as text or missing",
+        ));
+    };
+    let text = &lead[..first_nul];
+    let skip = SKIP
+        .captures(text)
+        .and_then(|found| str::from_utf8(&found[1]).ok()?.parse::<usize>().ok());
+    let stated = skip.into_iter().flat_map(|lines| {
+        memchr_iter(b'\n', bytes.data)
+            .skip(lines.saturating_sub(2))
+            .take(2)
+    });
+    let line_ends = stated.chain(memrchr_iter(b'\n', text).take(LINES_BEFORE_NUL));
+    let start = line_ends
+        .map(|end| end as u64 + 1)
+        .find(|&start| reader_for(bytes.skip(start).data).is_some());
+    Some(start.map_or(
+        Attached::Unknown("a script with packed files behind it"),
+        Attached::Package,
+    ))
+}
+
+fn behind_program(bytes: Bytes) -> Option<Attached> {
+    let end = end_of_program(bytes)?;
+    let overlay = bytes.skip(end).take(LEAD_BYTES);
+    let find =
+        |within: Bytes, magic| memmem::find(within.data, magic).map(|at| within.start + at as u64);
+    let packages = [zip::MEMBER_MAGIC, seven_zip::MAGIC, squashfs::MAGIC]
+        .into_iter()
+        .filter_map(|magic| find(overlay, magic));
+    let starts = packages
+        .chain([end])
+        .filter(|&start| reader_for(bytes.skip(start).data).is_some());
+    let signatures = SIGNATURES
+        .iter()
+        .filter_map(|&(magic, what)| Some((find(overlay, magic)?, Attached::Unknown(what))));
+    // An installer may well store a zip archive, and the other way round.
+    let first = starts
+        .map(|start| (start, Attached::Package(start)))
+        .chain(signatures)
+        .min_by_key(|(at, _)| *at);
+    let tail = bytes.skip(bytes.len().saturating_sub(TAIL_BYTES));
+    if find(tail, PYINSTALLER_COOKIE).is_some() {
+        return Some(Attached::Unknown("a program that PyInstaller has packed"));
+    }
+    if find(bytes.take(1024), b"UPX!").is_some() {
+        return Some(Attached::Unknown("a program that UPX has packed"));
+    }
+    first.map(|(_, attached)| attached)
+}
+
+/// Where all that its headers describe ends.
+fn end_of_program(bytes: Bytes) -> Option<u64> {
+    if bytes.starts_with(b"MZ") {
+        let header = Header::parse(bytes.data).ok()?;
+        let coff = header.coff_header;
+        let table =
+            u64::from(header.dos_header.pe_pointer) + 24 + u64::from(coff.size_of_optional_header);
+        let sections = bytes
+            .table(table, coff.number_of_sections.into(), 40, "sections")
+            .ok()?;
+        let ends = sections
+            .filter_map(|section| Some(section.size32(16).ok()? + section.size32(20).ok()?));
+        return ends.max();
+    }
+    let header = elf::header(bytes)
+        .ok()
+        .filter(|_| bytes.starts_with(elf::MAGIC))?;
+    let segments = bytes
+        .table(
+            header.e_phoff,
+            header.e_phnum.into(),
+            header.e_phentsize.into(),
+            "segments",
+        )
+        .ok()?;
+    // Tools that edit a library add segments behind its section table.
+    let ends =
+        segments.filter_map(|segment| segment.u64(8).ok()?.checked_add(segment.u64(32).ok()?));
+    (header.e_phnum > 0).then(|| ends.fold(elf::tables_end(&header), u64::max))
+}

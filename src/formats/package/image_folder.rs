@@ -1,0 +1,78 @@
+//! A container image that is a folder: an OCI layout, or an unpacked `docker save`.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{
+    Run,
+    container_image::{self, is_part_of_image, may_be_manifest},
+};
+use crate::formats::{input::Input, metadata};
+
+/// Replaces the layers of each such image by the files that a container would see.
+pub fn flatten_folders(run: &Run, inputs: &mut Vec<Input>) {
+    let is_index = |input: &&Input| {
+        !input.named
+            && (input.path.ends_with("index.json") || input.path.ends_with("manifest.json"))
+    };
+    let roots = inputs
+        .iter()
+        .filter(is_index)
+        .filter_map(|index| Some((index.path.parent()?.to_owned(), index.below)));
+    let mut by_real_path: Option<FxHashMap<PathBuf, usize>> = None;
+    let mut images = Vec::new();
+    for (root, below) in roots.unique().filter(|(root, _)| may_be_image(root)) {
+        // A layer may be a link to another, and is then read under one name only.
+        let by_real_path = by_real_path.get_or_insert_with(|| {
+            let places = inputs.iter().enumerate();
+            places
+                .filter_map(|(index, input)| Some((input.path.canonicalize().ok()?, index)))
+                .collect()
+        });
+        let find =
+            |name: &str| Some(&inputs[*by_real_path.get(&root.join(name).canonicalize().ok()?)?]);
+        let json = |name: &str| {
+            let input = find(name).filter(|input| may_be_manifest(name, input.size))?;
+            serde_json::from_slice(&fs::read(&input.path).ok()?).ok()
+        };
+        let image =
+            container_image::flatten(&run.unpacker(0), &|name| Some(&find(name)?.contents), &json);
+        images.extend(image.map(|contents| Input {
+            path: root.clone(),
+            named: false,
+            below,
+            size: 0,
+            stamp: None,
+            contents,
+        }));
+    }
+    for image in images {
+        for input in inputs.iter_mut() {
+            let name = input
+                .path
+                .strip_prefix(&image.path)
+                .map(Path::to_string_lossy);
+            if name.is_ok_and(|name| is_part_of_image(&metadata::with_slashes(&name))) {
+                input.contents = Default::default();
+            }
+        }
+        inputs.push(image);
+    }
+}
+
+/// Many other things have an index or a manifest of these names.
+fn may_be_image(folder: &Path) -> bool {
+    let has_layers = || {
+        let manifest = folder.join("manifest.json");
+        let is_small = manifest
+            .metadata()
+            .is_ok_and(|it| it.is_file() && may_be_manifest("manifest.json", it.len()));
+        is_small && fs::read_to_string(manifest).is_ok_and(|text| text.contains("\"Layers\""))
+    };
+    folder.join("oci-layout").exists() || folder.join("blobs").is_dir() || has_layers()
+}
