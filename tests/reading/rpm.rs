@@ -22,8 +22,12 @@ fn header(entries: &[(u32, u32, u32, &[u8])]) -> Vec<u8> {
 }
 
 fn rpm(payload: &[u8]) -> Vec<u8> {
+    rpm_with(&[], payload)
+}
+
+fn rpm_with(more: &[(u32, u32, u32, &[u8])], payload: &[u8]) -> Vec<u8> {
     let flags = [12u32, 0, 10].map(u32::to_be_bytes).concat();
-    let main = header(&[
+    let described: &[(u32, u32, u32, &[u8])] = &[
         (1000, TEXT, 1, b"libgpu\0"),
         (1001, TEXT, 1, b"2.0\0"),
         (1002, TEXT, 1, b"1.el9\0"),
@@ -31,7 +35,8 @@ fn rpm(payload: &[u8]) -> Vec<u8> {
         (1048, NUMBERS, 3, &flags),
         (1049, TEXTS, 3, b"cuda\0libc.so.6()(64bit)\0rpmlib(X)\0"),
         (1050, TEXTS, 3, b"12.8\0\x004\0"),
-    ]);
+    ];
+    let main = header(&[described, more].concat());
     let signature = header(&[(1000, NUMBERS, 1, &[0; 4])]);
     let lead = padded(b"\xed\xab\xee\xdb\x03", 96);
     bytes![lead, padded(&signature, 8), main, payload]
@@ -60,6 +65,43 @@ fn its_header_describes_it_and_every_codec_is_read() {
         assert_eq!(requires(package), ["cuda|>= 12.8", "libc.so.6()(64bit)|"]);
         assert_eq!(owners(&opened), ["libgpu:usr/a.so"]);
     }
+}
+
+#[test]
+fn format_6_has_its_names_and_sizes_in_the_header() {
+    let code = library(80);
+    let numbers = |values: [u32; 4]| values.map(u32::to_be_bytes).concat();
+    // A folder, two names of one library, and a link.
+    let modes = [0o040_755u16, 0o100_755, 0o100_755, 0o120_777]
+        .map(u16::to_be_bytes)
+        .concat();
+    let sizes = [4096, code.len() as u64, code.len() as u64, 4]
+        .map(u64::to_be_bytes)
+        .concat();
+    let files: &[(u32, u32, u32, &[u8])] = &[
+        (1030, 3, 4, &modes),
+        (1037, NUMBERS, 4, &numbers([0; 4])),
+        (1096, NUMBERS, 4, &numbers([1, 2, 2, 3])),
+        (1116, NUMBERS, 4, &numbers([0, 1, 1, 1])),
+        (1117, TEXTS, 4, b"usr\0a.so\0b.so\0c.so\0"),
+        (1118, TEXTS, 2, b"/\0/usr/\0"),
+        (5008, 5, 4, &sizes),
+    ];
+    let member = |index: u32, data: &[u8]| {
+        bytes![format!("07070X{index:08x}\0\0").as_str(), padded(data, 4)]
+    };
+    let end = cpio::newc::trailer(Vec::new()).unwrap();
+    let payload = bytes![
+        member(0, b""),
+        member(3, b"a.so"),
+        member(1, b""),
+        member(2, &code),
+        end
+    ];
+    assert_eq!(
+        owners(&open(&rpm_with(files, &zstd(&payload))).sound()),
+        ["libgpu:usr/b.so"]
+    );
 }
 
 #[test]

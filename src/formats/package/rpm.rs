@@ -1,6 +1,6 @@
 //! RPM packages: a lead, a signature header, a header, and a cpio archive that is mostly compressed.
 
-use std::io::Read;
+use std::{cell::LazyCell, io::Read};
 
 use super::{Contents, Unpacker, cpio, rpm_header::Header, stream};
 use crate::{
@@ -27,8 +27,11 @@ pub fn read(unpacker: &Unpacker, data: &[u8], _: &Source, depth: usize) -> Conte
         Err(problem) => return Contents::damaged(problem),
     };
     let payload = bytes.skip(header.end());
-    let read_payload =
-        |archive: &mut dyn Read| cpio::read_stream(unpacker, archive, payload.start, depth);
+    let files = LazyCell::new(|| header.files());
+    let by_index = |index| files.member(index);
+    let read_payload = |archive: &mut dyn Read| {
+        cpio::read_stream(unpacker, archive, &by_index, payload.start, depth)
+    };
     let mut contents = match stream::is_compressed(payload.data) {
         true => stream::unpack(unpacker, payload.data, read_payload),
         false => read_payload(&mut { payload.data }),
