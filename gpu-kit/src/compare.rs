@@ -49,7 +49,15 @@ fn agreement(expected: &Expected, got: &Got) -> Agreement {
         (_, Got::Crashed | Got::Hung) => Agreement::Disagrees,
         (_, Got::NotTried(_)) => Agreement::Unanswered,
         (Expected::Open(_), _) => Agreement::Open,
-        (Expected::Answer(Got::Refused(None)), Got::Refused(_)) => Agreement::Agrees,
+        (Expected::Answer(Got::Refused(None)) | Expected::NoKernels, Got::Refused(_)) => {
+            Agreement::Agrees
+        }
+        (Expected::NoKernels, Got::Loaded(found)) if found.is_empty() => Agreement::Agrees,
+        (Expected::AtLeast(markers), Got::Loaded(found))
+            if markers.iter().all(|it| found.contains(it)) =>
+        {
+            Agreement::Agrees
+        }
         (Expected::Answer(answer), _) if answer == got => Agreement::Agrees,
         _ => Agreement::Disagrees,
     }

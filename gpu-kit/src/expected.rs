@@ -10,12 +10,16 @@ use fatscope::{
     verdict::{Outcome, Reason, Setting, Visibility, select},
 };
 
-use crate::{Code, Got, Probe, Stock, probe::markers};
+use crate::{Code, Got, Probe, Stock, probe::markers, recipe::CudaImage};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Expected {
     /// A refusal with no error stands for one with any.
     Answer(Got),
+    /// It is refused, or loads with none of its kernels, as code does that is linked from nothing.
+    NoKernels,
+    /// The driver links the images together. These markers resolve, and on some drivers more.
+    AtLeast(Vec<String>),
     /// The rules do not know, for this reason.
     Open(Option<Reason>),
 }
@@ -31,14 +35,19 @@ pub fn expected(
         return Ok(devices(device.api, &probe.on(machine)));
     }
     let attempt = probe.prepare(device, machine, stock)?.attempt;
+    let taken = markers(attempt.kernels.iter().map(String::as_str));
+    let is_linked =
+        matches!(&probe.code, Code::Fatbin(images) if images.iter().all(CudaImage::is_relocatable));
     Ok(match attempt.choice.outcome {
         Outcome::Unknown => Expected::Open(attempt.choice.cause),
+        Outcome::Fails if attempt.choice.error.is_none() && !taken.is_empty() => {
+            Expected::NoKernels
+        }
         Outcome::Fails => {
             Expected::Answer(Got::Refused(attempt.choice.error.map(|error| error.code)))
         }
-        Outcome::Jit | Outcome::Native => Expected::Answer(Got::Loaded(markers(
-            attempt.kernels.iter().map(String::as_str),
-        ))),
+        Outcome::Jit if is_linked => Expected::AtLeast(taken),
+        Outcome::Jit | Outcome::Native => Expected::Answer(Got::Loaded(taken)),
     })
 }
 
@@ -74,6 +83,8 @@ impl fmt::Display for Expected {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Answer(answer) => answer.fmt(f),
+            Self::NoKernels => write!(f, "no kernels"),
+            Self::AtLeast(markers) => write!(f, "loaded at least {markers:?}"),
             Self::Open(_) => write!(f, "nothing"),
         }
     }

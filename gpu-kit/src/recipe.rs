@@ -89,6 +89,10 @@ impl CudaImage {
         }
     }
 
+    pub fn is_relocatable(&self) -> bool {
+        self.twist == Some(Twist::Relocatable)
+    }
+
     pub fn is_in(&self, stock: &Stock) -> bool {
         self.entry(0, stock).is_ok()
     }

@@ -198,8 +198,8 @@ pub fn explain(
 /// Reads well after "it is not known".
 fn open_question(question: Question) -> &'static str {
     match question {
-        Question::FallbackFromTooNewImage => {
-            "whether the driver passes over an image too new for it and takes the next best"
+        Question::FallbackFromZstd => {
+            "whether a driver that cannot unpack zstd takes the next best image"
         }
         Question::TileIrSupport => "which drivers compile Tile IR, and for which GPUs",
         Question::UnknownImage => "what an image of unknown kind or target holds",

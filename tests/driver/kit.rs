@@ -40,7 +40,10 @@ fn truthful_script(host: &Host) -> Vec<String> {
     let (detection, stock) = (detect(host, Api::Cuda), stock());
     let (device, machine) = (&detection.devices[0], &detection.machine);
     let line = |probe| match gpu_kit::expected(&probe, device, machine, &stock).unwrap() {
-        Expected::Answer(Got::Loaded(markers)) => format!("0 {}", markers.join(" ")),
+        Expected::NoKernels => "200".to_owned(),
+        Expected::Answer(Got::Loaded(markers)) | Expected::AtLeast(markers) => {
+            format!("0 {}", markers.join(" "))
+        }
         Expected::Answer(Got::Refused(error)) => error.unwrap_or(200).to_string(),
         Expected::Answer(Got::Devices(0)) => "100".to_owned(),
         Expected::Open(_) if probe.code != Code::Nothing => "209".to_owned(),

@@ -22,7 +22,13 @@ fn the_rules_agree_with_every_recorded_answer() {
         let path = entry.unwrap().path();
         let answers: Answers = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
         for device in &answers.devices {
-            for one in gpu_kit::compare(device, &answers.machine, &stock).unwrap() {
+            let all = gpu_kit::compare(device, &answers.machine, &stock).unwrap();
+            println!(
+                "{}: {:?}",
+                path.display(),
+                all.iter().counts_by(|one| one.agreement)
+            );
+            for one in all {
                 match one.agreement {
                     Agreement::Agrees => agreed += 1,
                     Agreement::Open | Agreement::Unanswered => {}
@@ -72,7 +78,7 @@ fn the_kit_asks_what_the_manual_says_that_it_asks() {
     });
     assert_eq!(
         questions.sorted().dedup().join(" "),
-        "CompressedBundleV1 CompressedBundleV3 FallbackFromTooNewImage ForceSpirvSupport GenericOnGfx906 \
+        "CompressedBundleV1 CompressedBundleV3 FallbackFromZstd ForceSpirvSupport GenericOnGfx906 \
          NeedsLinking RenamedThor SrameccMode TegraCubinOnDesktop TileIrSupport UnknownCodec UnknownImage"
     );
 }

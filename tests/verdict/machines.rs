@@ -115,7 +115,7 @@ fn what_is_not_known_gives_unknown_only_where_it_decides() {
         Entry::ptx("80", "8.7", &["kernel"]),
     ])]);
     two_ptx.expect(&[
-        ("sm_80 cuda=12.2", Unknown),
+        ("sm_80 cuda=12.2", Fails),
         ("sm_80 cuda=12.8", Jit),
         ("sm_75 cuda=12.2", Jit),
     ]);

@@ -26,14 +26,18 @@ pub fn select(targets: &[Target], placement: Placement, gpu: u16, setting: &Sett
     let mut choice = Choice::rank(targets, |index, target| {
         loadable(target, Runtime::Cuda, placement)?;
         let sm = fit(target, placement, gpu, setting)?;
-        // Of exact duplicates the first cubin wins, and the last PTX.
+        // Of exact duplicates the first wins, but the last of plain PTX for this very GPU.
         let is_cubin = target.kind == Kind::Cubin;
         Ok((
             is_cubin,
             !target.relocatable,
             sm,
             !target.demoted,
-            if is_cubin { 0 } else { index },
+            if !is_cubin && sm == Sm::plain(gpu) {
+                index
+            } else {
+                0
+            },
         ))
     });
 
@@ -49,8 +53,8 @@ pub fn select(targets: &[Target], placement: Placement, gpu: u16, setting: &Sett
     }
     let has_alternative = choice.reasons.contains(&Reason::Outranked);
     match flaw(&targets[winner], setting) {
-        Some(Reason::PtxTooNew(_) | Reason::ZstdTooNew) if has_alternative => {
-            choice.blocked(Reason::Unsettled(Question::FallbackFromTooNewImage))
+        Some(Reason::ZstdTooNew) if has_alternative => {
+            choice.blocked(Reason::Unsettled(Question::FallbackFromZstd))
         }
         _ => validate(choice, &targets[winner], setting),
     }

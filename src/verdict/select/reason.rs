@@ -97,7 +97,7 @@ pub enum Reason {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "`report::reasons` spells out each one")]
 pub enum Question {
-    FallbackFromTooNewImage,
+    FallbackFromZstd,
     TileIrSupport,
     UnknownImage,
 
