@@ -25,7 +25,7 @@ pub use extract::{ExtractError, Extracted, NotExtracted};
 pub use fixes::OfferedFix;
 pub use kernels::KernelEntry;
 pub use matrix::{Cell, Column, Grid, Row};
-pub use output::{WriteError, replace_file};
+pub use output::{ContentCheck, WriteError, replace_file, replaceable_file};
 pub use recording::Recording;
 pub use size::{Dimension, Slice};
 pub use trial::{

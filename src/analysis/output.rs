@@ -1,6 +1,7 @@
 //! Writes files whole or not at all.
 
 use std::{
+    fs::File,
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -15,6 +16,15 @@ pub struct WriteError {
     pub path: PathBuf,
     /// What the system, or our own check of the place, said.
     pub cause: io::Error,
+}
+
+impl WriteError {
+    fn new(path: &Path, cause: io::Error) -> Self {
+        Self {
+            path: path.to_owned(),
+            cause,
+        }
+    }
 }
 
 /// The data under a passing name beside `path`. Dropping it deletes it.
@@ -46,17 +56,37 @@ pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
-/// Writes a file that the user named. An older one stays as it was if anything goes wrong.
-pub fn replace_file(path: &Path, data: &[u8]) -> Result<(), WriteError> {
-    let write = || match path.metadata() {
+/// Fails, with the reason, unless the content of this file may be lost.
+pub type ContentCheck = fn(&File) -> io::Result<()>;
+
+/// The file that writing to `path` would replace, if there is one. A link stands for its target.
+pub fn replaceable_file(path: &Path, check: ContentCheck) -> Result<Option<PathBuf>, WriteError> {
+    let examine = || match path.metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+        Err(error) => Err(error),
         Ok(existing) if !existing.is_file() => Err(io::Error::other("it is not a regular file")),
-        _ => stage(path, data)?
-            .persist(path)
-            .map(drop)
-            .map_err(|error| error.error),
+        Ok(existing) if existing.permissions().readonly() => {
+            Err(io::Error::other("it is read-only"))
+        }
+        Ok(_) => {
+            // A rename would also replace a file that this user has no right to write.
+            check(&File::options().read(true).append(true).open(path)?)?;
+            path.canonicalize().map(Some)
+        }
     };
-    write().map_err(|cause| WriteError {
-        path: path.to_owned(),
-        cause,
-    })
+    examine().map_err(|cause| WriteError::new(path, cause))
+}
+
+/// Writes a file that the user named. An older one stays as it was if anything goes wrong.
+pub fn replace_file(path: &Path, data: &[u8], check: ContentCheck) -> Result<(), WriteError> {
+    let older = replaceable_file(path, check)?;
+    let write = || match &older {
+        Some(older) => {
+            let staged = stage(older, data)?;
+            (staged.as_file()).set_permissions(older.metadata()?.permissions())?;
+            Ok(staged.persist(older).map(drop)?)
+        }
+        None => Ok(stage(path, data)?.persist_noclobber(path).map(drop)?),
+    };
+    write().map_err(|cause| WriteError::new(path, cause))
 }

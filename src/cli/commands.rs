@@ -23,7 +23,7 @@ use crate::{
         Machine,
         saved::{Store, StoreError},
     },
-    report::{count, document, json},
+    report::{Destination, count, json},
     verdict::{Observations, Policy, Verdict},
 };
 
@@ -86,7 +86,15 @@ pub fn run(command: Command) -> Result<Exit, Error> {
             policy,
             out,
             machine,
-        } => report(&inputs.paths, &machine.resolve()?, &policy.into(), &out),
+        } => {
+            let destination = Destination::new(&out, inputs.paths.iter().chain(&machine.file()))?;
+            report(
+                &inputs.paths,
+                &machine.resolve()?,
+                &policy.into(),
+                &destination,
+            )
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "fatscope", &mut script);
@@ -383,9 +391,8 @@ fn report(
     paths: &[PathBuf],
     machine: &Machine,
     policy: &Policy,
-    out: &Path,
+    destination: &Destination,
 ) -> Result<Exit, Error> {
-    let write = document::writer_for(out, paths)?;
     let analysis = open(paths, Members::Keep, policy)?;
     warn_of_problems(&analysis);
     if is_unreadable(&analysis) && analysis.images().next().is_none() {
@@ -394,8 +401,7 @@ fn report(
     let (assessment, grids) = with_progress("Judging", |progress| {
         analysis.assess_with_matrix(machine, policy, Vec::new(), progress)
     })?;
-    let text = write(&analysis, &assessment, &grids);
-    with_cancel("Writing", |_| analysis::replace_file(out, text.as_bytes()))?;
+    destination.save(&(destination.write)(&analysis, &assessment, &grids))?;
     Ok(exit_with_damage(
         &analysis,
         Exit::of(assessment.verdict, policy),

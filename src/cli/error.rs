@@ -8,7 +8,7 @@ use crate::{
     inventory::ParseError,
     machine::{DescriptionError, DriverNumberError, GpuError, saved::StoreError},
     progress::Cancelled,
-    report::document::ReportPathError,
+    report::DestinationError,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -45,7 +45,7 @@ pub enum Error {
     #[error(transparent)]
     Extract(#[from] ExtractError),
     #[error(transparent)]
-    ReportPath(#[from] ReportPathError),
+    Destination(#[from] DestinationError),
     #[error(transparent)]
     Write(#[from] WriteError),
     #[cfg(feature = "gui")]

@@ -58,6 +58,14 @@ impl MachineArguments {
             || !self.env.is_empty()
     }
 
+    /// The file that describes the machine, which standard input may be.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.machine.as_ref().map(|path| match path.to_str() {
+            Some("-") => "/dev/stdin".into(),
+            _ => path.clone(),
+        })
+    }
+
     pub fn resolve(&self) -> Result<Machine, Error> {
         let mut machine = match &self.machine {
             Some(path) => read(path)?,

@@ -91,10 +91,16 @@ impl Store {
             .map_err(|cause| StoreError::Unreadable { path, cause })
     }
 
-    /// Replaces any machine of that name, in one step.
+    /// Replaces any machine of that name, in one step, unless its file is read-only.
     pub fn save(&self, name: &str, machine: &Machine) -> Result<(), StoreError> {
         let path = self.path(name)?;
         let write = || -> io::Result<()> {
+            if path
+                .metadata()
+                .is_ok_and(|old| old.permissions().readonly())
+            {
+                return Err(io::Error::other("it is read-only"));
+            }
             fs::create_dir_all(&self.folder)?;
             let mut file = NamedTempFile::new_in(&self.folder)?;
             writeln!(file, "{}", machine.to_json())?;

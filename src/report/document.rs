@@ -1,7 +1,5 @@
 //! Reports to pass on: Markdown for a ticket, and one self-contained HTML page.
 
-use std::path::{Path, PathBuf};
-
 use askama::Template;
 use itertools::Itertools;
 
@@ -214,35 +212,6 @@ impl Grid {
 
 /// Writes a report in one form: [`html`] or [`markdown`].
 pub type ReportWriter = fn(&Analysis, &Assessment, &[Grid]) -> String;
-
-/// A path that no report is written to.
-#[derive(Debug, thiserror::Error)]
-pub enum ReportPathError {
-    /// It is one of the files that the report is about.
-    #[error("{} is an input, and is never written to", .0.display())]
-    IsInput(PathBuf),
-    /// Its ending names no form of report.
-    #[error("{} must end in .html or .md", .0.display())]
-    UnknownEnding(PathBuf),
-}
-
-/// Goes by the ending of the file to be written, which must not be one of the inputs.
-pub fn writer_for(path: &Path, inputs: &[PathBuf]) -> Result<ReportWriter, ReportPathError> {
-    let mut inputs = inputs.iter().filter_map(|input| input.canonicalize().ok());
-    if path.canonicalize().is_ok_and(|path| inputs.contains(&path)) {
-        return Err(ReportPathError::IsInput(path.to_owned()));
-    }
-    match path
-        .extension()
-        .unwrap_or_default()
-        .to_ascii_lowercase()
-        .to_str()
-    {
-        Some("html" | "htm") => Ok(html),
-        Some("md" | "markdown") => Ok(markdown),
-        _ => Err(ReportPathError::UnknownEnding(path.to_owned())),
-    }
-}
 
 /// One page that needs no other file.
 pub fn html(analysis: &Analysis, assessment: &Assessment, grids: &[Grid]) -> String {

@@ -4,6 +4,7 @@ mod advice;
 mod answer;
 mod bundled;
 mod describe;
+mod destination;
 pub mod document;
 mod findings;
 mod host;
@@ -24,6 +25,7 @@ pub use describe::{
     gpu_name, image_facts, inventory_line, kernel_facts, machine_line, newly_waived_line,
     oldest_driver, policy_line, trial_line, trial_subject_name, waiting_line,
 };
+pub use destination::{Destination, DestinationError};
 pub use findings::{message, reported_error, subject_name, waiver_note};
 pub use libraries::{
     LibraryRow, LibraryState, LibraryTree, files_with_library_findings, host_troubles,

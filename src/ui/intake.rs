@@ -31,6 +31,7 @@ pub struct Received {
     pub opened: Option<Opened>,
     /// What to call the machine, and the machine or why it cannot be read.
     pub machine: Option<(String, Result<Machine, DescriptionError>)>,
+    pub machine_file: Option<PathBuf>,
 }
 
 pub struct Opened {
@@ -88,6 +89,7 @@ pub fn receive(
                         .into_owned(),
                     machine,
                 ));
+                received.machine_file = Some(path.clone());
                 false
             });
             if paths.is_empty() {

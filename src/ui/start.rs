@@ -33,6 +33,8 @@ pub struct Start {
     pub policy: Policy,
     /// In place of this computer.
     pub machine: Option<Machine>,
+    /// The file that describes it, which no report may replace.
+    pub machine_file: Option<PathBuf>,
     /// A hard limit for this computer's drivers to start, in place of the default patience.
     pub detection_timeout: Option<Duration>,
     /// Where machines are saved.

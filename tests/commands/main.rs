@@ -21,6 +21,7 @@ mod loading;
 mod manual;
 mod platforms;
 mod released;
+mod reports;
 mod schemas;
 // Paths are spelled with slashes in the snapshots.
 #[cfg(unix)]

@@ -57,11 +57,13 @@ fn a_full_disk_leaves_no_half_written_image() {
 #[test]
 fn a_full_disk_leaves_the_older_report() {
     let folder = folder_with("in", &library(80));
-    let report = write(folder.path(), "report.html", b"older");
+    let older =
+        b"<!doctype html>\n<footer>Predicted by fatscope 0.1.0.</footer>\n</body>\n</html>\n";
+    let report = write(folder.path(), "report.html", older);
     run_on_full_disk(folder.path(), "report in --gpu sm_80 --out report.html")
         .exits(2)
         .warns("cannot write");
-    assert_eq!(fs::read(report).unwrap(), b"older");
+    assert_eq!(fs::read(report).unwrap(), older);
     assert_eq!(names_in(folder.path()), ["in", "report.html"]);
 }
 

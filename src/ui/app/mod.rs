@@ -40,6 +40,8 @@ pub struct App {
     settings: Settings,
     active_environment: Option<PathBuf>,
     machines: Machines,
+    /// The files that machines were read from, which no report may replace.
+    machine_files: Vec<PathBuf>,
     policy: Policy,
     dialogs: Dialogs,
     document: Option<OpenDocument>,
@@ -65,6 +67,7 @@ impl App {
                 .map(|error| (Tone::Warning, error.to_string())),
             settings: settings.unwrap_or_default(),
             machines: Machines::new(host, &start, &jobs),
+            machine_files: Vec::from_iter(start.machine_file),
             active_environment: start.active_environment,
             policy: start.policy,
             dialogs: Dialogs::default(),
@@ -120,13 +123,14 @@ impl App {
         }
     }
 
-    fn receive(&mut self, Received { opened, machine }: Received) {
-        match machine {
+    fn receive(&mut self, received: Received) {
+        self.machine_files.extend(received.machine_file);
+        match received.machine {
             Some((name, Ok(machine))) => self.machines.use_machine(name, machine),
             Some((_, Err(error))) => self.notice = Some((Tone::Bad, error.to_string())),
             None => {}
         }
-        if let Some(opened) = opened {
+        if let Some(opened) = received.opened {
             self.settings.remember(&opened.paths);
             let mut document = OpenDocument::new(opened, &self.jobs);
             if let Some(old) = self

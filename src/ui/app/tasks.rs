@@ -2,9 +2,9 @@
 
 use super::App;
 use crate::{
-    analysis::{self, Analysis, ImageRef},
+    analysis::{Analysis, ImageRef},
     progress::Progress,
-    report::{self, count, document::ReportWriter},
+    report::{Destination, count, document::ReportWriter},
     ui::{job_error::JobError, theme::Tone},
 };
 use std::path::PathBuf;
@@ -51,9 +51,9 @@ impl App {
             .document
             .as_ref()
             .map_or(&[][..], |document| &document.paths);
-        match report::document::writer_for(&path, inputs) {
-            Ok(write) => self.with_report(write, move |text| {
-                analysis::replace_file(&path, text.as_bytes())?;
+        match Destination::new(&path, inputs.iter().chain(&self.machine_files)) {
+            Ok(destination) => self.with_report(destination.write, move |text| {
+                destination.save(&text)?;
                 Ok(format!("Saved the report as {}", path.display()))
             }),
             Err(error) => self.notice = Some((Tone::Bad, error.to_string())),

@@ -1,0 +1,88 @@
+//! What a report may replace, and what it gives away.
+
+use std::{fs, path::Path};
+
+use tempfile::TempDir;
+
+use crate::{Ran, fatscope, run, support::cubins};
+
+/// As release 0.1.0 wrote them, less the middle.
+const RELEASED: [(&str, &str); 2] = [
+    (
+        "old.md",
+        "## GPU compatibility: lib.so\n\nGPU 0: NVIDIA H100 PCIe (UUID: GPU-0)\n\n\
+         Predicted by fatscope 0.1.0; not confirmed by a trial load.",
+    ),
+    (
+        "old.html",
+        "<!doctype html>\n<html lang=\"en\">\n<body>\n\
+         <footer>Predicted by fatscope 0.1.0; not confirmed by a trial load.</footer>\n</body>\n</html>\n",
+    ),
+];
+
+fn folder_with_library() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("lib.fatbin"), cubins("90")).unwrap();
+    folder
+}
+
+fn report(folder: impl AsRef<Path>, words: &str) -> Ran {
+    run(fatscope(&format!("report {words}")).current_dir(folder))
+}
+
+#[test]
+fn an_older_report_is_replaced() {
+    let folder = folder_with_library();
+    for (name, text) in RELEASED {
+        let path = folder.path().join(name);
+        fs::write(&path, text).unwrap();
+        for (gpu, status, said) in [("h100", 0, "Runs on H100"), ("t4", 1, "Will not run")] {
+            let ran = report(&folder, &format!(". --gpu {gpu} --out {name}"));
+            assert_eq!(ran.status, status, "{}", ran.err);
+            assert!(fs::read_to_string(&path).unwrap().contains(said));
+        }
+    }
+}
+
+#[test]
+fn any_other_file_stays() {
+    let [(_, ticket), (_, page)] = RELEASED;
+    let with_notes = format!("{ticket}\n\nAsk Kim about this.\n");
+    let usual = "lib.fatbin --gpu h100";
+    for (name, text, words, why) in [
+        ("README.md", "my notes", usual, "not a fatscope report"),
+        ("a.html", "<!doctype html>", usual, "not a fatscope report"),
+        ("notes.md", &with_notes, usual, "not a fatscope report"),
+        ("locked.html", page, usual, "read-only"),
+        ("a.md", ticket, "lib.fatbin --machine ./a.md", "is an input"),
+        ("a.md", ticket, "lib.fatbin a.md --gpu h100", "is an input"),
+    ] {
+        let folder = folder_with_library();
+        let path = folder.path().join(name);
+        fs::write(&path, text).unwrap();
+        let mut permissions = path.metadata().unwrap().permissions();
+        permissions.set_readonly(why == "read-only");
+        fs::set_permissions(&path, permissions).unwrap();
+        let ran = report(&folder, &format!("{words} --out {name}"));
+        assert!(ran.status == 2 && ran.err.contains(why), "{}", ran.err);
+        assert_eq!(fs::read_to_string(&path).unwrap(), text);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_replaced_report_keeps_its_link_and_its_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = folder_with_library();
+    let (name, text) = RELEASED[0];
+    let (path, link) = (folder.path().join(name), folder.path().join("link.md"));
+    symlink(name, &link).unwrap();
+    let through_link = || report(&folder, "lib.fatbin --gpu h100 --out link.md").status;
+    assert_eq!(through_link(), 2);
+    fs::write(&path, text).unwrap();
+    fs::set_permissions(&path, PermissionsExt::from_mode(0o600)).unwrap();
+    assert_eq!(through_link(), 0);
+    assert!(link.is_symlink() && fs::read_to_string(&path).unwrap().contains("Runs on"));
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
