@@ -16,6 +16,7 @@ pub mod inventory;
 pub mod machine;
 pub mod progress;
 pub mod report;
+mod shutdown;
 #[cfg(feature = "gui")]
 pub mod ui;
 pub mod verdict;

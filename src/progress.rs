@@ -5,6 +5,8 @@ use std::sync::{
     atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
+use crate::shutdown;
+
 /// Work done so far, in any one unit, what holds it up, and a request to stop.
 #[derive(Debug, Default)]
 pub struct Progress {
@@ -67,7 +69,7 @@ impl Progress {
 
     /// Whether the job has been asked to stop; it may still be running.
     pub fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Relaxed)
+        self.cancelled.load(Relaxed) || shutdown::has_begun()
     }
 
     /// Fails once the job has been asked to stop, so that `?` ends it.

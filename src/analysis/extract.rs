@@ -144,8 +144,8 @@ impl Analysis {
                 id: self.image_id(at),
                 cause,
             })?;
-        match staged.and_then(|file| file.persist_noclobber(&path).map_err(|error| error.error)) {
-            Ok(_) => Ok(path),
+        match staged.and_then(|file| file.create(&path)) {
+            Ok(()) => Ok(path),
             Err(cause) => Err(NotExtracted::Unwritable {
                 id: self.image_id(at),
                 cause: WriteError { path, cause },

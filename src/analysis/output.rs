@@ -8,6 +8,8 @@ use std::{
 
 use tempfile::NamedTempFile;
 
+use crate::shutdown::{self, Hold};
+
 /// A file was not written, and no part of it is left behind.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {}: {cause}", path.display())]
@@ -27,8 +29,27 @@ impl WriteError {
     }
 }
 
-/// The data under a passing name beside `path`. Dropping it deletes it.
-pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<NamedTempFile> {
+/// A file under a passing name. Dropping it deletes it.
+pub(super) struct Staged {
+    file: NamedTempFile,
+    _hold: Hold,
+}
+
+impl Staged {
+    /// Fails if the name is taken.
+    pub fn create(self, path: &Path) -> io::Result<()> {
+        Ok(self.file.persist_noclobber(path).map(drop)?)
+    }
+
+    fn replace(self, older: &Path) -> io::Result<()> {
+        (self.file.as_file()).set_permissions(older.metadata()?.permissions())?;
+        Ok(self.file.persist(older).map(drop)?)
+    }
+}
+
+/// Writes the data beside `path`.
+pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<Staged> {
+    let hold = shutdown::hold();
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
@@ -53,7 +74,7 @@ pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<NamedTempFile> {
         data.len() as u64,
     );
     file.as_file_mut().write_all(data)?;
-    Ok(file)
+    Ok(Staged { file, _hold: hold })
 }
 
 /// Fails, with the reason, unless the content of this file may be lost.
@@ -81,12 +102,8 @@ pub fn replaceable_file(path: &Path, check: ContentCheck) -> Result<Option<PathB
 pub fn replace_file(path: &Path, data: &[u8], check: ContentCheck) -> Result<(), WriteError> {
     let older = replaceable_file(path, check)?;
     let write = || match &older {
-        Some(older) => {
-            let staged = stage(older, data)?;
-            (staged.as_file()).set_permissions(older.metadata()?.permissions())?;
-            Ok(staged.persist(older).map(drop)?)
-        }
-        None => Ok(stage(path, data)?.persist_noclobber(path).map(drop)?),
+        Some(older) => stage(older, data)?.replace(older),
+        None => stage(path, data)?.create(path),
     };
     write().map_err(|cause| WriteError::new(path, cause))
 }

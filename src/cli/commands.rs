@@ -11,7 +11,7 @@ use clap::CommandFactory;
 use super::{
     Error, Exit,
     arguments::{Arguments, Command, Format, Timeout},
-    console::{self, with_cancel, with_progress},
+    console::{self, with_progress},
     environment::ActiveEnvironment,
     load, machine, warn,
 };
@@ -318,7 +318,7 @@ fn extract(
         });
         return Ok(exit_with_damage(&analysis, Exit::NoAnswer));
     }
-    let extracted = with_cancel("Extracting", |progress| {
+    let extracted = with_progress("Extracting", |progress| {
         analysis.extract(&images, out, progress)
     })?;
     console::print_text(|terminal| {

@@ -1,12 +1,8 @@
-//! Standard output, progress on standard error, and Ctrl+C.
+//! Standard output, and progress on standard error.
 
 use std::{
     io::{self, BufWriter, IsTerminal, Write},
-    sync::{
-        Arc, Mutex, Once, PoisonError,
-        atomic::{AtomicBool, Ordering::Relaxed},
-        mpsc,
-    },
+    sync::mpsc,
     thread,
     time::Duration,
 };
@@ -14,7 +10,7 @@ use std::{
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::{arguments::Format, warn};
+use super::{arguments::Format, signals, warn};
 use crate::{
     progress::Progress,
     report::{terminal::Terminal, waiting_line},
@@ -22,60 +18,24 @@ use crate::{
 
 const TICK: Duration = Duration::from_millis(200);
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-/// The job that has files or a child process to clean up before we may exit.
-static CANCELLABLE: Mutex<Option<Arc<Progress>>> = Mutex::new(None);
-
-pub fn was_interrupted() -> bool {
-    INTERRUPTED.load(Relaxed)
-}
-
 /// Runs a job, with a bar on the terminal if it takes long enough to need one.
 pub fn with_progress<T>(label: &'static str, job: impl FnOnce(&Progress) -> T) -> T {
-    let progress = Progress::default();
-    if io::stderr().is_terminal() {
-        show(Some(label), &progress, job)
-    } else {
-        job(&progress)
+    match io::stderr().is_terminal() {
+        true => with_waits(Some(label), job),
+        false => run(&Progress::default(), job),
     }
 }
 
-/// The same, for a job that Ctrl+C must stop in good order. A second Ctrl+C ends it at once.
-pub fn with_cancel<T>(label: &'static str, job: impl FnOnce(&Progress) -> T) -> T {
-    cancellable(Some(label), job)
-}
-
-/// The same, for a job that only waits, and so has no use for a bar.
-pub fn with_cancel_and_no_bar<T>(job: impl FnOnce(&Progress) -> T) -> T {
-    cancellable(None, job)
-}
-
-fn cancellable<T>(label: Option<&'static str>, job: impl FnOnce(&Progress) -> T) -> T {
-    static HANDLER: Once = Once::new();
-    let current = || CANCELLABLE.lock().unwrap_or_else(PoisonError::into_inner);
-    let progress = Arc::new(Progress::default());
-    *current() = Some(progress.clone());
-    HANDLER.call_once(|| {
-        // Without a handler, Ctrl+C still ends the process.
-        let _ = ctrlc::set_handler(move || match current().take() {
-            Some(progress) => {
-                INTERRUPTED.store(true, Relaxed);
-                progress.cancel();
-            }
-            None => std::process::exit(super::Exit::Interrupted as i32),
-        });
-    });
-    let result = show(label, &progress, job);
-    *current() = None;
+fn run<T>(progress: &Progress, job: impl FnOnce(&Progress) -> T) -> T {
+    let result = job(progress);
+    signals::give_way();
     result
 }
 
-/// The bar is drawn only on a terminal. What the job waits for is said in a log too, once.
-fn show<T>(
-    label: Option<&'static str>,
-    progress: &Progress,
-    job: impl FnOnce(&Progress) -> T,
-) -> T {
+/// For a job that may wait for a driver. That is said in a log too, once; the bar is drawn only
+/// on a terminal, and only with a label.
+pub fn with_waits<T>(label: Option<&'static str>, job: impl FnOnce(&Progress) -> T) -> T {
+    let progress = &Progress::default();
     thread::scope(|scope| {
         let (_running, finished) = mpsc::channel::<()>();
         scope.spawn(move || {
@@ -96,7 +56,7 @@ fn show<T>(
             }
             bar.finish_and_clear();
         });
-        job(progress)
+        run(progress, job)
     })
 }
 

@@ -11,7 +11,7 @@ use super::{
     Error, Exit,
     arguments::{Format, LoadArguments, Timeout},
     commands::{is_unreadable, open, warn_of_problems},
-    console::with_cancel,
+    console::{with_progress, with_waits},
     machine::detect,
     warn,
 };
@@ -79,7 +79,7 @@ pub fn run(arguments: LoadArguments) -> Result<Exit, Error> {
     };
     let detection = detect(&host, &apis, timeout.limit)?;
     let records = Mutex::default();
-    with_cancel("Loading", |progress| {
+    with_waits(Some("Loading"), |progress| {
         analysis.trial(&host, &detection, &request, &records, progress)
     })?;
     let mut records = records.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -106,7 +106,7 @@ pub fn self_test(timeout: Timeout, format: Format) -> Result<Exit, Error> {
     let limit = timeout.limit.unwrap_or(Options::default().timeout);
     finish(
         None,
-        &with_cancel("Testing", |progress| {
+        &with_waits(Some("Testing"), |progress| {
             analysis::self_test(&host, &detection, limit, progress)
         })?,
         format,
@@ -181,7 +181,7 @@ fn compile_check(
     if images.is_empty() {
         warn(&format!("there is no PTX that {sm} could take"));
     }
-    let checks: Vec<_> = with_cancel("Compiling", check).unwrap_or_else(|error: CodeError| {
+    let checks: Vec<_> = with_progress("Compiling", check).unwrap_or_else(|error: CodeError| {
         warn(&error.to_string());
         Vec::new()
     });

@@ -9,7 +9,7 @@ use std::{
 
 use clap::Args;
 
-use super::{Error, console::with_cancel_and_no_bar};
+use super::{Error, console::with_waits};
 use crate::{
     catalog::Release,
     driver::{Api, Detection, Host},
@@ -110,7 +110,7 @@ impl MachineArguments {
 
 /// Asks the host's drivers, and says which of them keep us waiting.
 pub fn detect(host: &Host, apis: &[Api], timeout: Option<Duration>) -> Result<Detection, Error> {
-    Ok(with_cancel_and_no_bar(|progress| {
+    Ok(with_waits(None, |progress| {
         host.detect(apis, timeout, progress)
     })?)
 }

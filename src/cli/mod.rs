@@ -8,6 +8,7 @@ mod error;
 mod load;
 mod machine;
 mod policy;
+mod signals;
 #[cfg(feature = "gui")]
 mod window;
 
@@ -28,7 +29,6 @@ enum Exit {
     Negative = 1,
     BadInput = 2,
     NoAnswer = 3,
-    Interrupted = 130,
 }
 
 impl Exit {
@@ -46,6 +46,8 @@ impl Exit {
 /// Runs the command in this process's arguments, or the window if there is none, and reports any error.
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
+    // Without a handler, a signal still ends the process.
+    let _ = signals::listen();
     let result = match arguments.command {
         Some(command) => commands::run(command),
         #[cfg(feature = "gui")]
@@ -53,13 +55,10 @@ pub fn run() -> ExitCode {
         #[cfg(not(feature = "gui"))]
         None => Err(Error::NoWindow),
     };
+    signals::give_way();
     let exit = result.unwrap_or_else(|error| {
         warn(&error.to_string());
-        if console::was_interrupted() {
-            Exit::Interrupted
-        } else {
-            Exit::BadInput
-        }
+        Exit::BadInput
     });
     ExitCode::from(exit as u8)
 }

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     driver,
     machine::saved::Store,
+    shutdown,
     ui::{self, WindowRenderer},
 };
 
@@ -39,7 +40,7 @@ impl WindowArguments {
             .is_given()
             .then(|| self.machine.resolve())
             .transpose()?;
-        ui::run(ui::Start {
+        let result = ui::run(ui::Start {
             paths: self.paths,
             active_environment: ActiveEnvironment::find().ok().map(|active| active.folder),
             policy: self.policy.into(),
@@ -48,7 +49,10 @@ impl WindowArguments {
             detection_timeout: self.machine.timeout,
             store: Store::in_config_dir(),
             renderer: self.renderer,
-        })?;
+        });
+        // The window may have been closed in the middle of a job.
+        shutdown::clean_up();
+        result?;
         Ok(Exit::Success)
     }
 }

@@ -7,7 +7,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::progress::{Cancelled, Progress};
+use crate::{
+    progress::{Cancelled, Progress},
+    shutdown::{self, Hold},
+};
 
 /// How often a wait looks up to see whether it should go on.
 pub const POLL: Duration = Duration::from_millis(10);
@@ -20,6 +23,7 @@ pub const GRACE: Duration = Duration::from_secs(2);
 pub struct Process {
     pub child: Child,
     killed: bool,
+    _hold: Hold,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -39,6 +43,7 @@ impl Process {
             std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
         }
         Ok(Self {
+            _hold: shutdown::hold(),
             child: command.spawn()?,
             killed: false,
         })

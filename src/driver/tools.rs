@@ -20,6 +20,7 @@ use super::{
 use crate::{
     inventory::Sm,
     progress::{Cancelled, Progress},
+    shutdown,
 };
 
 /// The folders in which tools are looked for, in order.
@@ -240,6 +241,7 @@ impl Toolbox {
             tool: tool.name,
             source,
         };
+        let _hold = shutdown::hold();
         let folder = tempfile::tempdir().map_err(io_error)?;
         let create = |name| File::create(folder.path().join(name)).map_err(io_error);
         let read = |name| {

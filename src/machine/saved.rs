@@ -9,6 +9,7 @@ use std::{
 use tempfile::NamedTempFile;
 
 use super::{DescriptionError, Machine};
+use crate::shutdown;
 
 /// Also keeps a machine called "con" or "nul" from naming a device on Windows.
 const PREFIX: &str = "machine-";
@@ -102,6 +103,7 @@ impl Store {
                 return Err(io::Error::other("it is read-only"));
             }
             fs::create_dir_all(&self.folder)?;
+            let _hold = shutdown::hold();
             let mut file = NamedTempFile::new_in(&self.folder)?;
             writeln!(file, "{}", machine.to_json())?;
             file.as_file().sync_all()?;

@@ -23,6 +23,8 @@ mod platforms;
 mod released;
 mod reports;
 mod schemas;
+#[cfg(target_os = "linux")]
+mod signals;
 // Paths are spelled with slashes in the snapshots.
 #[cfg(unix)]
 mod snapshots;

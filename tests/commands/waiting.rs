@@ -57,19 +57,6 @@ fn the_wait_is_told_and_the_output_stays_clean() {
 }
 
 #[test]
-fn an_interrupt_ends_the_wait_and_the_driver() {
-    let double = Double::cuda();
-    let child = waiting(&double, "check nvidia/cu118_host.o");
-    let interrupt = Command::new("sh")
-        .args(["-c", &format!("kill -INT {}", child.id())])
-        .status();
-    assert!(interrupt.unwrap().success());
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), output.stdout.len()), (Some(130), 0));
-    double.assert_no_process_is_left();
-}
-
-#[test]
 fn a_timeout_is_a_hard_limit_and_its_advice_leads_with_what_is_likely() {
     let double = Double::cuda();
     for words in DETECTING {

@@ -207,7 +207,7 @@ pub fn opencl_cpu_env() -> Option<[(String, String); 2]> {
     ])
 }
 
-fn wait_until(what: &str, condition: impl Fn() -> bool) {
+pub fn wait_until(what: &str, condition: impl Fn() -> bool) {
     let start = Instant::now();
     while !condition() {
         assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");

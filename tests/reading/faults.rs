@@ -80,37 +80,6 @@ fn a_full_disk_is_named_when_unpacking_or_printing() {
 }
 
 #[test]
-fn ctrl_c_leaves_only_whole_files() {
-    let folder = folder_with("in", &many_images(20_000));
-    let out = folder.path().join("out");
-    let mut command = fatscope(folder.path(), &["extract", "in", "--out", "out"]);
-    let mut child = command
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    while names_in(&out).is_empty() && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(1));
-    }
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
-    Run::from(child.wait_with_output().unwrap())
-        .exits(130)
-        .warns("cancelled");
-    for name in names_in(&out) {
-        assert!(
-            name.ends_with(".ptx") && fs::read(out.join(&name)).unwrap() == ptx(80),
-            "{name}"
-        );
-    }
-}
-
-#[test]
 fn a_cancelled_scan_gives_no_inventory() {
     let progress = Progress::default();
     progress.cancel();
