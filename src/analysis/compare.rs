@@ -6,7 +6,7 @@ use itertools::{EitherOrBoth, Itertools};
 
 use super::{Analysis, KernelEntry, Row, lost_kernels};
 use crate::{
-    inventory::{Arch, Kernel, Name, Platform},
+    inventory::{Arch, Kernel, Name, Platform, Vendor},
     progress::{Cancelled, Progress},
     verdict::{Policy, Verdict},
 };
@@ -30,6 +30,8 @@ pub struct Comparison {
     pub platforms: [Vec<Platform>; 2],
     /// Either build is damaged, so that more may have changed or less.
     pub is_incomplete: bool,
+    /// Neither build has GPU code or compiles any, so that there is nothing to compare.
+    pub has_no_code: bool,
 }
 
 /// One architecture, before and after.
@@ -136,6 +138,7 @@ pub fn compare(
         sizes: stored_sizes([old, new]),
         platforms: [old, new].map(Analysis::platforms),
         is_incomplete: old.has_problems() || new.has_problems(),
+        has_no_code: !has_code(old) && !has_code(new),
         ..Comparison::default()
     };
     comparison.add_gpus([old, new], &pairs, policy, progress)?;
@@ -143,10 +146,21 @@ pub fn compare(
     Ok(comparison)
 }
 
+fn has_code(build: &Analysis) -> bool {
+    let vendors = [Vendor::Nvidia, Vendor::Amd, Vendor::Intel];
+    build.images().next().is_some()
+        || (vendors.into_iter()).any(|vendor| build.layout.has_code_for(vendor))
+}
+
 /// The entries of one demangled name in the old build, the new, or both.
 pub(super) type KernelPair<'a> = EitherOrBoth<&'a [KernelEntry]>;
 
 impl Comparison {
+    /// It cannot be said that all which worked still does.
+    pub fn is_in_doubt(&self) -> bool {
+        self.has_no_code || self.gpus.iter().any(GpuChange::is_in_doubt)
+    }
+
     fn add_gpus(
         &mut self,
         builds: [&Analysis; 2],

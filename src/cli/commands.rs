@@ -382,7 +382,7 @@ fn diff(old: PathBuf, new: PathBuf, policy: &Policy, format: Format) -> Result<E
     Ok(match () {
         () if comparison.gpus.iter().any(|change| change.is_lost()) => Exit::Negative,
         () if comparison.is_incomplete => Exit::BadInput,
-        () if comparison.gpus.iter().any(|change| change.is_in_doubt()) => Exit::NoAnswer,
+        () if comparison.is_in_doubt() => Exit::NoAnswer,
         () => Exit::Success,
     })
 }

@@ -410,7 +410,9 @@ pub fn comparison_line(comparison: &Comparison) -> String {
     } else {
         ""
     };
-    if changes.is_empty() {
+    if comparison.has_no_code {
+        format!("Nothing to compare: neither build has GPU code{caveat}")
+    } else if changes.is_empty() {
         format!("No GPU was lost or gained{caveat}")
     } else {
         format!("The new build {changes}{caveat}")

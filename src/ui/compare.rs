@@ -125,6 +125,8 @@ impl CompareTab {
         };
         let tone = if comparison.gpus.iter().any(GpuChange::is_lost) {
             Tone::Warning
+        } else if comparison.is_in_doubt() {
+            Tone::Doubt
         } else {
             Tone::Good
         };
@@ -138,6 +140,9 @@ impl CompareTab {
                 widgets::value(ui, &note, RichText::weak);
             }
         });
+        if comparison.has_no_code {
+            return;
+        }
         let labels = [
             (Topic::Gpus, format!("GPUs ({})", comparison.gpus.len())),
             (

@@ -135,6 +135,11 @@ impl OpenDocument {
             || (self.judged.latest()).is_some_and(|judged| !judged.library_subjects.is_empty())
     }
 
+    /// An input with no GPU code has no tabs.
+    pub fn is_comparing(&self) -> bool {
+        self.tab == Tab::Compare && !self.analysis.files().is_empty()
+    }
+
     pub fn update(&mut self, jobs: &Jobs, machine: &Machine, policy: &Policy) {
         self.trials.update();
         let (analysis, is_damaged) = (&self.analysis, self.analysis.has_problems());

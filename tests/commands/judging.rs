@@ -309,3 +309,23 @@ fn with_no_display_the_message_points_to_the_command_line() {
         ran.err
     );
 }
+
+#[test]
+fn a_diff_of_nothing_is_no_answer() {
+    let folder = tempfile::TempDir::new().unwrap();
+    std::fs::write(folder.path().join("notes.txt"), "no code").unwrap();
+    std::fs::write(folder.path().join("lib"), crate::support::cubins("90")).unwrap();
+    let diff = |words: &str| run(fatscope(&format!("diff {words}")).current_dir(&folder));
+    let text = diff("notes.txt notes.txt");
+    let said = "Nothing to compare: neither build has GPU code\n";
+    assert_eq!((text.status, text.out.as_str()), (3, said));
+    for (builds, status) in [
+        ("notes.txt notes.txt", 3),
+        ("lib notes.txt", 1),
+        ("notes.txt lib", 0),
+    ] {
+        let ran = diff(&format!("{builds} --json"));
+        assert_eq!(ran.status, status, "{builds}");
+        assert_eq!(ran.json()["no_gpu_code"], status == 3, "{builds}");
+    }
+}

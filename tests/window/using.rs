@@ -192,3 +192,16 @@ fn size_narrows_to_the_selected_file() {
     window.expect(&["48.8 kB in all", "demo::ops::fold"]);
     assert!(!window.shows("saxpy") && !window.shows("<float"));
 }
+
+#[test]
+fn a_comparison_of_nothing_is_no_answer() {
+    let mut window = Window::new();
+    let [notes, cut] = ["notes.txt", "cut.fatbin"].map(|name| window.folder.path().join(name));
+    fs::write(&notes, "no code").unwrap();
+    fs::write(&cut, &crate::support::cubins("90")[..20]).unwrap();
+    window.drop_files(&[cut]);
+    window.click("Compare");
+    window.drop_files(&[notes]);
+    window.expect(&["Nothing to compare"]);
+    assert!(!window.shows("Kernels added"));
+}

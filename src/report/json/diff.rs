@@ -32,6 +32,8 @@ pub(super) struct DiffDocument<'a, Kernels = Vec<ChangedKernel<'a>>> {
     stored_sizes: Vec<StoredSize<'a>>,
     /// Either build is damaged, so that more may have changed, or less.
     incomplete: bool,
+    /// Neither build has GPU code, so that the empty lists are no answer.
+    no_gpu_code: bool,
     /// Kernels whose registers or code size differ, the largest change in registers first.
     kernels_changed: Kernels,
 }
@@ -123,6 +125,7 @@ pub fn diff(comparison: &Comparison) -> impl Serialize {
         kernels_removed: &comparison.removed,
         stored_sizes: sizes.collect(),
         incomplete: comparison.is_incomplete,
+        no_gpu_code: comparison.has_no_code,
         kernels_changed: Lazy(changed),
     }
 }

@@ -17,10 +17,15 @@ impl Terminal<'_> {
     pub fn diff(&mut self, comparison: &Comparison) -> io::Result<()> {
         let verdict = if comparison.gpus.iter().any(|change| change.is_lost()) {
             Verdict::Fails
+        } else if comparison.is_in_doubt() {
+            Verdict::Unknown
         } else {
             Verdict::Runs
         };
         self.styled(style_of(verdict), &comparison_line(comparison))?;
+        if comparison.has_no_code {
+            return Ok(());
+        }
         let notes = [
             newly_waived_line(comparison),
             compared_platforms_line(comparison),

@@ -189,7 +189,7 @@ impl App {
             let is_comparing = self
                 .document
                 .as_ref()
-                .is_some_and(|document| document.tab == Tab::Compare);
+                .is_some_and(OpenDocument::is_comparing);
             let purpose = if is_comparing {
                 Purpose::Compare
             } else {
@@ -374,7 +374,7 @@ impl eframe::App for App {
             ui,
             self.document
                 .as_ref()
-                .is_some_and(|document| document.tab == Tab::Compare),
+                .is_some_and(OpenDocument::is_comparing),
         );
         if !actions.is_empty() {
             ui.request_repaint();
