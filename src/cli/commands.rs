@@ -23,7 +23,7 @@ use crate::{
         Machine,
         saved::{Store, StoreError},
     },
-    report::{Destination, count, json},
+    report::{Destination, Paths, count, json},
     verdict::{Observations, Policy, Verdict},
 };
 
@@ -401,7 +401,8 @@ fn report(
     let (assessment, grids) = with_progress("Judging", |progress| {
         analysis.assess_with_matrix(machine, policy, Vec::new(), progress)
     })?;
-    destination.save(&(destination.write)(&analysis, &assessment, &grids))?;
+    let text = (destination.write)(&analysis, &assessment, &grids, &Paths::new(paths));
+    destination.save(&text)?;
     Ok(exit_with_damage(
         &analysis,
         Exit::of(assessment.verdict, policy),

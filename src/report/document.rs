@@ -4,12 +4,14 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::{
-    Answer, FileAnswer, answers,
+    Answer, FileAnswer, Paths, answers,
     describe::{
         built_for_line, driver_line, gpu_name, inventory_line, oldest_driver, platform_line,
         policy_line,
     },
-    host_troubles, named_binaries, no_code, reported_error, subject_name,
+    host_troubles, named_binaries, no_code,
+    passed_on::with_relative_paths,
+    reported_error, subject_name,
     words::{count, printable, sentence, size},
 };
 use crate::{
@@ -28,6 +30,7 @@ const TICKET_ROWS: usize = 12;
 struct HtmlPage<'a> {
     report: &'a Report<'a>,
     analysis: &'a Analysis,
+    paths: &'a Paths,
 }
 
 #[derive(Template)]
@@ -60,13 +63,15 @@ struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    fn new(analysis: &Analysis, assessment: &Assessment, grids: &'a [Grid]) -> Self {
+    fn new(analysis: &Analysis, assessment: &Assessment, grids: &'a [Grid], paths: &Paths) -> Self {
+        let assessment = &with_relative_paths(analysis, assessment, paths);
         let files = analysis.files();
         let problems = files.iter().enumerate().flat_map(|(index, file)| {
             let problems = analysis.problems_in(index, &assessment.observations);
-            problems
-                .into_iter()
-                .map(|problem| format!("{}: {problem}", file.path))
+            problems.into_iter().map(|problem| {
+                let problem = paths.relative_within(&problem.to_string());
+                format!("{}: {problem}", paths.relative(&file.path))
+            })
         });
         Self {
             title: title(analysis),
@@ -80,8 +85,8 @@ impl<'a> Report<'a> {
                 .take(TICKET_ROWS)
                 .collect(),
             built_for: built_for_line(&analysis.platforms()),
-            answers: reported_answers(analysis, assessment),
-            machine: machine_lines(assessment),
+            answers: reported_answers(analysis, assessment, paths),
+            machine: machine_lines(assessment, paths),
             inventory: inventory_line(analysis),
             problems: problems.collect(),
             grids: grids.iter().filter(|grid| grid.is_relevant).collect(),
@@ -99,8 +104,11 @@ impl<'a> Report<'a> {
 }
 
 /// With no GPU all GPU code is in doubt, which is no news: only what fails on any is listed.
-fn reported_answers(analysis: &Analysis, assessment: &Assessment) -> Vec<Answer> {
+fn reported_answers(analysis: &Analysis, assessment: &Assessment, paths: &Paths) -> Vec<Answer> {
     let mut answers = answers(analysis, assessment);
+    for file in answers.iter_mut().flat_map(|answer| &mut answer.files) {
+        file.path = paths.relative(&file.path);
+    }
     if assessment.listed().next().is_none() {
         for answer in &mut answers {
             answer.packages.retain(|it| it.verdict.is_negative());
@@ -129,7 +137,7 @@ fn ticket_files(answer: &Answer) -> impl Iterator<Item = &FileAnswer> {
         .flat_map(|package| answer.notable_files(package))
 }
 
-fn machine_lines(assessment: &Assessment) -> Vec<String> {
+fn machine_lines(assessment: &Assessment, paths: &Paths) -> Vec<String> {
     let machine = &assessment.machine;
     let gpus = assessment.listed().map(|result| {
         match (result.gpus.len(), gpu_name(&result.setting.gpu)) {
@@ -145,7 +153,8 @@ fn machine_lines(assessment: &Assessment) -> Vec<String> {
         format!("{name}={}", if has_uuids { "(UUIDs)" } else { value })
     });
     let faults = machine.problems.iter().map(ToString::to_string);
-    let policy = policy_line(&assessment.policy).map(|line| format!("Judged as: {line}"));
+    let policy = policy_line(&assessment.policy)
+        .map(|line| format!("Judged as: {}", paths.relative_within(&line)));
     let errors = assessment.reported_errors.iter().map(reported_error);
     itertools::chain!(gpus, driver, platform, variables, faults, errors, policy).collect()
 }
@@ -211,42 +220,28 @@ impl Grid {
 }
 
 /// Writes a report in one form: [`html`] or [`markdown`].
-pub type ReportWriter = fn(&Analysis, &Assessment, &[Grid]) -> String;
+pub type ReportWriter = fn(&Analysis, &Assessment, &[Grid], &Paths) -> String;
 
 /// One page that needs no other file.
-pub fn html(analysis: &Analysis, assessment: &Assessment, grids: &[Grid]) -> String {
-    let page = HtmlPage {
-        report: &Report::new(analysis, assessment, grids),
+pub fn html(analysis: &Analysis, assessment: &Assessment, grids: &[Grid], paths: &Paths) -> String {
+    let report = &Report::new(analysis, assessment, grids, paths);
+    HtmlPage {
+        report,
         analysis,
+        paths,
     }
-    .to_string();
-    without_home(page, |home| {
-        askama::filters::escape(home, askama::filters::Html)
-            .map_or(String::new(), |escaped| escaped.to_string())
-    })
+    .to_string()
 }
 
 /// Short enough for a ticket.
-pub fn markdown(analysis: &Analysis, assessment: &Assessment, grids: &[Grid]) -> String {
-    let ticket = Ticket {
-        report: &Report::new(analysis, assessment, grids),
-    }
-    .to_string();
-    without_home(without_home(ticket, str::to_owned), prose)
-}
-
-/// Puts `~` for the user's home folder, which `escape` spells as the text does.
-fn without_home(text: String, escape: impl Fn(&str) -> String) -> String {
-    let Some(home) = dirs::home_dir().filter(|home| home.parent().is_some()) else {
-        return text;
-    };
-    let home = regex::escape(&escape(
-        home.to_string_lossy().trim_end_matches(['/', '\\']),
-    ));
-    match regex::Regex::new(&format!(r"(^|[^A-Za-z0-9_.~-]){home}($|[^A-Za-z0-9_-])")) {
-        Ok(pattern) => pattern.replace_all(&text, "$1~$2").into_owned(),
-        Err(_) => text,
-    }
+pub fn markdown(
+    analysis: &Analysis,
+    assessment: &Assessment,
+    grids: &[Grid],
+    paths: &Paths,
+) -> String {
+    let report = &Report::new(analysis, assessment, grids, paths);
+    Ticket { report }.to_string()
 }
 
 /// Text that Markdown shows as it is. An underscore within a word is safe, and common here.

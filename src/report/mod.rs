@@ -11,6 +11,8 @@ mod host;
 pub mod json;
 mod libraries;
 mod notes;
+mod passed_on;
+mod paths;
 mod reasons;
 mod summary;
 pub mod terminal;
@@ -31,6 +33,7 @@ pub use libraries::{
     LibraryRow, LibraryState, LibraryTree, files_with_library_findings, host_troubles,
     library_culprits, named_binaries,
 };
+pub use paths::Paths;
 pub use reasons::{Explanation, explain, short_reason};
 pub use summary::no_code;
 pub use words::{and_list, count, printable, sentence, size};

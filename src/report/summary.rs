@@ -247,7 +247,10 @@ pub fn no_code(analysis: &Analysis) -> String {
     match inventory.named_programs().collect_vec()[..] {
         [program] => {
             let libraries = and_list(program.libraries.iter().map(|(name, _)| name), 8);
-            format!("No GPU code of its own: {} needs {libraries}", program.path)
+            format!(
+                "No GPU code of its own: {} needs {libraries}",
+                program.name()
+            )
         }
         _ if inventory.without_gpu_code > 1 => {
             format!(

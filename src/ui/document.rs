@@ -25,7 +25,7 @@ use super::{
 use crate::{
     analysis::{Analysis, Grid},
     machine::Machine,
-    report,
+    report::{self, Paths},
     verdict::{Observations, Policy},
 };
 
@@ -33,6 +33,8 @@ pub struct OpenDocument {
     /// Empty for the example.
     pub paths: Vec<PathBuf>,
     pub analysis: Arc<Analysis>,
+    /// How reports and copied text name paths.
+    pub passed_on: Arc<Paths>,
     pub status_line: String,
     pub watcher: Watcher,
     pub tab: Tab,
@@ -90,6 +92,7 @@ impl OpenDocument {
         Opened {
             paths,
             analysis,
+            passed_on,
             watched,
             took,
         }: Opened,
@@ -102,6 +105,7 @@ impl OpenDocument {
         };
         Self {
             paths,
+            passed_on: Arc::new(passed_on),
             status_line: format!("{} · read in {took}", report::inventory_line(&analysis)),
             watcher: Watcher::start(watched, jobs.context().clone()),
             tab: Tab::default(),

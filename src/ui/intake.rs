@@ -14,6 +14,7 @@ use crate::{
     analysis::{Analysis, Members},
     machine::{DescriptionError, Machine, read_description},
     progress::Progress,
+    report::Paths,
     verdict::Policy,
 };
 
@@ -38,6 +39,7 @@ pub struct Opened {
     /// Empty for the example.
     pub paths: Vec<PathBuf>,
     pub analysis: Analysis,
+    pub passed_on: Paths,
     pub watched: Vec<Watched>,
     pub took: Duration,
 }
@@ -112,6 +114,7 @@ pub fn receive(
     );
     Ok(Received {
         opened: Some(Opened {
+            passed_on: Paths::new(&paths),
             paths,
             analysis,
             watched,

@@ -3,6 +3,7 @@
 mod action;
 mod app;
 mod banner;
+mod clipboard;
 mod compare;
 mod compatibility;
 mod detail;

@@ -7,7 +7,7 @@ use eframe::egui::{
 };
 use lucide_icons::Icon;
 
-use super::{job::Derived, theme::Tone};
+use super::{clipboard, job::Derived, theme::Tone};
 use crate::{
     progress::Progress,
     report::{printable, sentence, waiting_line},
@@ -59,7 +59,7 @@ pub fn value(ui: &mut Ui, text: &str, style: impl FnOnce(RichText) -> RichText) 
 
 pub fn copy_item(ui: &mut Ui, label: &str, text: impl FnOnce() -> String) {
     if ui.button(label).clicked() {
-        ui.copy_text(text());
+        clipboard::copy(ui, &text());
         ui.close();
     }
 }
@@ -76,7 +76,7 @@ pub fn command(ui: &mut Ui, text: &str) {
         .on_hover_text("Copy")
         .clicked()
     {
-        ui.copy_text(text.to_owned());
+        clipboard::copy(ui, text);
     }
 }
 

@@ -86,3 +86,89 @@ fn a_replaced_report_keeps_its_link_and_its_permissions() {
     assert!(link.is_symlink() && fs::read_to_string(&path).unwrap().contains("Runs on"));
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+/// Both forms, for words in which `@` stands for the folder.
+#[cfg(unix)]
+fn reports_in(folder: &Path, words: &str) -> [String; 2] {
+    ["report.md", "report.html"].map(|name| {
+        let words = words.replace('@', folder.to_str().unwrap());
+        let mut command = fatscope(&format!("report {words} --out {name}"));
+        let ran = run(command.current_dir(folder).env("HOME", folder.join("link")));
+        let text = fs::read_to_string(folder.join(name)).expect(&ran.err);
+        let own_name = folder.file_name().unwrap().to_str().unwrap();
+        assert!(!text.contains(own_name) && !text.contains("jane"), "{text}");
+        text
+    })
+}
+
+#[test]
+#[cfg(unix)]
+fn paths_are_relative_to_the_input() {
+    let folder = TempDir::new().unwrap();
+    for build in ["jane/old/lib", "jane/new/lib"] {
+        let build = folder.path().join(build);
+        fs::create_dir_all(&build).unwrap();
+        fs::write(build.join("a.so"), cubins("80")).unwrap();
+        fs::write(build.join("cut.so"), &cubins("80")[..100]).unwrap();
+    }
+    std::os::unix::fs::symlink("jane", folder.path().join("link")).unwrap();
+    for (inputs, path) in [
+        ("@/jane/old", "lib/cut.so"),
+        ("jane/old/../new/", "lib/a.so"),
+        ("@/link/old @/jane/new", "new/lib/a.so"),
+        ("@/jane @/jane/new/lib/a.so", "~/old/lib/a.so"),
+        ("@/jane/old/lib/a.so @/jane/new/lib/a.so", "input-2/a.so"),
+        (
+            "@/jane/old @/jane/gone.so --exclude @/jane/old/lib/cut.so",
+            "gone.so",
+        ),
+    ] {
+        for text in reports_in(folder.path(), &format!("{inputs} --gpu h100")) {
+            assert!(text.contains(path), "{path} is not in {text}");
+        }
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_machine_gives_no_path_away() {
+    let folder = folder_with_library();
+    let mut machine = run(&mut fatscope(
+        "machine cases/pastes/06-smi-q-r615.txt --json",
+    ))
+    .json();
+    let stub = "/scratch/jane/cuda-12.4/lib64/stubs/libcuda.so";
+    machine["libraries"] = serde_json::json!([stub]);
+    machine["problems"] = serde_json::json!([{
+        "kind": "stub-library",
+        "vendor": null,
+        "message": format!("{stub} is the CUDA toolkit's link stub, not a driver"),
+        "fix": "Take /scratch/jane off the path",
+    }]);
+    fs::write(folder.path().join("machine.json"), machine.to_string()).unwrap();
+    let words = "lib.fatbin --machine machine.json --env LD_LIBRARY_PATH=/srv/jane/lib:@/lib";
+    for text in reports_in(folder.path(), words) {
+        assert!(
+            text.contains("…/cuda-12.4/lib64/stubs/libcuda.so"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn findings_on_libraries_give_no_path_away() {
+    let folder = TempDir::new().unwrap();
+    fs::create_dir(folder.path().join("jane")).unwrap();
+    let site = crate::broken_site::build(&folder.path().join("jane"));
+    reports_in(folder.path(), "@/jane/site-packages --gpu a100");
+    // Outside a package, a library goes by its path.
+    for entry in fs::read_dir(&site).unwrap().map(Result::unwrap) {
+        if entry.path().extension().is_some_and(|it| it == "dist-info") {
+            fs::remove_dir_all(entry.path()).unwrap();
+        }
+    }
+    for text in reports_in(folder.path(), "@/jane/site-packages") {
+        assert!(text.contains(".so lacks"), "{text}");
+    }
+}

@@ -93,7 +93,7 @@ fn reports_leave_out_the_home_folder() {
     for name in ["report.html", "report.md"] {
         let text = report(&home, home.join("work").to_str().unwrap(), name);
         assert!(
-            text.contains("~/work/cut.so") && !text.contains("jane"),
+            text.contains("cut.so") && !text.contains("work/") && !text.contains("jane"),
             "{text}"
         );
     }

@@ -205,3 +205,37 @@ fn a_comparison_of_nothing_is_no_answer() {
     window.expect(&["Nothing to compare"]);
     assert!(!window.shows("Kernels added"));
 }
+
+#[test]
+fn what_is_copied_does_not_tell_where_the_input_is() {
+    let mut window = Window::new();
+    let folder = window.folder.path().join("Jane's project (old)");
+    fs::create_dir_all(folder.join("lib")).unwrap();
+    fs::write(folder.join("lib/a.so"), crate::support::cubins("80")).unwrap();
+    fs::write(folder.join("lib/b.so"), crate::support::cubins("90")).unwrap();
+    window.drop_files(&[folder]);
+    window.choose_gpu("H100");
+    window.click("Copy summary");
+    assert!(window.clipboard().contains("`lib/a.so`") && !window.clipboard().contains("Jane"));
+    window.find("b.so").click_secondary();
+    window.settle();
+    window.click("Copy path");
+    assert_eq!(window.clipboard(), "lib/b.so");
+}
+
+#[test]
+fn saving_replaces_only_a_report() {
+    let mut window = Window::with_fixture("nvidia/cu135_sass_only.fatbin");
+    let [notes, machine] = ["notes.md", "machine.md"].map(|name| window.folder.path().join(name));
+    fs::write(&notes, "my notes").unwrap();
+    fs::write(&machine, "GPU 0: NVIDIA H100 PCIe (UUID: GPU-0)").unwrap();
+    window.drop_files(std::slice::from_ref(&machine));
+    for (path, why) in [(notes, "not a fatscope report"), (machine, "is an input")] {
+        let before = fs::read(&path).unwrap();
+        window.click("Save report");
+        window.type_into_field("Path", path.to_str().unwrap());
+        window.click("Replace it");
+        window.expect(&[why]);
+        assert_eq!(fs::read(&path).unwrap(), before);
+    }
+}

@@ -16,7 +16,7 @@ use crate::{
     ui::{
         Start,
         action::{Action, Tab, UiCommand},
-        banner,
+        banner, clipboard,
         dialog::{Dialogs, Purpose},
         document::{OpenDocument, title_of},
         intake::{self, Received, UserInput},
@@ -141,6 +141,7 @@ impl App {
                 document.continue_from(old);
                 document.status_line += " · reloaded";
             }
+            clipboard::set_paths(self.jobs.context(), document.passed_on.clone());
             self.set_document(Some(document));
         }
     }

@@ -34,15 +34,14 @@ impl App {
         deliver: impl FnOnce(String) -> Result<String, JobError> + Send + 'static,
     ) {
         let (machine, policy) = (self.machines.current().clone(), self.policy.clone());
-        let trials = self
-            .document
-            .as_ref()
-            .map(|document| document.trials.results())
-            .unwrap_or_default();
+        let Some(document) = &self.document else {
+            return;
+        };
+        let (trials, paths) = (document.trials.results(), document.passed_on.clone());
         self.start_task(move |analysis, progress| {
             let (assessment, grids) =
                 analysis.assess_with_matrix(&machine, &policy, trials, progress)?;
-            deliver(write(analysis, &assessment, &grids))
+            deliver(write(analysis, &assessment, &grids, &paths))
         });
     }
 

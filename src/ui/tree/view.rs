@@ -13,6 +13,7 @@ use crate::{
     report,
     ui::{
         action::Action,
+        clipboard,
         detail::{DetailTab, Trials},
         dialog::Purpose,
         document::Scene,
@@ -199,10 +200,11 @@ impl Tree {
         // A slow frame can bring several keys.
         for event in ui.input(|input| input.events.clone()) {
             match event {
-                Event::Copy if !has_text_selection => self
-                    .selected_row(nodes)
-                    .iter()
-                    .for_each(|&row| ui.copy_text(row_text(&nodes.all[self.rows[row]], analysis))),
+                Event::Copy if !has_text_selection => {
+                    self.selected_row(nodes).iter().for_each(|&row| {
+                        clipboard::copy(ui, &row_text(&nodes.all[self.rows[row]], analysis))
+                    })
+                }
                 Event::Key {
                     key:
                         key @ (ArrowDown | ArrowUp | ArrowLeft | ArrowRight | PageDown | PageUp | Home
