@@ -36,7 +36,8 @@ pub struct OpenDocument {
     /// How reports and copied text name paths.
     pub passed_on: Arc<Paths>,
     pub status_line: String,
-    pub watcher: Watcher,
+    /// `None` for the example, and where the system refuses.
+    pub watcher: Option<Watcher>,
     pub tab: Tab,
     pub judged: Derived<JudgedFor, Judged>,
     pub kernels: Derived<(), KernelSearch>,
@@ -93,21 +94,29 @@ impl OpenDocument {
             paths,
             analysis,
             passed_on,
-            watched,
+            watch,
             took,
         }: Opened,
         jobs: &Jobs,
+        policy: &Policy,
     ) -> Self {
         let took = if took < Duration::from_secs(1) {
             format!("{} ms", took.as_millis().max(1))
         } else {
             format!("{:.1} s", took.as_secs_f32())
         };
+        let mut status_line = format!("{} · read in {took}", report::inventory_line(&analysis));
+        let watcher = watch.and_then(|watch| {
+            let watcher = watch.and_then(|it| it.follow(&analysis, policy, jobs.context().clone()));
+            let tell =
+                |error: &_| status_line += &format!(" · changes will not be noticed: {error}");
+            watcher.inspect_err(tell).ok()
+        });
         Self {
             paths,
             passed_on: Arc::new(passed_on),
-            status_line: format!("{} · read in {took}", report::inventory_line(&analysis)),
-            watcher: Watcher::start(watched, jobs.context().clone()),
+            status_line,
+            watcher,
             tab: Tab::default(),
             judged: Derived::default(),
             kernels: Derived::default(),

@@ -3,13 +3,13 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    thread,
     time::{Duration, Instant},
 };
 
-use super::{
-    job_error::JobError,
-    watcher::{self, Watched},
-};
+use notify_debouncer_mini::notify;
+
+use super::{job_error::JobError, watcher::Watch};
 use crate::{
     analysis::{Analysis, Members},
     machine::{DescriptionError, Machine, read_description},
@@ -40,7 +40,8 @@ pub struct Opened {
     pub paths: Vec<PathBuf>,
     pub analysis: Analysis,
     pub passed_on: Paths,
-    pub watched: Vec<Watched>,
+    /// `None` for the example.
+    pub watch: Option<notify::Result<Watch>>,
     pub took: Duration,
 }
 
@@ -60,8 +61,8 @@ pub fn receive(
 ) -> Result<Received, JobError> {
     let start = Instant::now();
     let mut received = Received::default();
-    let (paths, analysis, mut watched) = match input {
-        UserInput::Example => (Vec::new(), Analysis::example(progress)?, Vec::new()),
+    let (paths, analysis, watch) = match input {
+        UserInput::Example => (Vec::new(), Analysis::example(progress)?, None),
         UserInput::Text(text) if typed_path(&text).is_absolute() && typed_path(&text).exists() => {
             return receive(UserInput::Paths(vec![typed_path(&text)]), policy, progress);
         }
@@ -97,27 +98,24 @@ pub fn receive(
             if paths.is_empty() {
                 return Ok(received);
             }
-            let watched = paths
-                .iter()
-                .map(|path| (path.clone(), watcher::stamp(path)))
-                .collect();
-            let analysis = Analysis::open(&paths, Members::Keep, policy, progress)?;
-            (paths, analysis, watched)
+            let (analysis, watch) = thread::scope(|scope| {
+                let watch = scope.spawn(|| Watch::set(&paths));
+                let analysis = Analysis::open(&paths, Members::Keep, policy, progress);
+                (analysis, watch.join())
+            });
+            (
+                paths,
+                analysis?,
+                Some(watch.map_err(|_| JobError::Panicked)?),
+            )
         }
     };
-    watched.extend(
-        analysis
-            .inventory
-            .stamps
-            .iter()
-            .map(|(path, stamp)| (path.clone(), Some(*stamp))),
-    );
     Ok(Received {
         opened: Some(Opened {
             passed_on: Paths::new(&paths),
             paths,
             analysis,
-            watched,
+            watch,
             took: start.elapsed(),
         }),
         ..received

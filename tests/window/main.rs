@@ -24,6 +24,7 @@ mod support;
 #[cfg(target_os = "linux")]
 mod trials;
 mod using;
+mod watching;
 
 use driving::Window;
 

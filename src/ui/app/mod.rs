@@ -26,6 +26,7 @@ use crate::{
         menu,
         settings::Settings,
         theme::{self, Tone},
+        watcher::Watcher,
         welcome,
     },
     verdict::Policy,
@@ -132,7 +133,7 @@ impl App {
         }
         if let Some(opened) = received.opened {
             self.settings.remember(&opened.paths);
-            let mut document = OpenDocument::new(opened, &self.jobs);
+            let mut document = OpenDocument::new(opened, &self.jobs, &self.policy);
             if let Some(old) = self
                 .document
                 .as_mut()
@@ -168,7 +169,8 @@ impl App {
             && self
                 .document
                 .as_ref()
-                .is_some_and(|document| document.watcher.take_change())
+                .and_then(|document| document.watcher.as_ref())
+                .is_some_and(Watcher::take_change)
         {
             self.run(UiCommand::Reload);
         }
