@@ -126,7 +126,8 @@ pub fn compare(
 ) -> Result<Comparison, Cancelled> {
     old.read_payloads(false, progress)?;
     new.read_payloads(false, progress)?;
-    let kernels = [old, new].map(|build| build.kernel_index(build.images()));
+    let index = |build: &Analysis| build.kernel_index(build.images(), progress);
+    let kernels = [index(old)?, index(new)?];
     let same_name = |a: &KernelEntry, b: &KernelEntry| a.name.demangled() == b.name.demangled();
     let pairs = (kernels[0].chunk_by(same_name))
         .merge_join_by(kernels[1].chunk_by(same_name), |a, b| {
@@ -142,7 +143,7 @@ pub fn compare(
         ..Comparison::default()
     };
     comparison.add_gpus([old, new], &pairs, policy, progress)?;
-    comparison.add_kernels([old, new], &pairs);
+    comparison.add_kernels([old, new], &pairs, progress)?;
     Ok(comparison)
 }
 
@@ -195,8 +196,14 @@ impl Comparison {
         Ok(())
     }
 
-    fn add_kernels(&mut self, [old, new]: [&Analysis; 2], kernels: &[KernelPair]) {
+    fn add_kernels(
+        &mut self,
+        [old, new]: [&Analysis; 2],
+        kernels: &[KernelPair],
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
         for pair in kernels {
+            progress.check()?;
             match *pair {
                 EitherOrBoth::Left(gone) => self.removed.push(gone[0].name.clone()),
                 EitherOrBoth::Right(added) => self.added.push(added[0].name.clone()),
@@ -213,6 +220,7 @@ impl Comparison {
             let [before, after] = change.registers.map(Option::unwrap_or_default);
             std::cmp::Reverse(before.abs_diff(after))
         });
+        Ok(())
     }
 }
 

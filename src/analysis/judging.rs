@@ -100,7 +100,8 @@ impl<'a> Judge<'a> {
             // Settings mostly want the same. Once the wants outnumber the images, the rest can wait.
             let wanted = AtomicUsize::new(0);
             let retry = |(attempt, setting): (&mut Attempt, &Setting)| {
-                if matches!(attempt, Attempt::Wanting(_)) && wanted.load(Relaxed) <= images {
+                let may_go_on = wanted.load(Relaxed) <= images && !self.progress.is_cancelled();
+                if matches!(attempt, Attempt::Wanting(_)) && may_go_on {
                     *attempt = self.attempt(setting, depth);
                     if let Attempt::Wanting(wants) = attempt {
                         wanted.fetch_add(wants.len(), Relaxed);

@@ -4,7 +4,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Analysis, ImageRef};
-use crate::inventory::{Kernel, Name};
+use crate::{
+    inventory::{Kernel, Name},
+    progress::{Cancelled, Progress},
+};
 
 /// One kernel, across all the targets that it was built for.
 #[derive(Debug, Clone)]
@@ -24,9 +27,14 @@ impl Analysis {
     }
 
     /// The kernels of these images, as far as they have been read, sorted by demangled name.
-    pub fn kernel_index(&self, images: impl Iterator<Item = ImageRef>) -> Vec<KernelEntry> {
+    pub fn kernel_index(
+        &self,
+        images: impl Iterator<Item = ImageRef>,
+        progress: &Progress,
+    ) -> Result<Vec<KernelEntry>, Cancelled> {
         let mut entries = FxHashMap::<usize, KernelEntry>::default();
         for at in images {
+            progress.check()?;
             for (index, Kernel { name, .. }) in self.kernels(at).iter().enumerate() {
                 let entry = entries
                     .entry(name.identity())
@@ -41,10 +49,10 @@ impl Analysis {
         entries
             .par_iter()
             .with_min_len(64)
-            .for_each(|entry| _ = entry.name.demangled());
+            .try_for_each(|entry| progress.check().map(|()| _ = entry.name.demangled()))?;
         entries.par_sort_unstable_by(|a, b| {
             (a.name.demangled(), a.name.mangled()).cmp(&(b.name.demangled(), b.name.mangled()))
         });
-        entries
+        Ok(entries)
     }
 }

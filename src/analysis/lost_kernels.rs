@@ -52,6 +52,7 @@ pub fn count(
     let numbers = number_names(kernels);
     let [old_units, new_units] = builds.map(|build| kernels_by_unit(build, &numbers));
     let losses = old.iter().zip(&new).map(|(old, new)| {
+        progress.check()?;
         let mut losses = Losses::default();
         let (old, new) = (
             copies(old, &old_units, kernels.len()),
@@ -68,9 +69,9 @@ pub fn count(
                 losses.newly_waived += 1;
             }
         }
-        losses
+        Ok(losses)
     });
-    Ok(losses.collect())
+    losses.collect()
 }
 
 fn has_failing_part(judgement: &Judgement) -> bool {

@@ -212,12 +212,12 @@ impl Analysis {
     }
 
     /// Spells out every name read so far, on all cores, where printing them would do it on one.
-    pub fn demangle_names(&self) {
+    pub fn demangle_names(&self, progress: &Progress) -> Result<(), Cancelled> {
         let names = self.names.all();
         names
             .par_iter()
             .with_min_len(64)
-            .for_each(|name| _ = name.demangled());
+            .try_for_each(|name| progress.check().map(|()| _ = name.demangled()))
     }
 
     /// Reads what the rules asked for.

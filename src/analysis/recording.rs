@@ -92,7 +92,7 @@ impl Recording {
     /// Reads every image.
     pub fn of(analysis: &Analysis, progress: &Progress) -> Result<Self, Cancelled> {
         analysis.read_payloads(false, progress)?;
-        analysis.demangle_names();
+        analysis.demangle_names(progress)?;
         let mut stand_ins = StandIns::default();
         Ok(Self {
             packages: analysis.inventory.packages.clone(),

@@ -37,6 +37,7 @@ pub struct Slice {
 
 impl Analysis {
     /// Largest first. Kernels take their share of a compressed image in proportion to their code.
+    /// For those, [`Self::demangle_names`] comes first, or the names are spelled out on one core.
     pub fn sizes(&self, dimension: Dimension, file: Option<usize>) -> Vec<Slice> {
         let images = || self.images_in(file);
         let whole = |at: ImageRef| (at, self.image(at).stored_size, self.image(at).size());
@@ -95,7 +96,6 @@ impl Analysis {
             unpacked: 0,
             is_gpu_code: false,
         };
-        self.demangle_names();
         let mut shares = Vec::new();
         for at in self.images_in(file) {
             let image = self.image(at);

@@ -190,7 +190,7 @@ fn list(
         })?;
     }
     if kernels {
-        analysis.demangle_names();
+        with_progress("Demangling", |progress| analysis.demangle_names(progress))?;
     }
     format.print(
         || json::list(&analysis, kernels, hash),

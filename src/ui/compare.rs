@@ -61,7 +61,7 @@ impl CompareTab {
                     .is_some()
                     && ui.button("Cancel").clicked()
                 {
-                    *self = Self::default();
+                    scene.jobs.release(std::mem::take(self));
                 }
             }
             if ui.button("Choose the other build…").clicked() {

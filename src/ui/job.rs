@@ -7,13 +7,17 @@ use std::{
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
     thread,
+    time::{Duration, Instant},
 };
 
 use eframe::egui::Context;
 use poll_promise::Promise;
 
-use super::job_error::JobError;
-use crate::progress::Progress;
+use super::{job_error::JobError, memory};
+use crate::progress::{Cancelled, Progress};
+
+/// A job that was quicker than this cannot have freed much.
+const BRIEF: Duration = Duration::from_millis(100);
 
 /// Starts jobs for one window, and wakes it when one ends.
 #[derive(Clone)]
@@ -63,8 +67,14 @@ impl Jobs {
         };
         self.running.fetch_add(1, SeqCst);
         let run = move || {
+            let start = Instant::now();
             let result = panic::catch_unwind(AssertUnwindSafe(|| work(&progress)));
+            let is_cancelled = progress.is_cancelled();
             sender.send(result.unwrap_or(Err(JobError::Panicked)));
+            // It may have been the last to hold a closed document, or have read half of one.
+            if is_cancelled && start.elapsed() > BRIEF {
+                memory::give_back();
+            }
             jobs.running.fetch_sub(1, SeqCst);
             jobs.context.request_repaint();
         };
@@ -87,6 +97,15 @@ impl Jobs {
             Ok(())
         });
     }
+
+    /// The same for a whole input, whose memory is not about to be used again.
+    pub fn release<T: Send + 'static>(&self, value: T) {
+        self.spawn(move |_| {
+            drop(value);
+            memory::give_back();
+            Ok(())
+        });
+    }
 }
 
 impl<T: Send + 'static> Job<T> {
@@ -94,14 +113,15 @@ impl<T: Send + 'static> Job<T> {
         &self.progress
     }
 
-    /// Empties the slot once its job has ended.
+    /// Empties the slot once its job has ended or been cancelled. A step that cannot be broken off,
+    /// such as a read from a slow disk, then ends unseen.
     pub fn finish(slot: &mut Option<Self>) -> Option<Result<T, JobError>> {
         let mut job = slot.take_if(|job| {
-            job.promise
-                .as_ref()
-                .is_some_and(|promise| promise.ready().is_some())
+            let has_ended = (job.promise.as_ref()).is_some_and(|promise| promise.ready().is_some());
+            has_ended || job.progress.is_cancelled()
         })?;
-        job.promise.take()?.try_take().ok()
+        let result = job.promise.take()?.try_take();
+        Some(result.unwrap_or(Err(Cancelled.into())))
     }
 }
 
@@ -162,5 +182,36 @@ impl<K: PartialEq, T: Send + Sync + 'static> Derived<K, T> {
     /// Counts the results so far, for use in other keys.
     pub fn revision(&self) -> u64 {
         self.revision
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn a_cancelled_job_is_let_go_of_while_it_is_still_stuck() {
+        let jobs = Jobs::new(&Context::default());
+        let (_unstick, stuck) = mpsc::channel::<()>();
+        let mut slot = Some(jobs.spawn(move |_| Ok(stuck.recv())));
+        assert!(Job::finish(&mut slot).is_none());
+        slot.as_ref().unwrap().progress().cancel();
+        assert!(Job::finish(&mut slot).unwrap().unwrap_err().is_cancelled());
+        assert!(slot.is_none() && jobs.are_running());
+    }
+
+    #[test]
+    fn what_is_released_is_dropped_on_another_thread() {
+        struct Telling(mpsc::Sender<thread::ThreadId>);
+        impl Drop for Telling {
+            fn drop(&mut self) {
+                self.0.send(thread::current().id()).unwrap();
+            }
+        }
+        let (sender, dropped_on) = mpsc::channel();
+        Jobs::new(&Context::default()).release(Telling(sender));
+        assert_ne!(dropped_on.recv().unwrap(), thread::current().id());
     }
 }

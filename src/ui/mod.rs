@@ -15,6 +15,7 @@ mod job;
 mod job_error;
 mod judged;
 mod machine;
+mod memory;
 mod menu;
 mod settings;
 mod size;

@@ -98,6 +98,7 @@ impl SizeTab {
                             &analysis.images_in(file).collect::<Vec<_>>(),
                             progress,
                         )?;
+                        analysis.demangle_names(progress)?;
                     }
                     let counted = |slice: Slice| {
                         (

@@ -120,7 +120,7 @@ impl App {
             .context()
             .send_viewport_cmd(ViewportCommand::Title(title));
         if let Some(old) = std::mem::replace(&mut self.document, document) {
-            self.jobs.discard(old);
+            self.jobs.release(old);
         }
     }
 
@@ -269,6 +269,11 @@ impl App {
                 self.open(UserInput::Example);
             }
             (UiCommand::Quit, _) => context.send_viewport_cmd(ViewportCommand::Close),
+            (UiCommand::Close, _) => {
+                // A reload under way would bring the document back.
+                self.opening = None;
+                self.set_document(None);
+            }
             (_, None) => {}
             (UiCommand::Reload, Some(document)) => {
                 let input = if document.paths.is_empty() {
@@ -278,7 +283,6 @@ impl App {
                 };
                 self.open(input);
             }
-            (UiCommand::Close, _) => self.set_document(None),
             (UiCommand::Show(tab), Some(document)) => document.tab = tab,
             (UiCommand::Find, Some(document)) => {
                 document.tab = Tab::Images;

@@ -18,6 +18,7 @@ impl App {
             {
                 if ui.small_button("Cancel").clicked() {
                     progress.cancel();
+                    ui.request_repaint();
                 }
                 widgets::progress_bar(ui, progress, label);
             } else if let Some(progress) = self

@@ -41,7 +41,9 @@ impl App {
         self.start_task(move |analysis, progress| {
             let (assessment, grids) =
                 analysis.assess_with_matrix(&machine, &policy, trials, progress)?;
-            deliver(write(analysis, &assessment, &grids, &paths))
+            let text = write(analysis, &assessment, &grids, &paths);
+            progress.check()?;
+            deliver(text)
         });
     }
 

@@ -165,7 +165,7 @@ fn rows(
         .map_or_else(|| analysis.images().collect(), |key| key.images(analysis));
     images.retain(|&at| !query.missing_only || judged.is_troubled(at));
     analysis.read_payloads_of(&images, progress)?;
-    let entries = analysis.kernel_index(images.into_iter());
+    let entries = analysis.kernel_index(images.into_iter(), progress)?;
     let words = query
         .filter
         .split_whitespace()

@@ -18,7 +18,7 @@ impl KernelSearch {
     pub fn new(analysis: &Analysis, progress: &Progress) -> Result<Self, Cancelled> {
         yield_to_the_window();
         analysis.read_payloads(false, progress)?;
-        let entries = analysis.kernel_index(analysis.images());
+        let entries = analysis.kernel_index(analysis.images(), progress)?;
         Ok(Self {
             lowercase: entries
                 .iter()
