@@ -63,7 +63,6 @@ impl Namer<'_> {
                 return libraries.iter_mut().for_each(|it| self.text(it));
             }
             Evidence::MissingSymbol(missing) => {
-                let missing: &mut crate::verdict::MissingSymbols = missing;
                 let parties = chain([&mut missing.importer], &mut missing.library);
                 parties.map(|it| &mut it.path).collect_vec()
             }

@@ -224,7 +224,12 @@ fn what_is_copied_does_not_tell_where_the_input_is() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn saving_replaces_only_a_report() {
+    let desktop = ["DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS"];
+    if desktop.iter().any(|name| std::env::var_os(name).is_some()) {
+        return eprintln!("skipped, since a real file dialog would open");
+    }
     let mut window = Window::with_fixture("nvidia/cu135_sass_only.fatbin");
     let [notes, machine] = ["notes.md", "machine.md"].map(|name| window.folder.path().join(name));
     fs::write(&notes, "my notes").unwrap();
@@ -233,6 +238,7 @@ fn saving_replaces_only_a_report() {
     for (path, why) in [(notes, "not a fatscope report"), (machine, "is an input")] {
         let before = fs::read(&path).unwrap();
         window.click("Save report");
+        window.shortcut(Key::A);
         window.type_into_field("Path", path.to_str().unwrap());
         window.click("Replace it");
         window.expect(&[why]);
