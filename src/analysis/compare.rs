@@ -6,7 +6,7 @@ use itertools::{EitherOrBoth, Itertools};
 
 use super::{Analysis, KernelEntry, Row, lost_kernels};
 use crate::{
-    inventory::{Arch, Kernel, Name, Platform},
+    inventory::{Arch, Kernel, Name, Platform, Vendor},
     progress::{Cancelled, Progress},
     verdict::{Policy, Verdict},
 };
@@ -30,6 +30,8 @@ pub struct Comparison {
     pub platforms: [Vec<Platform>; 2],
     /// Either build is damaged, so that more may have changed or less.
     pub is_incomplete: bool,
+    /// Neither build has GPU code or compiles any, so that there is nothing to compare.
+    pub has_no_code: bool,
 }
 
 /// One architecture, before and after.
@@ -124,7 +126,8 @@ pub fn compare(
 ) -> Result<Comparison, Cancelled> {
     old.read_payloads(false, progress)?;
     new.read_payloads(false, progress)?;
-    let kernels = [old, new].map(|build| build.kernel_index(build.images()));
+    let index = |build: &Analysis| build.kernel_index(build.images(), progress);
+    let kernels = [index(old)?, index(new)?];
     let same_name = |a: &KernelEntry, b: &KernelEntry| a.name.demangled() == b.name.demangled();
     let pairs = (kernels[0].chunk_by(same_name))
         .merge_join_by(kernels[1].chunk_by(same_name), |a, b| {
@@ -136,17 +139,29 @@ pub fn compare(
         sizes: stored_sizes([old, new]),
         platforms: [old, new].map(Analysis::platforms),
         is_incomplete: old.has_problems() || new.has_problems(),
+        has_no_code: !has_code(old) && !has_code(new),
         ..Comparison::default()
     };
     comparison.add_gpus([old, new], &pairs, policy, progress)?;
-    comparison.add_kernels([old, new], &pairs);
+    comparison.add_kernels([old, new], &pairs, progress)?;
     Ok(comparison)
+}
+
+fn has_code(build: &Analysis) -> bool {
+    let vendors = [Vendor::Nvidia, Vendor::Amd, Vendor::Intel];
+    build.images().next().is_some()
+        || (vendors.into_iter()).any(|vendor| build.layout.has_code_for(vendor))
 }
 
 /// The entries of one demangled name in the old build, the new, or both.
 pub(super) type KernelPair<'a> = EitherOrBoth<&'a [KernelEntry]>;
 
 impl Comparison {
+    /// It cannot be said that all which worked still does.
+    pub fn is_in_doubt(&self) -> bool {
+        self.has_no_code || self.gpus.iter().any(GpuChange::is_in_doubt)
+    }
+
     fn add_gpus(
         &mut self,
         builds: [&Analysis; 2],
@@ -181,8 +196,14 @@ impl Comparison {
         Ok(())
     }
 
-    fn add_kernels(&mut self, [old, new]: [&Analysis; 2], kernels: &[KernelPair]) {
+    fn add_kernels(
+        &mut self,
+        [old, new]: [&Analysis; 2],
+        kernels: &[KernelPair],
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
         for pair in kernels {
+            progress.check()?;
             match *pair {
                 EitherOrBoth::Left(gone) => self.removed.push(gone[0].name.clone()),
                 EitherOrBoth::Right(added) => self.added.push(added[0].name.clone()),
@@ -199,6 +220,7 @@ impl Comparison {
             let [before, after] = change.registers.map(Option::unwrap_or_default);
             std::cmp::Reverse(before.abs_diff(after))
         });
+        Ok(())
     }
 }
 

@@ -1,11 +1,14 @@
 //! Writes files whole or not at all.
 
 use std::{
+    fs::File,
     io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use tempfile::NamedTempFile;
+
+use crate::shutdown::{self, Hold};
 
 /// A file was not written, and no part of it is left behind.
 #[derive(Debug, thiserror::Error)]
@@ -17,8 +20,36 @@ pub struct WriteError {
     pub cause: io::Error,
 }
 
-/// The data under a passing name beside `path`. Dropping it deletes it.
-pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<NamedTempFile> {
+impl WriteError {
+    fn new(path: &Path, cause: io::Error) -> Self {
+        Self {
+            path: path.to_owned(),
+            cause,
+        }
+    }
+}
+
+/// A file under a passing name. Dropping it deletes it.
+pub(super) struct Staged {
+    file: NamedTempFile,
+    _hold: Hold,
+}
+
+impl Staged {
+    /// Fails if the name is taken.
+    pub fn create(self, path: &Path) -> io::Result<()> {
+        Ok(self.file.persist_noclobber(path).map(drop)?)
+    }
+
+    fn replace(self, older: &Path) -> io::Result<()> {
+        (self.file.as_file()).set_permissions(older.metadata()?.permissions())?;
+        Ok(self.file.persist(older).map(drop)?)
+    }
+}
+
+/// Writes the data beside `path`.
+pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<Staged> {
+    let hold = shutdown::hold();
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
@@ -43,20 +74,36 @@ pub(super) fn stage(path: &Path, data: &[u8]) -> io::Result<NamedTempFile> {
         data.len() as u64,
     );
     file.as_file_mut().write_all(data)?;
-    Ok(file)
+    Ok(Staged { file, _hold: hold })
+}
+
+/// Fails, with the reason, unless the content of this file may be lost.
+pub type ContentCheck = fn(&File) -> io::Result<()>;
+
+/// The file that writing to `path` would replace, if there is one. A link stands for its target.
+pub fn replaceable_file(path: &Path, check: ContentCheck) -> Result<Option<PathBuf>, WriteError> {
+    let examine = || match path.metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+        Err(error) => Err(error),
+        Ok(existing) if !existing.is_file() => Err(io::Error::other("it is not a regular file")),
+        Ok(existing) if existing.permissions().readonly() => {
+            Err(io::Error::other("it is read-only"))
+        }
+        Ok(_) => {
+            // A rename would also replace a file that this user has no right to write.
+            check(&File::options().read(true).append(true).open(path)?)?;
+            path.canonicalize().map(Some)
+        }
+    };
+    examine().map_err(|cause| WriteError::new(path, cause))
 }
 
 /// Writes a file that the user named. An older one stays as it was if anything goes wrong.
-pub fn replace_file(path: &Path, data: &[u8]) -> Result<(), WriteError> {
-    let write = || match path.metadata() {
-        Ok(existing) if !existing.is_file() => Err(io::Error::other("it is not a regular file")),
-        _ => stage(path, data)?
-            .persist(path)
-            .map(drop)
-            .map_err(|error| error.error),
+pub fn replace_file(path: &Path, data: &[u8], check: ContentCheck) -> Result<(), WriteError> {
+    let older = replaceable_file(path, check)?;
+    let write = || match &older {
+        Some(older) => stage(older, data)?.replace(older),
+        None => stage(path, data)?.create(path),
     };
-    write().map_err(|cause| WriteError {
-        path: path.to_owned(),
-        cause,
-    })
+    write().map_err(|cause| WriteError::new(path, cause))
 }

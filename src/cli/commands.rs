@@ -11,7 +11,7 @@ use clap::CommandFactory;
 use super::{
     Error, Exit,
     arguments::{Arguments, Command, Format, Timeout},
-    console::{self, with_cancel, with_progress},
+    console::{self, with_progress},
     environment::ActiveEnvironment,
     load, machine, warn,
 };
@@ -23,7 +23,7 @@ use crate::{
         Machine,
         saved::{Store, StoreError},
     },
-    report::{count, document, json},
+    report::{Destination, Paths, count, json},
     verdict::{Observations, Policy, Verdict},
 };
 
@@ -86,7 +86,15 @@ pub fn run(command: Command) -> Result<Exit, Error> {
             policy,
             out,
             machine,
-        } => report(&inputs.paths, &machine.resolve()?, &policy.into(), &out),
+        } => {
+            let destination = Destination::new(&out, inputs.paths.iter().chain(&machine.file()))?;
+            report(
+                &inputs.paths,
+                &machine.resolve()?,
+                &policy.into(),
+                &destination,
+            )
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "fatscope", &mut script);
@@ -182,7 +190,7 @@ fn list(
         })?;
     }
     if kernels {
-        analysis.demangle_names();
+        with_progress("Demangling", |progress| analysis.demangle_names(progress))?;
     }
     format.print(
         || json::list(&analysis, kernels, hash),
@@ -310,7 +318,7 @@ fn extract(
         });
         return Ok(exit_with_damage(&analysis, Exit::NoAnswer));
     }
-    let extracted = with_cancel("Extracting", |progress| {
+    let extracted = with_progress("Extracting", |progress| {
         analysis.extract(&images, out, progress)
     })?;
     console::print_text(|terminal| {
@@ -374,7 +382,7 @@ fn diff(old: PathBuf, new: PathBuf, policy: &Policy, format: Format) -> Result<E
     Ok(match () {
         () if comparison.gpus.iter().any(|change| change.is_lost()) => Exit::Negative,
         () if comparison.is_incomplete => Exit::BadInput,
-        () if comparison.gpus.iter().any(|change| change.is_in_doubt()) => Exit::NoAnswer,
+        () if comparison.is_in_doubt() => Exit::NoAnswer,
         () => Exit::Success,
     })
 }
@@ -383,9 +391,8 @@ fn report(
     paths: &[PathBuf],
     machine: &Machine,
     policy: &Policy,
-    out: &Path,
+    destination: &Destination,
 ) -> Result<Exit, Error> {
-    let write = document::writer_for(out, paths)?;
     let analysis = open(paths, Members::Keep, policy)?;
     warn_of_problems(&analysis);
     if is_unreadable(&analysis) && analysis.images().next().is_none() {
@@ -394,8 +401,8 @@ fn report(
     let (assessment, grids) = with_progress("Judging", |progress| {
         analysis.assess_with_matrix(machine, policy, Vec::new(), progress)
     })?;
-    let text = write(&analysis, &assessment, &grids);
-    with_cancel("Writing", |_| analysis::replace_file(out, text.as_bytes()))?;
+    let text = (destination.write)(&analysis, &assessment, &grids, &Paths::new(paths));
+    destination.save(&text)?;
     Ok(exit_with_damage(
         &analysis,
         Exit::of(assessment.verdict, policy),

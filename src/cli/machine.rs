@@ -9,7 +9,7 @@ use std::{
 
 use clap::Args;
 
-use super::{Error, console::with_cancel_and_no_bar};
+use super::{Error, console::with_waits};
 use crate::{
     catalog::Release,
     driver::{Api, Detection, Host},
@@ -58,6 +58,14 @@ impl MachineArguments {
             || !self.env.is_empty()
     }
 
+    /// The file that describes the machine, which standard input may be.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.machine.as_ref().map(|path| match path.to_str() {
+            Some("-") => "/dev/stdin".into(),
+            _ => path.clone(),
+        })
+    }
+
     pub fn resolve(&self) -> Result<Machine, Error> {
         let mut machine = match &self.machine {
             Some(path) => read(path)?,
@@ -102,7 +110,7 @@ impl MachineArguments {
 
 /// Asks the host's drivers, and says which of them keep us waiting.
 pub fn detect(host: &Host, apis: &[Api], timeout: Option<Duration>) -> Result<Detection, Error> {
-    Ok(with_cancel_and_no_bar(|progress| {
+    Ok(with_waits(None, |progress| {
         host.detect(apis, timeout, progress)
     })?)
 }

@@ -4,12 +4,15 @@ mod advice;
 mod answer;
 mod bundled;
 mod describe;
+mod destination;
 pub mod document;
 mod findings;
 mod host;
 pub mod json;
 mod libraries;
 mod notes;
+mod passed_on;
+mod paths;
 mod reasons;
 mod summary;
 pub mod terminal;
@@ -24,11 +27,13 @@ pub use describe::{
     gpu_name, image_facts, inventory_line, kernel_facts, machine_line, newly_waived_line,
     oldest_driver, policy_line, trial_line, trial_subject_name, waiting_line,
 };
+pub use destination::{Destination, DestinationError};
 pub use findings::{message, reported_error, subject_name, waiver_note};
 pub use libraries::{
     LibraryRow, LibraryState, LibraryTree, files_with_library_findings, host_troubles,
     library_culprits, named_binaries,
 };
+pub use paths::Paths;
 pub use reasons::{Explanation, explain, short_reason};
 pub use summary::no_code;
 pub use words::{and_list, count, printable, sentence, size};

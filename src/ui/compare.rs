@@ -61,7 +61,7 @@ impl CompareTab {
                     .is_some()
                     && ui.button("Cancel").clicked()
                 {
-                    *self = Self::default();
+                    scene.jobs.release(std::mem::take(self));
                 }
             }
             if ui.button("Choose the other build…").clicked() {
@@ -125,6 +125,8 @@ impl CompareTab {
         };
         let tone = if comparison.gpus.iter().any(GpuChange::is_lost) {
             Tone::Warning
+        } else if comparison.is_in_doubt() {
+            Tone::Doubt
         } else {
             Tone::Good
         };
@@ -138,6 +140,9 @@ impl CompareTab {
                 widgets::value(ui, &note, RichText::weak);
             }
         });
+        if comparison.has_no_code {
+            return;
+        }
         let labels = [
             (Topic::Gpus, format!("GPUs ({})", comparison.gpus.len())),
             (

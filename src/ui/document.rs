@@ -25,7 +25,7 @@ use super::{
 use crate::{
     analysis::{Analysis, Grid},
     machine::Machine,
-    report,
+    report::{self, Paths},
     verdict::{Observations, Policy},
 };
 
@@ -33,8 +33,11 @@ pub struct OpenDocument {
     /// Empty for the example.
     pub paths: Vec<PathBuf>,
     pub analysis: Arc<Analysis>,
+    /// How reports and copied text name paths.
+    pub passed_on: Arc<Paths>,
     pub status_line: String,
-    pub watcher: Watcher,
+    /// `None` for the example, and where the system refuses.
+    pub watcher: Option<Watcher>,
     pub tab: Tab,
     pub judged: Derived<JudgedFor, Judged>,
     pub kernels: Derived<(), KernelSearch>,
@@ -90,20 +93,30 @@ impl OpenDocument {
         Opened {
             paths,
             analysis,
-            watched,
+            passed_on,
+            watch,
             took,
         }: Opened,
         jobs: &Jobs,
+        policy: &Policy,
     ) -> Self {
         let took = if took < Duration::from_secs(1) {
             format!("{} ms", took.as_millis().max(1))
         } else {
             format!("{:.1} s", took.as_secs_f32())
         };
+        let mut status_line = format!("{} · read in {took}", report::inventory_line(&analysis));
+        let watcher = watch.and_then(|watch| {
+            let watcher = watch.and_then(|it| it.follow(&analysis, policy, jobs.context().clone()));
+            let tell =
+                |error: &_| status_line += &format!(" · changes will not be noticed: {error}");
+            watcher.inspect_err(tell).ok()
+        });
         Self {
             paths,
-            status_line: format!("{} · read in {took}", report::inventory_line(&analysis)),
-            watcher: Watcher::start(watched, jobs.context().clone()),
+            passed_on: Arc::new(passed_on),
+            status_line,
+            watcher,
             tab: Tab::default(),
             judged: Derived::default(),
             kernels: Derived::default(),
@@ -133,6 +146,11 @@ impl OpenDocument {
     pub fn has_views(&self) -> bool {
         !self.analysis.files().is_empty()
             || (self.judged.latest()).is_some_and(|judged| !judged.library_subjects.is_empty())
+    }
+
+    /// An input with no GPU code has no tabs.
+    pub fn is_comparing(&self) -> bool {
+        self.tab == Tab::Compare && !self.analysis.files().is_empty()
     }
 
     pub fn update(&mut self, jobs: &Jobs, machine: &Machine, policy: &Policy) {

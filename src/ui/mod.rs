@@ -3,6 +3,7 @@
 mod action;
 mod app;
 mod banner;
+mod clipboard;
 mod compare;
 mod compatibility;
 mod detail;
@@ -14,6 +15,7 @@ mod job;
 mod job_error;
 mod judged;
 mod machine;
+mod memory;
 mod menu;
 mod settings;
 mod size;

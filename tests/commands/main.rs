@@ -21,7 +21,10 @@ mod loading;
 mod manual;
 mod platforms;
 mod released;
+mod reports;
 mod schemas;
+#[cfg(target_os = "linux")]
+mod signals;
 // Paths are spelled with slashes in the snapshots.
 #[cfg(unix)]
 mod snapshots;

@@ -57,11 +57,13 @@ fn a_full_disk_leaves_no_half_written_image() {
 #[test]
 fn a_full_disk_leaves_the_older_report() {
     let folder = folder_with("in", &library(80));
-    let report = write(folder.path(), "report.html", b"older");
+    let older =
+        b"<!doctype html>\n<footer>Predicted by fatscope 0.1.0.</footer>\n</body>\n</html>\n";
+    let report = write(folder.path(), "report.html", older);
     run_on_full_disk(folder.path(), "report in --gpu sm_80 --out report.html")
         .exits(2)
         .warns("cannot write");
-    assert_eq!(fs::read(report).unwrap(), b"older");
+    assert_eq!(fs::read(report).unwrap(), older);
     assert_eq!(names_in(folder.path()), ["in", "report.html"]);
 }
 
@@ -75,37 +77,6 @@ fn a_full_disk_is_named_when_unpacking_or_printing() {
     run_on_full_disk(folder.path(), "list many >listing")
         .exits(2)
         .warns("cannot write the output");
-}
-
-#[test]
-fn ctrl_c_leaves_only_whole_files() {
-    let folder = folder_with("in", &many_images(20_000));
-    let out = folder.path().join("out");
-    let mut command = fatscope(folder.path(), &["extract", "in", "--out", "out"]);
-    let mut child = command
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    while names_in(&out).is_empty() && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(1));
-    }
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
-    Run::from(child.wait_with_output().unwrap())
-        .exits(130)
-        .warns("cancelled");
-    for name in names_in(&out) {
-        assert!(
-            name.ends_with(".ptx") && fs::read(out.join(&name)).unwrap() == ptx(80),
-            "{name}"
-        );
-    }
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::{
     ui::{
         Start,
         action::{Action, Tab, UiCommand},
-        banner,
+        banner, clipboard,
         dialog::{Dialogs, Purpose},
         document::{OpenDocument, title_of},
         intake::{self, Received, UserInput},
@@ -26,6 +26,7 @@ use crate::{
         menu,
         settings::Settings,
         theme::{self, Tone},
+        watcher::Watcher,
         welcome,
     },
     verdict::Policy,
@@ -40,6 +41,8 @@ pub struct App {
     settings: Settings,
     active_environment: Option<PathBuf>,
     machines: Machines,
+    /// The files that machines were read from, which no report may replace.
+    machine_files: Vec<PathBuf>,
     policy: Policy,
     dialogs: Dialogs,
     document: Option<OpenDocument>,
@@ -65,6 +68,7 @@ impl App {
                 .map(|error| (Tone::Warning, error.to_string())),
             settings: settings.unwrap_or_default(),
             machines: Machines::new(host, &start, &jobs),
+            machine_files: Vec::from_iter(start.machine_file),
             active_environment: start.active_environment,
             policy: start.policy,
             dialogs: Dialogs::default(),
@@ -116,19 +120,20 @@ impl App {
             .context()
             .send_viewport_cmd(ViewportCommand::Title(title));
         if let Some(old) = std::mem::replace(&mut self.document, document) {
-            self.jobs.discard(old);
+            self.jobs.release(old);
         }
     }
 
-    fn receive(&mut self, Received { opened, machine }: Received) {
-        match machine {
+    fn receive(&mut self, received: Received) {
+        self.machine_files.extend(received.machine_file);
+        match received.machine {
             Some((name, Ok(machine))) => self.machines.use_machine(name, machine),
             Some((_, Err(error))) => self.notice = Some((Tone::Bad, error.to_string())),
             None => {}
         }
-        if let Some(opened) = opened {
+        if let Some(opened) = received.opened {
             self.settings.remember(&opened.paths);
-            let mut document = OpenDocument::new(opened, &self.jobs);
+            let mut document = OpenDocument::new(opened, &self.jobs, &self.policy);
             if let Some(old) = self
                 .document
                 .as_mut()
@@ -137,6 +142,7 @@ impl App {
                 document.continue_from(old);
                 document.status_line += " · reloaded";
             }
+            clipboard::set_paths(self.jobs.context(), document.passed_on.clone());
             self.set_document(Some(document));
         }
     }
@@ -163,7 +169,8 @@ impl App {
             && self
                 .document
                 .as_ref()
-                .is_some_and(|document| document.watcher.take_change())
+                .and_then(|document| document.watcher.as_ref())
+                .is_some_and(Watcher::take_change)
         {
             self.run(UiCommand::Reload);
         }
@@ -185,7 +192,7 @@ impl App {
             let is_comparing = self
                 .document
                 .as_ref()
-                .is_some_and(|document| document.tab == Tab::Compare);
+                .is_some_and(OpenDocument::is_comparing);
             let purpose = if is_comparing {
                 Purpose::Compare
             } else {
@@ -262,6 +269,11 @@ impl App {
                 self.open(UserInput::Example);
             }
             (UiCommand::Quit, _) => context.send_viewport_cmd(ViewportCommand::Close),
+            (UiCommand::Close, _) => {
+                // A reload under way would bring the document back.
+                self.opening = None;
+                self.set_document(None);
+            }
             (_, None) => {}
             (UiCommand::Reload, Some(document)) => {
                 let input = if document.paths.is_empty() {
@@ -271,7 +283,6 @@ impl App {
                 };
                 self.open(input);
             }
-            (UiCommand::Close, _) => self.set_document(None),
             (UiCommand::Show(tab), Some(document)) => document.tab = tab,
             (UiCommand::Find, Some(document)) => {
                 document.tab = Tab::Images;
@@ -370,7 +381,7 @@ impl eframe::App for App {
             ui,
             self.document
                 .as_ref()
-                .is_some_and(|document| document.tab == Tab::Compare),
+                .is_some_and(OpenDocument::is_comparing),
         );
         if !actions.is_empty() {
             ui.request_repaint();
