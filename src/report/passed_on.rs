@@ -51,6 +51,7 @@ impl Namer<'_> {
                 return archives.iter_mut().for_each(|it| self.text(it));
             }
             Evidence::StubDriver { path } => vec![path],
+            Evidence::UnreadFiles { files } => files.iter_mut().map(|it| &mut it.path).collect(),
             Evidence::LibraryOffPath { libraries } => {
                 libraries.iter_mut().map(|it| &mut it.path).collect()
             }
