@@ -4,7 +4,10 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::metadata::{self, Clue, Fact};
+use super::{
+    metadata::{self, Clue, Fact},
+    unread::Name,
+};
 use crate::{
     catalog::{HostLibrary, LibrarySource},
     inventory::{File, Inventory, UnreadFile},
@@ -34,8 +37,10 @@ pub fn set_aside(clues: &[Clue], inventory: &mut Inventory) {
             .ancestors()
             .skip(1)
             .any(|folder| roots.contains(folder));
-        // A package's link may lead into another package.
-        let is_link_of_package = file.membership.is_some() && file.is_dangling_link();
+        // A package's link may lead into another package, and NumPy's wheels for Windows hold an empty one.
+        let is_empty_package = file.size() == 0 && Name::of(&file.path) == Some(Name::Package);
+        let is_usual_in_package =
+            file.membership.is_some() && (file.is_dangling_link() || is_empty_package);
         let name = file.name();
         let is_module = file.size() > 0
             && (name.contains(".cpython-") || name.ends_with(".abi3.so") || name.ends_with(".pyd"));
@@ -46,7 +51,7 @@ pub fn set_aside(clues: &[Clue], inventory: &mut Inventory) {
             file.format == File::IMPOSTOR && (lacking.contains(name) || is_module || was_replaced);
         file.is_unread()
             && !file.is_named
-            && (is_installed && !is_needed || !is_installed && is_link_of_package)
+            && (is_installed && !is_needed || !is_installed && is_usual_in_package)
     };
     let mut incidental = inventory
         .files

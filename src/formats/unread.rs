@@ -46,6 +46,9 @@ pub enum Unread {
 impl Unread {
     pub const DANGLING_LINK: Self = Self::Impostor("a link to a file that is not there");
 
+    pub const NO_PACKAGE: Self =
+        Self::Impostor("named as a package, but in no format that fatscope opens");
+
     /// For a file that is neither a program nor a package that we open. `has_code` says that
     /// searching it gave something.
     pub fn recognise(path: &str, data: &[u8], has_code: bool) -> Option<Self> {
@@ -59,9 +62,7 @@ impl Unread {
                 "in the {} format",
                 format.short_name().unwrap_or(format.name())
             ))),
-            None => (name == Some(Name::Package) && !has_code).then_some(Self::Impostor(
-                "named as a package, but in no format that fatscope opens",
-            )),
+            None => (name == Some(Name::Package) && !has_code).then_some(Self::NO_PACKAGE),
         }
     }
 

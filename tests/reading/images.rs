@@ -144,9 +144,14 @@ fn an_image_in_a_folder_honours_its_whiteouts() {
 fn a_file_beside_the_layers_is_not_lost() {
     let image = with_entries(
         &docker_image(&[tar(&[("a.so", &library(80))])]),
-        &[tar(&[("b.so", &library(90))])],
+        &[tar(&[("more.tar", &tar(&[("b.so", &library(90))]))])],
     );
-    assert_eq!(open(&image).sound().paths(), ["a.so", "b.so"]);
+    for opened in [open(&image), unpacked(&image)] {
+        assert_eq!(
+            opened.sound().paths().into_iter().sorted().collect_vec(),
+            ["a.so", "more.tar/b.so"]
+        );
+    }
 }
 
 #[test]

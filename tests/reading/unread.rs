@@ -84,6 +84,21 @@ fn a_failed_download_gives_unknown() {
         }
     }
     assert_eq!(check(&[("a.whl", b"Not Found")]).0, Verdict::Unknown);
+    assert_eq!(check(&[("a.tar.gz", &gzip(PAGE))]).0, Verdict::Unknown);
+}
+
+#[test]
+fn a_wheel_may_hold_an_empty_wheel_but_no_empty_library() {
+    let with_empty = |name| {
+        open(&zip(&[
+            ("a-1.dist-info/METADATA", b"Name: a\nVersion: 1\n"),
+            ("a/good.so", &library(80)),
+            (name, b""),
+        ]))
+        .verdict("sm_80")
+    };
+    assert_eq!(with_empty("a-1-cp311-cp311-win_amd64.whl"), Verdict::Jit);
+    assert_eq!(with_empty("a/liba.so"), Verdict::Unknown);
 }
 
 #[test]

@@ -26,23 +26,23 @@ struct Manifest {
 
 /// Whether a file of this name would be a layer or a manifest, were it in an image.
 pub fn is_part_of_image(name: &str) -> bool {
-    let is_at_top = |end| !name.contains('/') && name.ends_with(end);
-    let is_of_layer = matches!(
-        name.split_once('/'),
-        Some((_, "layer.tar" | "json" | "VERSION"))
-    );
-    name.starts_with("blobs/")
-        || is_of_layer
-        || [".json", ".tar", ".tar.gz", "oci-layout", "repositories"]
-            .into_iter()
-            .any(is_at_top)
+    is_blob(name)
+        || !name.contains('/')
+            && [".json", ".tar", ".tar.gz"]
+                .iter()
+                .any(|end| name.ends_with(end))
+}
+
+/// Whether a file of this name is the image's own even if no manifest names it, as an old layer is.
+pub fn is_blob(name: &str) -> bool {
+    name.starts_with("blobs/") || matches!(name.split_once('/'), Some((_, "layer.tar")))
 }
 
 /// The files that a container would see, or `None` if there is no image. The functions give what
 /// was found in a file of the image, and what it says if it is JSON.
 pub fn flatten<'a>(
     unpacker: &Unpacker,
-    part: &dyn Fn(&str) -> Option<&'a Contents>,
+    part: &mut dyn FnMut(&str) -> Option<&'a Contents>,
     json: &dyn Fn(&str) -> Option<Value>,
 ) -> Option<Contents> {
     let mut images = json("manifest.json")
@@ -55,8 +55,8 @@ pub fn flatten<'a>(
         oci_images(&index, json, &mut FxHashSet::default(), &mut images);
         images.retain(|image| !image.layers.is_empty());
         // An index names the images for all platforms, of which one is saved.
-        let is_here = |image: &Manifest| image.layers.iter().any(|layer| part(layer).is_some());
-        if images.iter().any(is_here) {
+        let mut is_here = |image: &Manifest| image.layers.iter().any(|layer| part(layer).is_some());
+        if images.iter().any(&mut is_here) {
             images.retain(is_here);
         }
         let own = list(&index, "manifests").filter_map(blob);

@@ -9,8 +9,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Run,
-    container_image::{self, is_part_of_image, may_be_manifest},
+    Contents, Run,
+    container_image::{self, is_blob, may_be_manifest},
 };
 use crate::formats::{input::Input, metadata};
 
@@ -25,7 +25,7 @@ pub fn flatten_folders(run: &Run, inputs: &mut Vec<Input>) {
         .filter(is_index)
         .filter_map(|index| Some((index.path.parent()?.to_owned(), index.below)));
     let mut by_real_path: Option<FxHashMap<PathBuf, usize>> = None;
-    let mut images = Vec::new();
+    let (mut images, mut used) = (Vec::new(), Vec::new());
     for (root, below) in roots.unique().filter(|(root, _)| may_be_image(root)) {
         // A layer may be a link to another, and is then read under one name only.
         let by_real_path = by_real_path.get_or_insert_with(|| {
@@ -34,35 +34,44 @@ pub fn flatten_folders(run: &Run, inputs: &mut Vec<Input>) {
                 .filter_map(|(index, input)| Some((input.path.canonicalize().ok()?, index)))
                 .collect()
         });
-        let find =
-            |name: &str| Some(&inputs[*by_real_path.get(&root.join(name).canonicalize().ok()?)?]);
+        let find = |name: &str| {
+            by_real_path
+                .get(&root.join(name).canonicalize().ok()?)
+                .copied()
+        };
         let json = |name: &str| {
-            let input = find(name).filter(|input| may_be_manifest(name, input.size))?;
+            let input = find(name)
+                .map(|index| &inputs[index])
+                .filter(|input| may_be_manifest(name, input.size))?;
             serde_json::from_slice(&fs::read(&input.path).ok()?).ok()
         };
-        let image =
-            container_image::flatten(&run.unpacker(0), &|name| Some(&find(name)?.contents), &json);
-        images.extend(image.map(|contents| Input {
-            path: root.clone(),
+        let mut layers = Vec::new();
+        let mut layer = |name: &str| {
+            find(name)
+                .inspect(|&index| layers.push(index))
+                .map(|index| &inputs[index].contents)
+        };
+        let Some(contents) = container_image::flatten(&run.unpacker(0), &mut layer, &json) else {
+            continue;
+        };
+        let is_own = |input: &Input| {
+            (input.path.strip_prefix(&root))
+                .is_ok_and(|name| is_blob(&metadata::with_slashes(&name.to_string_lossy())))
+        };
+        used.extend(layers.into_iter().chain(inputs.iter().positions(is_own)));
+        images.push(Input {
+            path: root,
             named: false,
             below,
             size: 0,
             stamp: None,
             contents,
-        }));
+        });
     }
-    for image in images {
-        for input in inputs.iter_mut() {
-            let name = input
-                .path
-                .strip_prefix(&image.path)
-                .map(Path::to_string_lossy);
-            if name.is_ok_and(|name| is_part_of_image(&metadata::with_slashes(&name))) {
-                input.contents = Default::default();
-            }
-        }
-        inputs.push(image);
+    for index in used {
+        inputs[index].contents = Contents::default();
     }
+    inputs.extend(images);
 }
 
 /// Many other things have an index or a manifest of these names.

@@ -38,7 +38,7 @@ use super::{
     metadata::{self, Clue, Fact},
     scan,
     storage::Spool,
-    unread::Unread,
+    unread::{Name, Unread},
 };
 use crate::inventory::{Blob, File, HostCode, Image, Problem, Source};
 
@@ -150,7 +150,14 @@ impl Unpacker<'_> {
     ) -> Contents {
         let is_empty_archive = tar::is_empty_tar(name, data);
         if let Some(reader) = reader_for(data).or(is_empty_archive.then_some(tar::read)) {
-            return self.nested(depth, |depth| reader(self, data, &source, depth));
+            let mut contents = self.nested(depth, |depth| reader(self, data, &source, depth));
+            // A server may have compressed its error page.
+            let is_hollow =
+                stream::is_compressed(data) && !contents.is_archive() && contents.files.is_empty();
+            if is_hollow && Name::of(name) == Some(Name::Package) {
+                contents.add_unread(Unread::NO_PACKAGE, source);
+            }
+            return contents;
         }
         if let Some(contents) = attached::read(self, name, data, &source, depth) {
             return contents;

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Contents, Unpacker,
-    container_image::{self, is_part_of_image},
+    container_image::{self, is_blob},
 };
 use crate::formats::{
     loader::LoaderFact,
@@ -27,9 +27,9 @@ pub fn assemble(
     depth: usize,
 ) -> Contents {
     index.mark_as_archive(false, members.len());
-    if let Some(image) = as_image(unpacker, &index, &members) {
+    if let Some((image, layers)) = as_image(unpacker, &index, &members) {
         index.absorb(image);
-        members.retain(|member| !is_part_of_image(&member.name));
+        members.retain(|member| !is_blob(&member.name) && !layers.contains(&member.name));
     } else if depth == 1 {
         index.absorb(dangling_links(&index));
     }
@@ -61,7 +61,12 @@ fn links(index: &Contents) -> impl Iterator<Item = (&str, String)> {
     })
 }
 
-fn as_image(unpacker: &Unpacker, index: &Contents, members: &[TarMember]) -> Option<Contents> {
+/// With the names of its layers.
+fn as_image(
+    unpacker: &Unpacker,
+    index: &Contents,
+    members: &[TarMember],
+) -> Option<(Contents, FxHashSet<String>)> {
     members.iter().find(|member| member.manifest.is_some())?;
     let mut by_name: FxHashMap<_, _> = members
         .iter()
@@ -73,11 +78,14 @@ fn as_image(unpacker: &Unpacker, index: &Contents, members: &[TarMember]) -> Opt
             by_name.insert(name, member);
         }
     }
-    container_image::flatten(
-        unpacker,
-        &|name| Some(&by_name.get(name)?.contents),
-        &|name| serde_json::from_slice(by_name.get(name)?.manifest.as_ref()?).ok(),
-    )
+    let mut layers = FxHashSet::default();
+    let mut layer = |name: &str| {
+        let member = by_name.get(name)?;
+        layers.insert(member.name.clone());
+        Some(&member.contents)
+    };
+    let json = |name: &str| serde_json::from_slice(by_name.get(name)?.manifest.as_ref()?).ok();
+    container_image::flatten(unpacker, &mut layer, &json).map(|image| (image, layers))
 }
 
 /// Only those within one folder: any other may lead through a link, or out of the archive.
