@@ -73,13 +73,16 @@ impl Unread {
         }
     }
 
-    pub fn file(&self, source: Option<Source>) -> File {
-        let format = match self {
+    pub fn format(&self) -> &'static str {
+        match self {
             Self::Packed(_) => File::UNOPENED,
             Self::Impostor(_) => File::IMPOSTOR,
-        };
+        }
+    }
+
+    pub fn file(&self, source: Option<Source>) -> File {
         File {
-            format,
+            format: self.format(),
             source,
             problems: vec![self.problem()],
             ..File::default()

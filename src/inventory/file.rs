@@ -275,11 +275,11 @@ impl File {
     /// The format of an archive or installer that we know, and do not open.
     pub const UNOPENED: &str = "unopened archive";
     /// The format of a file that is named as a library or a package, and is none.
-    pub const IMPOSTOR: &str = "not what it is named";
+    pub const IMPOSTOR: &str = "invalid";
 
     /// It is there, but whatever GPU code it stands for was not seen.
     pub fn is_unread(&self) -> bool {
-        [Self::UNOPENED, Self::IMPOSTOR].contains(&self.format)
+        self.images.is_empty() && [Self::UNOPENED, Self::IMPOSTOR].contains(&self.format)
     }
 
     pub(crate) fn unreadable(message: String) -> Self {

@@ -225,8 +225,9 @@ impl Contents {
 
     /// Notes that there is more to the thing itself than was read.
     pub fn add_unread(&mut self, unread: Unread, source: Source) {
-        if self.files.iter().any(|file| file.path.is_empty()) {
-            return self.add_problem(unread.problem());
+        if let Some(file) = self.files.iter_mut().find(|file| file.path.is_empty()) {
+            file.format = unread.format();
+            return file.problems.push(unread.problem());
         }
         self.without_gpu_code = self.without_gpu_code.saturating_sub(1);
         self.absorb(Self::unread(unread, Some(source)));
