@@ -87,6 +87,11 @@ impl<'a> Facts<'a> {
             .map(Option::flatten)
     }
 
+    /// Has the image read whole, so that any damage to it is met.
+    pub(super) fn unpack(&self, image: usize) {
+        self.note(image, self.known.payload(image), Want::Payload(image));
+    }
+
     /// `None` until they have been read.
     pub(super) fn ptx_heads(&self, images: GroupImages) -> Option<UnitsByHead> {
         let heads = self.known.ptx_heads(images);

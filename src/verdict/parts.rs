@@ -164,6 +164,12 @@ impl Divider<'_> {
         } else {
             vec![(choice.clone(), group.units.clone())]
         };
+        if choice.outcome != Outcome::Fails && is_relevant && self.inquiry.policy.strict {
+            for &unit in group.units.iter() {
+                let image = self.input.file.units[unit].images[place];
+                self.input.facts.unpack(image);
+            }
+        }
         if choice.outcome != Outcome::Fails && self.has_damaged_images() {
             self.split_off_damaged(chosen, &choice, &mut sets);
         }

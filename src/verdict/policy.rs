@@ -12,7 +12,7 @@ const MAX_PATH_PARTS: usize = 64;
 /// What is judged, how leniently, and which verdicts are good enough.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Policy {
-    /// No waiver that is a guess applies.
+    /// No waiver that is a guess applies, and every chosen image is unpacked.
     pub strict: bool,
     /// Code that the driver must compile is not good enough.
     pub native_only: bool,
