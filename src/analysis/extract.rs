@@ -111,7 +111,7 @@ impl Analysis {
         })?;
 
         let results = Mutex::new(Vec::new());
-        let visit = |at, reader: &mut _| {
+        let visit = |at, reader: &mut SourceReader| {
             let result = self.write_image(at, path_of(at), reader);
             results
                 .lock()

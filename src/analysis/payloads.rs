@@ -247,12 +247,8 @@ impl Analysis {
             let toolkit = from_head(2 << 10)
                 .or_else(|| from_head(128 << 10))
                 .filter(|_| image.is_readable());
-            if self
-                .slot(at)
-                .toolkit_in_head
-                .get_or_init(|| toolkit)
-                .is_none()
-            {
+            let known = &self.slot(at).toolkit_in_head;
+            if !reader.is_cancelled() && known.get_or_init(|| toolkit).is_none() {
                 self.read_payload(at, false, reader);
             }
         })
@@ -294,7 +290,10 @@ impl Analysis {
 
     /// `None` for any other kind of image, and where the text cannot be read.
     pub(super) fn ptx_head(&self, at: ImageRef, reader: &mut SourceReader) -> Option<PtxHead> {
-        let image = self.image(at);
+        let (image, known) = (self.image(at), &self.slot(at).ptx_head);
+        if let Some(&head) = known.get() {
+            return head;
+        }
         let mut from_head = |len| {
             let stated = formats::ptx_target(&reader.head(&image.source, len).ok()?)?;
             Some(PtxHead {
@@ -303,11 +302,9 @@ impl Analysis {
             })
         };
         // A licence may come before the first directive.
-        let read = || {
-            (image.target.kind == Kind::Ptx && image.is_readable())
-                .then(|| from_head(512).or_else(|| from_head(256 << 10)))?
-        };
-        *self.slot(at).ptx_head.get_or_init(read)
+        let head = (image.target.kind == Kind::Ptx && image.is_readable())
+            .then(|| from_head(512).or_else(|| from_head(256 << 10)));
+        (!reader.is_cancelled()).then(|| *known.get_or_init(|| head.flatten()))?
     }
 
     fn slot(&self, at: ImageRef) -> &ImageSlot {
@@ -327,6 +324,9 @@ impl Analysis {
                 })
                 .flatten(),
         };
+        if matches!(result, Err(ImageError::Cancelled)) {
+            return;
+        }
         if slot.payload.get_or_init(|| Box::new(result)).is_err() {
             self.caches[at.file].has_damage.store(true, Relaxed);
         }
@@ -368,15 +368,12 @@ impl Analysis {
             .collect();
         let next = AtomicUsize::new(0);
         let work = || {
-            let mut reader = SourceReader::default();
-            while let Some(batch) = batches
-                .get(next.fetch_add(1, Relaxed))
-                .filter(|_| !progress.is_cancelled())
-            {
-                for &at in *batch {
-                    visit(at, &mut reader);
-                    progress.advance(self.image(at).size());
-                }
+            let mut reader = SourceReader::heeding(progress);
+            let own_batches = std::iter::from_fn(|| batches.get(next.fetch_add(1, Relaxed)));
+            let own_images = own_batches.copied().flatten();
+            for &at in own_images.take_while(|_| !progress.is_cancelled()) {
+                visit(at, &mut reader);
+                progress.advance(self.image(at).size());
             }
         };
         // Threads of their own: a long read must not hold up the short jobs in the shared pool.

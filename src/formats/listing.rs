@@ -6,6 +6,7 @@ use super::{
     budget::Budget,
     bytes::{Bytes, Result},
     limits::{self, Excess},
+    pace::Pace,
     storage,
 };
 use crate::inventory::{
@@ -13,9 +14,10 @@ use crate::inventory::{
     Source, Target, Unit,
 };
 
-pub struct Listing {
+pub struct Listing<'a> {
     pub file: File,
     pub context: Context,
+    pub pace: &'a Pace<'a>,
     budget: Arc<Budget>,
     /// A limit was passed, and nothing more is taken.
     full: bool,
@@ -50,8 +52,8 @@ pub struct Mark {
     problems: usize,
 }
 
-impl Listing {
-    pub fn new(source: Source) -> Self {
+impl<'a> Listing<'a> {
+    pub fn new(source: Source, pace: &'a Pace<'a>) -> Self {
         let budget = Arc::new(Budget::new(source.len));
         let file = File {
             source: Some(source.clone()),
@@ -69,6 +71,7 @@ impl Listing {
         Self {
             file,
             context,
+            pace,
             budget,
             full: false,
         }
@@ -79,6 +82,7 @@ impl Listing {
         Self {
             file: File::default(),
             context: self.context.clone(),
+            pace: self.pace,
             budget: self.budget.clone(),
             full: self.full,
         }
@@ -111,8 +115,9 @@ impl Listing {
         self.full = part.full;
     }
 
-    pub fn is_full(&self) -> bool {
-        self.full
+    /// A limit was passed, or the job was cancelled.
+    pub fn has_stopped(&self) -> bool {
+        self.full || self.pace.progress.is_cancelled()
     }
 
     pub fn mark(&self) -> Mark {
@@ -305,8 +310,14 @@ impl Listing {
     pub fn unpack(&mut self, packed: Bytes, codec: Compression, size: u64) -> Result<Vec<u8>> {
         self.spend(packed.start, size)?;
         let mut unpacked = Vec::new();
-        storage::decode(codec, packed.data, size, &mut unpacked)
-            .map_err(|error| packed.problem(error.to_string()))?;
+        storage::decode(
+            codec,
+            packed.data,
+            size,
+            &mut unpacked,
+            Some(self.pace.progress),
+        )
+        .map_err(|error| packed.problem(error.to_string()))?;
         Ok(unpacked)
     }
 }

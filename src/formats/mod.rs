@@ -21,6 +21,7 @@ mod loose;
 mod metadata;
 mod nvidia;
 mod open_error;
+mod pace;
 mod package;
 mod scan;
 mod storage;

@@ -10,8 +10,12 @@ use super::{
     listing::Listing,
     llvm, loose,
     nvidia::{fatbin, ptx_string},
+    pace::Pace,
 };
-use crate::inventory::{File, Kind, Placement, Source};
+use crate::{
+    inventory::{File, Kind, Placement, Source},
+    progress::Progress,
+};
 
 /// Reads what begins at the first byte, and returns its length. It fails only if it is not sure
 /// that the magic number is more than chance; after that it reports damage and goes on.
@@ -48,9 +52,16 @@ static MAGICS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .expect("a few short patterns")
 });
 
-/// Lists a file that is not a package.
-pub fn file(data: &[u8], source: Source) -> File {
-    let (bytes, mut listing) = (Bytes::new(data), Listing::new(source));
+/// Lists a file that is not a package, and tells `advance` of the bytes that it passes.
+/// Once the job is cancelled, it finds nothing.
+pub fn file(
+    data: &[u8],
+    source: Source,
+    progress: &Progress,
+    advance: &(dyn Fn(u64) + Sync),
+) -> File {
+    let pace = Pace::new(progress, advance);
+    let (bytes, mut listing) = (Bytes::new(data), Listing::new(source, &pace));
     listing.file.format = match image::identify(bytes) {
         Some(Ok(target)) if target.kind == Kind::Bitcode && !llvm::bitcode::is_for_gpu(bytes) => {
             host::read(bytes, &mut listing)
@@ -78,7 +89,7 @@ pub fn file(data: &[u8], source: Source) -> File {
         }
         None => host::read(bytes, &mut listing),
     };
-    listing.file
+    progress.check().map(|()| listing.file).unwrap_or_default()
 }
 
 fn container_reader(bytes: Bytes) -> Option<FormatReader> {
@@ -106,18 +117,17 @@ pub fn container(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
 
 /// Reads a section that should hold nothing but containers and zeros.
 pub fn containers(mut rest: Bytes, listing: &mut Listing) {
-    while let Some(gap) = rest
-        .data
-        .iter()
-        .position(|&byte| byte != 0)
-        .filter(|_| !listing.is_full())
-    {
+    while !listing.has_stopped() {
+        let gap = listing.pace.zeros(rest);
+        if gap == rest.len() {
+            return;
+        }
         // A fatbin whose magic number has been zeroed begins inside the gap.
-        let aligned = rest.skip(gap as u64 & !7);
+        let aligned = rest.skip(gap & !7);
         rest = if fatbin::has_lost_its_magic(aligned) {
             aligned
         } else {
-            rest.skip(gap as u64)
+            rest.skip(gap)
         };
         match listing.attempt(|listing| container(rest, listing)) {
             Some(len) => rest = rest.skip(len),
@@ -130,13 +140,8 @@ pub fn containers(mut rest: Bytes, listing: &mut Listing) {
 /// The length of a container that states one, and whose contents end at `used`. A false length
 /// must not hide the container that follows.
 pub fn checked_len(bytes: Bytes, used: u64, stated: u64, listing: &mut Listing) -> u64 {
-    let gap = bytes
-        .take(stated)
-        .skip(used)
-        .data
-        .iter()
-        .position(|&byte| byte != 0);
-    if gap.is_some_and(|gap| is_container(bytes.skip(used + gap as u64))) {
+    let next = used + listing.pace.zeros(bytes.take(stated).skip(used));
+    if next < stated && is_container(bytes.skip(next)) {
         listing.report(bytes.problem("a container states a size that runs into the next one"));
         return used;
     }
@@ -146,23 +151,24 @@ pub fn checked_len(bytes: Bytes, used: u64, stated: u64, listing: &mut Listing) 
 /// Searches bytes that may hold anything.
 pub fn search(mut rest: Bytes, listing: &mut Listing) {
     let mut after_container = true;
-    while !listing.is_full() {
+    while !listing.has_stopped() {
         let len = if after_container && fatbin::has_lost_its_magic(rest) {
             fatbin::read(rest, listing)
         } else {
-            let Some(hit) = MAGICS.find(rest.data) else {
+            let first_magic = |part: Bytes| Some(MAGICS.find(part.data)?.start());
+            let Some(hit) = listing.pace.find(rest, first_magic) else {
                 return;
             };
-            let before = rest.take(hit.start() as u64);
+            let before = rest.take(hit);
             rest = rest.skip(before.len());
-            if rest.starts_with(fatbin::MAGIC) && !fatbin::is_evident(rest) {
+            if rest.starts_with(fatbin::MAGIC) && !fatbin::is_evident(rest, listing.pace) {
                 (rest, after_container) = (rest.skip(1), false);
                 continue;
             }
             let mut readers = CONTAINERS.iter().chain(LOOSE_IMAGES);
-            match readers.nth(hit.pattern().as_usize()) {
+            match readers.find(|(magic, _)| rest.starts_with(magic)) {
                 Some((_, read)) => read(rest, listing),
-                // The last pattern. Text is the one format that begins before its magic.
+                // Text is the one format that begins before its magic.
                 None => loose::ptx_text(before, rest, listing),
             }
         };

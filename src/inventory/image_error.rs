@@ -31,6 +31,9 @@ pub enum ImageError {
     /// Room for this many unpacked bytes was refused.
     #[error("there is not enough memory to unpack {0} bytes")]
     OutOfMemory(u64),
+    /// The job was asked to stop, which says nothing of the image.
+    #[error("unpacking was cancelled")]
+    Cancelled,
     /// The compressed bytes do not unpack.
     #[error("the {codec} data is damaged: {damage}")]
     Stream {

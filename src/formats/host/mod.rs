@@ -127,7 +127,7 @@ fn read_archive(bytes: Bytes, listing: &mut Listing) {
                 Ok(read(member.data, listing))
             })
         };
-        if listing.attempt(read_member).is_none() || listing.is_full() {
+        if listing.attempt(read_member).is_none() || listing.has_stopped() {
             return scan::search(bytes.skip(end - bytes.start), listing);
         }
     }

@@ -35,12 +35,13 @@ pub fn read(
         names: Strings::new(host.bytes),
         room: Room(2 * host.bytes.len()),
     };
-    let mut images = Vec::new();
+    let (mut images, progress) = (Vec::new(), listing.pace.progress);
     let sections = DESCRIPTOR_SECTIONS
         .iter()
         .filter_map(|name| host.section(name));
     for data in sections.map(|section| section.data) {
-        for at in (0..data.len().saturating_sub(7)).step_by(8) {
+        let places = (0..data.len().saturating_sub(7)).step_by(8);
+        for at in places.take_while(|_| !progress.is_cancelled()) {
             let address = memory.pointer(data, at)?;
             let Some(header) = wanted
                 .contains_key(&address)

@@ -32,6 +32,7 @@ pub struct SyclImage<'a> {
 pub fn list(images: &[SyclImage], listing: &mut Listing) {
     let parts: Vec<_> = images
         .par_iter()
+        .filter(|_| !listing.has_stopped())
         .map(|image| list_one(image, listing.fork()))
         .collect();
     // For each kernel, the SYCL images that hold it.
@@ -77,7 +78,7 @@ pub fn list(images: &[SyclImage], listing: &mut Listing) {
     }
 }
 
-fn list_one(image: &SyclImage, mut part: Listing) -> Listing {
+fn list_one<'a>(image: &SyclImage, mut part: Listing<'a>) -> Listing<'a> {
     let stored = image.stored;
     let mut declared = Vec::new();
     part.attempt(|part| {

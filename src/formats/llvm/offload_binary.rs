@@ -43,7 +43,7 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
             .take_while(|&&byte| byte == 0)
             .count() as u64;
         let next = bytes.skip(end + gap);
-        if !next.starts_with(MAGIC) || listing.is_full() {
+        if !next.starts_with(MAGIC) || listing.has_stopped() {
             break;
         }
         let len = listing.attempt(|listing| read_one(next, &mut runtime, listing));
@@ -101,7 +101,7 @@ fn read_one(bytes: Bytes, runtime: &mut Runtime, listing: &mut Listing) -> Resul
         ENTRY_SIZE,
         "the entry table of an offload binary",
     )? {
-        if listing.is_full() {
+        if listing.has_stopped() {
             break;
         }
         let Some(entry) = listing.attempt(|_| entry(bytes, record, version)).flatten() else {

@@ -5,6 +5,7 @@ use crate::{
     formats::{
         bytes::{Bytes, Result},
         listing::Listing,
+        pace::Pace,
     },
     inventory::{ContainerFormat, Runtime},
 };
@@ -20,12 +21,12 @@ pub fn has_lost_its_magic(bytes: Bytes) -> bool {
 }
 
 /// Whether a magic number among other data is more than chance.
-pub fn is_evident(bytes: Bytes) -> bool {
+pub fn is_evident(bytes: Bytes, pace: &Pace) -> bool {
     let first = bytes.skip(HEADER_SIZE);
     let has_entries = |stated_end| {
         stated_end == HEADER_SIZE
             || FatbinEntry::parse(first).is_ok()
-            || is_followed_by_entries(bytes, stated_end)
+            || is_followed_by_entries(bytes, stated_end, pace)
     };
     FatbinEntry::is_evident(first)
         || bytes.starts_with(SIGNATURE) && stated_end(bytes).is_ok_and(has_entries)
@@ -50,7 +51,7 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     }
 
     let mut at = HEADER_SIZE;
-    while !listing.is_full() {
+    while !listing.has_stopped() {
         let rest = bytes.skip(at);
         if at == stated_end && !FatbinEntry::is_evident(rest) {
             break;
@@ -63,12 +64,12 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
             )));
             break;
         }
-        match listing.attempt(|_| entry_at(bytes, at, stated_end)) {
+        match listing.attempt(|listing| entry_at(bytes, at, stated_end, listing.pace)) {
             Some(entry) => {
                 listing.attempt(|listing| entry.list(listing));
                 at += entry.len();
             }
-            None => match next_boundary(bytes, at, bytes.len()) {
+            None => match next_boundary(bytes, at, bytes.len(), listing.pace) {
                 Some(next) if FatbinEntry::is_evident(bytes.skip(next)) => at = next,
                 next => {
                     at = at.max(stated_end.min(next.unwrap_or(bytes.len())));
@@ -83,12 +84,17 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
 }
 
 /// An entry that leads to no other may have lied about its size, and then has its successor inside it.
-fn entry_at(bytes: Bytes, at: u64, stated_end: u64) -> Result<FatbinEntry> {
+fn entry_at<'a>(
+    bytes: Bytes<'a>,
+    at: u64,
+    stated_end: u64,
+    pace: &Pace,
+) -> Result<FatbinEntry<'a>> {
     let entry = FatbinEntry::parse(bytes.skip(at))?;
     let end = at + entry.len();
     let leads_on =
         end == stated_end || end < stated_end && FatbinEntry::is_evident(bytes.skip(end));
-    if !leads_on && next_boundary(bytes, at, end).is_some() {
+    if !leads_on && next_boundary(bytes, at, end, pace).is_some() {
         return Err(bytes
             .skip(at)
             .problem("a fatbin entry states a size that runs into the next one"));
@@ -97,15 +103,20 @@ fn entry_at(bytes: Bytes, at: u64, stated_end: u64) -> Result<FatbinEntry> {
 }
 
 /// Whether a container whose first entry is unreadable has others.
-fn is_followed_by_entries(bytes: Bytes, stated_end: u64) -> bool {
+fn is_followed_by_entries(bytes: Bytes, stated_end: u64, pace: &Pace) -> bool {
     stated_end <= bytes.len()
-        && next_boundary(bytes, HEADER_SIZE, stated_end)
+        && next_boundary(bytes, HEADER_SIZE, stated_end, pace)
             .is_some_and(|at| FatbinEntry::is_evident(bytes.skip(at)))
 }
 
 /// The first place before `end` where another container begins, or an entry after the one at `entry`.
-fn next_boundary(bytes: Bytes, entry: u64, end: u64) -> Option<u64> {
-    (entry + FatbinEntry::search_start(bytes.skip(entry))..end).find(|&at| {
-        bytes.skip(at).starts_with(SIGNATURE) || FatbinEntry::is_evident(bytes.skip(at))
-    })
+fn next_boundary(bytes: Bytes, entry: u64, end: u64, pace: &Pace) -> Option<u64> {
+    let start = entry + FatbinEntry::search_start(bytes.skip(entry));
+    let first_in = |part: Bytes| {
+        (0..part.data.len()).find(|&at| {
+            let rest = bytes.skip(part.start - bytes.start + at as u64);
+            rest.starts_with(SIGNATURE) || FatbinEntry::is_evident(rest)
+        })
+    };
+    Some(start + pace.find(bytes.take(end).skip(start), first_in)?)
 }

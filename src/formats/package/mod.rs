@@ -285,7 +285,10 @@ impl<'a> Unpacker<'a> {
 
     fn read_plain(&self, name: &str, data: &[u8], source: Source, depth: usize) -> Contents {
         let stamp = source.stamp();
-        let mut file = scan::file(data, source);
+        let mut file = scan::file(data, source, self.progress, &|len| {
+            // A member's bytes are counted by its package.
+            self.advance(if depth == 0 { len } else { 0 });
+        });
         if file.is_linked {
             let file_name = metadata::split(name).1;
             file.compiler = host::compiler(&file, file_name, data);

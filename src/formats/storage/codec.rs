@@ -9,7 +9,10 @@ use std::{
 
 use zstd::zstd_safe::{self, DCtx, InBuffer, OutBuffer, ResetDirective};
 
-use crate::inventory::{Compression, ImageError, StreamDamage};
+use crate::{
+    inventory::{Compression, ImageError, StreamDamage},
+    progress::Progress,
+};
 
 thread_local! {
     static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
@@ -17,6 +20,11 @@ thread_local! {
 
 /// A match in LZ4 grows by at most this much for each stored byte.
 const LZ4_MAX_RATIO: u64 = 255;
+/// What is unpacked between two looks at whether the job has been cancelled.
+const STEP: u64 = 4 << 20;
+/// zstd is faster and needs less memory in one go, and unpacks this much in under 0.1 s.
+const ZSTD_AT_ONCE: u64 = 64 << 20;
+const LARGEST_ZSTD_WINDOW_LOG: u32 = 31;
 
 /// Unpacks exactly `size` bytes to the start of `out`. What it held may follow them: clearing it
 /// for each image would cost a tenth of the time.
@@ -25,6 +33,7 @@ pub fn decode(
     packed: &[u8],
     size: u64,
     out: &mut Vec<u8>,
+    progress: Option<&Progress>,
 ) -> Result<(), ImageError> {
     let damaged = |damage| ImageError::Stream { codec, damage };
     let refused = |cause: Arc<dyn Error + Send + Sync>| damaged(StreamDamage::Decoder(cause));
@@ -45,11 +54,27 @@ pub fn decode(
         out.try_reserve_exact(len)
             .map_err(|_| ImageError::OutOfMemory(size))?;
     }
+    let in_steps = |stream: &mut dyn Read, out: &mut Vec<u8>| {
+        out.clear();
+        let mut stream = stream.take(size.saturating_add(1));
+        while !progress.is_some_and(Progress::is_cancelled) {
+            match stream.by_ref().take(STEP).read_to_end(out) {
+                Ok(0) => return Ok(out.len()),
+                Ok(_) => {}
+                Err(error) => return Err(refused(Arc::new(error))),
+            }
+        }
+        Err(ImageError::Cancelled)
+    };
     let written = match codec {
         Compression::Lz4 => {
             out.resize(len.max(out.len()), 0);
             lz4_flex::block::decompress_into(packed, &mut out[..len])
                 .map_err(|error| refused(Arc::new(error)))?
+        }
+        Compression::Zstd if size > ZSTD_AT_ONCE => {
+            let mut stream = zstd_stream(packed).map_err(|error| refused(Arc::new(error)))?;
+            in_steps(&mut stream, out)?
         }
         Compression::Zstd => {
             out.clear();
@@ -58,13 +83,7 @@ pub fn decode(
                 refused(Arc::new(io::Error::other(zstd_safe::get_error_name(code))))
             })?
         }
-        Compression::Zlib | Compression::Gzip => {
-            out.clear();
-            inflating(codec, packed)
-                .take(size.saturating_add(1))
-                .read_to_end(out)
-                .map_err(|error| refused(Arc::new(error)))?
-        }
+        Compression::Zlib | Compression::Gzip => in_steps(&mut inflating(codec, packed), out)?,
         Compression::None | Compression::Unknown => return Err(ImageError::UnknownCodec),
     };
     if written == len {
@@ -75,6 +94,12 @@ pub fn decode(
             stated: size,
         }))
     }
+}
+
+fn zstd_stream(packed: &[u8]) -> io::Result<impl Read> {
+    let mut stream = zstd::Decoder::with_buffer(packed)?;
+    stream.window_log_max(LARGEST_ZSTD_WINDOW_LOG)?;
+    Ok(stream)
 }
 
 /// zlib and gzip are two wrappers of one stream format.
@@ -99,7 +124,8 @@ pub fn decode_head(codec: Compression, packed: &[u8], len: usize) -> Vec<u8> {
         }
         Compression::Zstd => ZSTD.with_borrow_mut(|context| {
             let _ = context.reset(ResetDirective::SessionOnly);
-            let _ = context.set_parameter(zstd_safe::DParameter::WindowLogMax(31));
+            let _ =
+                context.set_parameter(zstd_safe::DParameter::WindowLogMax(LARGEST_ZSTD_WINDOW_LOG));
             let _ = context.decompress_stream(
                 &mut OutBuffer::around(&mut head),
                 &mut InBuffer::around(packed),

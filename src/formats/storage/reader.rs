@@ -3,20 +3,37 @@
 use std::{borrow::Cow, sync::Arc};
 
 use super::{Mapping, decode, decode_head};
-use crate::inventory::{Base, Blob, Decoded, ImageError, Place, Source};
+use crate::{
+    inventory::{Base, Blob, Decoded, ImageError, Place, Source},
+    progress::Progress,
+};
 
 /// Remembers the last file and stream, so that reading images in file order maps and unpacks each
 /// only once. Keep it no longer than the job: it holds the file open.
 #[derive(Default)]
-pub struct SourceReader {
+pub struct SourceReader<'a> {
     file: Option<(Arc<Blob>, Mapping)>,
     stream: Option<Arc<Decoded>>,
     unpacked: Vec<u8>,
     /// Reads the packed bytes of `stream`.
-    outer: Option<Box<SourceReader>>,
+    outer: Option<Box<Self>>,
+    progress: Option<&'a Progress>,
 }
 
-impl SourceReader {
+impl<'a> SourceReader<'a> {
+    /// It stops unpacking when this job is cancelled.
+    pub(crate) fn heeding(progress: &'a Progress) -> Self {
+        Self {
+            progress: Some(progress),
+            ..Self::default()
+        }
+    }
+
+    /// If so, a failure says nothing of the image.
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.progress.is_some_and(Progress::is_cancelled)
+    }
+
     /// The source's bytes, unpacked if need be. Call [`Self::verify`] once they have been used.
     pub fn read(&mut self, source: &Source) -> Result<&[u8], ImageError> {
         let whole = match &source.base {
@@ -79,11 +96,13 @@ impl SourceReader {
             .is_some_and(|last| Arc::ptr_eq(&last, stream))
         {
             let outer = self.outer.get_or_insert_default();
+            outer.progress = self.progress;
             let result = decode(
                 stream.codec,
                 outer.read(&stream.packed)?,
                 stream.size,
                 &mut self.unpacked,
+                self.progress,
             );
             outer.verify().and(result)?;
         }

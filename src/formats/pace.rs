@@ -1,0 +1,52 @@
+//! Keeps the search of a file in steps, between which it reports progress and can be cancelled.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::bytes::Bytes;
+use crate::progress::Progress;
+
+/// A few milliseconds, even from a slow disk.
+const STEP: u64 = 1 << 20;
+/// Nothing that is looked for is longer.
+const OVERLAP: u64 = 64;
+
+pub struct Pace<'a> {
+    pub progress: &'a Progress,
+    /// Is told how many more bytes of the file have been passed.
+    advance: &'a (dyn Fn(u64) + Sync),
+    reached: AtomicU64,
+}
+
+impl<'a> Pace<'a> {
+    pub fn new(progress: &'a Progress, advance: &'a (dyn Fn(u64) + Sync)) -> Self {
+        Self {
+            progress,
+            advance,
+            reached: AtomicU64::new(0),
+        }
+    }
+
+    /// The first place in `bytes` that `look` finds. There is none once the job is cancelled.
+    pub fn find(&self, bytes: Bytes, look: impl Fn(Bytes) -> Option<usize>) -> Option<u64> {
+        let steps = (0..bytes.len()).step_by(STEP as usize);
+        steps
+            .take_while(|_| !self.progress.is_cancelled())
+            .find_map(|at| {
+                self.reach(bytes.start + at);
+                let place = look(bytes.skip(at).take(STEP + OVERLAP))? as u64;
+                (place < STEP).then_some(at + place)
+            })
+    }
+
+    /// How many zeros `bytes` begins with.
+    pub fn zeros(&self, bytes: Bytes) -> u64 {
+        let first_other = |part: Bytes| part.data.iter().position(|&byte| byte != 0);
+        self.find(bytes, first_other).unwrap_or(bytes.len())
+    }
+
+    fn reach(&self, offset: u64) {
+        if offset >= self.reached.load(Relaxed) + STEP {
+            (self.advance)(offset.saturating_sub(self.reached.fetch_max(offset, Relaxed)));
+        }
+    }
+}
