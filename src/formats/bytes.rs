@@ -6,6 +6,9 @@ use crate::inventory::Problem;
 
 pub type Result<T> = std::result::Result<T, Problem>;
 
+/// That of a section in a 64-bit ELF file.
+const LONGEST_RECORD: u64 = 64;
+
 /// Integers are little-endian, and offsets count from the view's own first byte.
 #[derive(Clone, Copy, Default)]
 pub struct Bytes<'a> {
@@ -102,6 +105,16 @@ impl<'a> Bytes<'a> {
     /// A 32-bit field that is an offset, a size or a count.
     pub fn size32(self, at: u64) -> Result<u64> {
         self.u32(at).map(u64::from)
+    }
+
+    /// There are bytes, and all are zeros.
+    pub fn is_blank(self) -> bool {
+        self.len() > 0 && self.data.iter().all(|&byte| byte == 0)
+    }
+
+    /// With more of them than padding or the last record of a table has.
+    pub fn ends_in_zeros(self) -> bool {
+        self.len() >= LONGEST_RECORD && self.skip(self.len() - LONGEST_RECORD).is_blank()
     }
 
     pub fn until_nul(self) -> Self {

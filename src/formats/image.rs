@@ -32,6 +32,12 @@ pub fn identify(bytes: Bytes) -> Option<Result<Target>> {
     .find_map(|identify| identify(bytes))
 }
 
+/// As opposed to bitcode for a host, and to all that is no image.
+pub fn is_for_gpu(bytes: Bytes) -> bool {
+    let target = identify(bytes).and_then(Result::ok);
+    target.is_some_and(|target| target.kind != Kind::Bitcode || bitcode::is_for_gpu(bytes))
+}
+
 /// The image without the padding that a fatbin adds: the bytes that cuobjdump writes.
 pub fn content<'a>(image: &Image, unpacked: &'a [u8]) -> &'a [u8] {
     let bytes = Bytes::new(unpacked);

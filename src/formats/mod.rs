@@ -4,6 +4,7 @@
 //! and `read_payload` tells what is in them.
 
 mod amd;
+mod bare;
 mod budget;
 mod bytes;
 mod elf;

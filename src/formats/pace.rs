@@ -44,6 +44,11 @@ impl<'a> Pace<'a> {
         self.find(bytes, first_other).unwrap_or(bytes.len())
     }
 
+    /// As [`Bytes::is_blank`], for any length.
+    pub fn is_blank(&self, bytes: Bytes) -> bool {
+        bytes.len() > 0 && self.zeros(bytes) == bytes.len()
+    }
+
     fn reach(&self, offset: u64) {
         if offset >= self.reached.load(Relaxed) + STEP {
             (self.advance)(offset.saturating_sub(self.reached.fetch_max(offset, Relaxed)));

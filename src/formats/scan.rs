@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::{
+    bare,
     bytes::{Bytes, Result},
     elf, host, image, intel,
     listing::Listing,
@@ -13,7 +14,7 @@ use super::{
     pace::Pace,
 };
 use crate::{
-    inventory::{File, Kind, Placement, Source},
+    inventory::{File, Kind, Source},
     progress::Progress,
 };
 
@@ -24,6 +25,9 @@ type FormatReader = fn(Bytes, &mut Listing) -> Result<u64>;
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 /// With the only compression method that there is.
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
+
+/// A fatbin without entries.
+const SMALLEST_CONTAINER: u64 = 16;
 
 const CONTAINERS: &[(&[u8], FormatReader)] = &[
     (fatbin::MAGIC, fatbin::read),
@@ -68,10 +72,7 @@ pub fn file(
         }
         Some(Ok(target)) => {
             let kind = target.kind;
-            if let Ok(header) = elf::header(bytes) {
-                listing.attempt(|_| bytes.slice(0, elf::tables_end(&header), "the image"));
-            }
-            listing.push_alone(listing.image(bytes, target), Placement::Bare);
+            bare::read_image(bytes, target, &mut listing);
             kind.title()
         }
         Some(Err(problem)) => {
@@ -82,14 +83,25 @@ pub fn file(
             intel::ocloc::read(bytes, &mut listing);
             "ocloc archive"
         }
-        None if container_reader(bytes).is_some() => {
-            let len = listing.attempt(|listing| container(bytes, listing));
-            search(bytes.skip(len.unwrap_or(1)), &mut listing);
+        None if is_container(bytes) => {
+            bare::read_containers(bytes, &mut listing);
             "bare container"
         }
         None => host::read(bytes, &mut listing),
     };
+    // In a file without GPU code, that much could be chance.
+    if !listing.file.images.is_empty() && !is_container(bytes) && is_nearly_container(bytes) {
+        listing.report(bytes.problem("the magic number of a container is damaged"));
+    }
     progress.check().map(|()| listing.file).unwrap_or_default()
+}
+
+/// Whether the first bytes are a container's magic number but for one of them.
+fn is_nearly_container(bytes: Bytes) -> bool {
+    CONTAINERS.iter().any(|(magic, _)| {
+        let same = magic.iter().zip(bytes.data).filter(|(a, b)| a == b);
+        same.count() + 1 == magic.len()
+    })
 }
 
 fn container_reader(bytes: Bytes) -> Option<FormatReader> {
@@ -115,10 +127,13 @@ pub fn container(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     })?(bytes, listing)
 }
 
-/// Reads a section that should hold nothing but containers and zeros.
-pub fn containers(mut rest: Bytes, listing: &mut Listing) {
+/// Reads bytes that should hold nothing but containers, padded with zeros to `alignment`.
+pub fn containers(mut rest: Bytes, alignment: Option<u64>, listing: &mut Listing) {
     while !listing.has_stopped() {
         let gap = listing.pace.zeros(rest);
+        if alignment.is_some_and(|alignment| gap > alignment.max(SMALLEST_CONTAINER)) {
+            listing.report(rest.problem(format!("expected GPU code here, and found {gap} zeros")));
+        }
         if gap == rest.len() {
             return;
         }
@@ -159,21 +174,29 @@ pub fn search(mut rest: Bytes, listing: &mut Listing) {
             let Some(hit) = listing.pace.find(rest, first_magic) else {
                 return;
             };
-            let before = rest.take(hit);
-            rest = rest.skip(before.len());
-            if rest.starts_with(fatbin::MAGIC) && !fatbin::is_evident(rest, listing.pace) {
-                (rest, after_container) = (rest.skip(1), false);
-                continue;
-            }
-            let mut readers = CONTAINERS.iter().chain(LOOSE_IMAGES);
-            match readers.find(|(magic, _)| rest.starts_with(magic)) {
-                Some((_, read)) => read(rest, listing),
-                // Text is the one format that begins before its magic.
-                None => loose::ptx_text(before, rest, listing),
+            if let Some(start) = fatbin::headless_around(rest, hit) {
+                rest = rest.skip(start);
+                fatbin::read(rest, listing)
+            } else {
+                let before = rest.take(hit);
+                rest = rest.skip(hit);
+                read_at_magic(before, rest, listing)
             }
         };
         after_container = len.is_ok();
         rest = rest.skip(len.unwrap_or(1));
+    }
+}
+
+fn read_at_magic(before: Bytes, bytes: Bytes, listing: &mut Listing) -> Result<u64> {
+    if bytes.starts_with(fatbin::MAGIC) && !fatbin::is_evident(bytes, listing.pace) {
+        return Err(bytes.problem("not a fatbin"));
+    }
+    let mut readers = CONTAINERS.iter().chain(LOOSE_IMAGES);
+    match readers.find(|(magic, _)| bytes.starts_with(magic)) {
+        Some((_, read)) => read(bytes, listing),
+        // Text is the one format that begins before its magic.
+        None => loose::ptx_text(before, bytes, listing),
     }
 }
 

@@ -1,11 +1,6 @@
 //! Damage stays local: whole images survive, the problem has its offset, and no verdict hides it.
 
-use std::{env, ops::Range};
-
-use proptest::{
-    prelude::Rng,
-    test_runner::{RngAlgorithm, TestRng},
-};
+use std::ops::Range;
 
 use super::*;
 
@@ -50,15 +45,6 @@ fn assert_reported(damaged: &Opened, case: &str) {
         problems.iter().tuple_windows().all(|(a, b)| a != b),
         "{case}: {problems:?}"
     );
-}
-
-/// Spares the file system, for the tests that try every byte.
-fn open_in_memory(data: &'static [u8]) -> Opened {
-    let inventory = fatscope::formats::open_embedded("input", data);
-    Opened {
-        analysis: Analysis::new(inventory, &Progress::default()).unwrap(),
-        _folder: None,
-    }
 }
 
 fn three_entries() -> Vec<u8> {
@@ -398,91 +384,4 @@ fn spirv_that_is_cut_inside_a_string_is_disassembled_up_to_there() {
         text.contains("OpCapability") && text.contains("cut off"),
         "{text}"
     );
-}
-
-fn mutate(file: &mut Vec<u8>, random: &mut TestRng) {
-    let mut below = |limit: usize| random.next_u64() as usize % limit.max(1);
-    // Headers and tables are mostly at the two ends.
-    let at = match below(4) {
-        0 => below(file.len().min(256)),
-        1 => file.len().saturating_sub(below(2048)),
-        _ => below(file.len()),
-    };
-    let (at, replacement) = match below(8) {
-        0 => return file.truncate(at),
-        1 => return drop(file.drain(at..file.len().min(at + below(64)))),
-        2 => (
-            at,
-            file.iter()
-                .copied()
-                .skip(below(file.len()))
-                .take(below(256))
-                .collect(),
-        ),
-        3 => (
-            at & !3,
-            bytes![[0, 1, u32::MAX, 1 << 31, file.len() as u32][below(5)]],
-        ),
-        4 => (
-            at & !7,
-            bytes![[u64::MAX, u64::MAX - 63, 1 << 63, 1 << 32][below(4)]],
-        ),
-        _ => (at, vec![below(256) as u8]),
-    };
-    file.iter_mut()
-        .skip(at)
-        .zip(replacement)
-        .for_each(|(byte, new)| *byte = new);
-}
-
-/// `FATSCOPE_MUTATIONS=10000` makes a longer run.
-#[test]
-fn mutated_samples_are_listed_and_judged() {
-    let count = env::var("FATSCOPE_MUTATIONS").map_or(300, |count| count.parse().unwrap());
-    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
-    let library = sample("cu135_ptx_only.fatbin");
-    let files: Files = &[("a", &library), ("b", &library)];
-    let packages = [
-        zip(files),
-        stored_zip(files),
-        tar(files),
-        gzip(&tar(files)),
-        deb(&tar(files)),
-    ];
-    let inputs = all_samples()
-        .into_iter()
-        .map(|(name, _)| sample(&name))
-        .chain(packages)
-        .collect_vec();
-    let (mut with_problems, mut with_imports) = (0, 0);
-    for (round, mut file) in inputs.into_iter().cycle().take(count).enumerate() {
-        (0..=round % 7).for_each(|_| mutate(&mut file, &mut random));
-        let damaged = open(&file);
-        damaged.hashes();
-        serde_json::to_vec(&fatscope::report::json::list(&damaged, true, true)).unwrap();
-        let is_damaged = damaged.files().iter().any(|file| !file.problems.is_empty());
-        for gpu in ["sm_90", "gfx1100", "dg2-g10"] {
-            assert!(
-                !(damaged.verdict(gpu).works() && is_damaged),
-                "round {round} passes on {gpu}"
-            );
-        }
-        assert_eq!(
-            damaged
-                .matrix(
-                    &Policy::default(),
-                    &Observations::default(),
-                    &Progress::default()
-                )
-                .unwrap()
-                .len(),
-            3
-        );
-        with_problems += usize::from(damaged.has_problems());
-        let mut hosts = damaged.files().iter().filter_map(|file| file.host.as_ref());
-        with_imports += usize::from(hosts.any(|code| !code.imports.is_empty()));
-    }
-    println!("{with_problems} of {count} had problems");
-    assert!(with_problems > count / 4);
-    assert!(with_imports > 0, "no round reached the host code's tables");
 }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod builders;
+mod cancelling;
 mod commands;
 mod damage;
 mod extract;
@@ -13,6 +14,7 @@ mod hostile_names;
 mod limits;
 mod links;
 mod metadata;
+mod mutations;
 mod overwrites;
 mod packages;
 mod programs;
@@ -22,6 +24,7 @@ mod rpm;
 mod samples;
 mod sycl_needs;
 mod synthetic;
+mod zeroed;
 
 use std::{
     fs,
@@ -118,6 +121,15 @@ fn open(data: &[u8]) -> Opened {
     Opened {
         analysis: open_path(&write(folder.path(), "input", data)).analysis,
         _folder: Some(folder),
+    }
+}
+
+/// Spares the file system, for the tests that try every byte.
+fn open_in_memory(data: &'static [u8]) -> Opened {
+    let inventory = fatscope::formats::open_embedded("input", data);
+    Opened {
+        analysis: Analysis::new(inventory, &Progress::default()).unwrap(),
+        _folder: None,
     }
 }
 

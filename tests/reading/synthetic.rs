@@ -198,3 +198,15 @@ fn a_mach_o_library_needs_what_it_loads_and_not_itself() {
         [("libcudart.10.1.dylib".to_owned(), None)]
     );
 }
+
+#[test]
+fn an_image_that_is_a_member_of_a_static_archive_is_listed() {
+    let cubin = padded(&sample("cu135_sm75.cubin"), 2);
+    let header = format!(
+        "{:<48}{:<10}`\n",
+        "a.cubin/        0           0     0     644",
+        cubin.len()
+    );
+    let archive = open(&bytes!["!<arch>\n", header.as_str(), cubin]).sound();
+    assert_eq!(archive.labels(), ["sm_75"]);
+}

@@ -219,8 +219,7 @@ fn a_file_without_kernels_counts_only_alone() {
 
 #[test]
 fn no_ptx_is_too_little_to_count() {
-    let mut large = cubins("90");
-    large.resize(32 << 20, 0);
+    let large = [vec![0; 32 << 20], cubins("90")].concat();
     open(&[&large, &fatbin(&[Entry::ptx("80", "7.1", &["copy"])])]).expect(&[("sm_90", Jit)]);
 }
 

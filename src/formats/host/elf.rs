@@ -6,7 +6,7 @@ use goblin::elf::{
     section_header::{SHF_ALLOC, SHT_DYNAMIC, SHT_NOBITS, SHT_NULL, SHT_RELA},
 };
 
-use super::HostFile;
+use super::{HostFile, elf_damage};
 use crate::formats::{
     bytes::{Bytes, Result},
     elf::{Elf, ElfSection, MAGIC},
@@ -19,6 +19,7 @@ pub fn parse(bytes: Bytes) -> Option<Result<HostFile>> {
             bytes,
             is_linked: elf.header.e_type != ET_REL,
             is_executable: elf.header.e_type == ET_EXEC || is_pie(&elf),
+            damage: elf_damage::check(&elf).err(),
             ..HostFile::default()
         };
         for section in elf
@@ -33,13 +34,14 @@ pub fn parse(bytes: Bytes) -> Option<Result<HostFile>> {
                 header.sh_offset,
                 header.sh_size,
                 address,
+                Some(header.sh_addralign).filter(|&alignment| alignment > 0),
             );
             if header.sh_type == SHT_RELA && address.is_some() && host.relocations.len() < 4 {
                 host.relocations.extend(elf.data(section));
             }
         }
-        // Damage here loses only the names of libraries; the sections report it if it is a cut.
-        let _ = read_dynamic(&elf, &mut host);
+        let dynamic = read_dynamic(&elf, &mut host);
+        host.note_damage(dynamic);
         Ok(host)
     })
 }
@@ -80,6 +82,9 @@ fn read_dynamic(elf: &Elf, host: &mut HostFile) -> Result<()> {
         let text = || strings.get(entry.u64(8)?).map(String::from_utf8_lossy);
         let folders = || text().map(|list| list.split(':').map(str::to_owned).collect());
         match entry.u64(0)? {
+            DT_NEEDED if text()?.is_empty() => {
+                return Err(entry.problem("a needed library has lost its name"));
+            }
             DT_NEEDED => host.libraries.push(text()?.into_owned()),
             DT_SONAME => host.soname = Some(text()?.into_owned()),
             DT_RPATH => host.rpath = folders()?,

@@ -60,12 +60,24 @@ fn read_commands(bytes: Bytes, header_size: u64) -> Result<HostFile> {
             LC_ID_DYLIB => host.soname = path().ok(),
             LC_RPATH => host.rpath.push(path()?),
             // The symbols' names end an object, so they show a cut that spares its sections.
-            LC_SYMTAB => host.stated_size = command.size32(16)? + command.size32(20)?,
+            LC_SYMTAB => {
+                let (at, len) = (command.size32(16)?, command.size32(20)?);
+                host.stated_size = host.stated_size.max(at + len);
+                host.note_damage(check_names(bytes.skip(at).take(len)));
+            }
+            0 => host.note_damage(Err(command.problem("a Mach-O load command is blank"))),
             _ => {}
         }
         rest = rest.skip(command.len());
     }
     Ok(host)
+}
+
+fn check_names(table: Bytes) -> Result<()> {
+    match table.ends_in_zeros() || table.len() > 16 && table.is_blank() {
+        true => Err(table.problem("the symbols' names are overwritten with zeros")),
+        false => Ok(()),
+    }
 }
 
 /// Addresses and sizes take `word` bytes.
@@ -77,8 +89,18 @@ fn add_sections(segment: Bytes, word: u64, host: &mut HostFile) -> Result<()> {
             record.size32(at)
         }
     };
+    let (offset, size) = (
+        read_word(segment, 24 + 2 * word)?,
+        read_word(segment, 24 + 3 * word)?,
+    );
+    if size > 0 {
+        host.stated_size = host.stated_size.max(offset.saturating_add(size));
+    }
     let (count, record_size) = (segment.size32(32 + 4 * word)?, 56 + 3 * word);
     for record in segment.table(40 + 4 * word, count, record_size, "a Mach-O segment")? {
+        if record.u8(0)? == 0 {
+            host.note_damage(Err(record.problem("a section has lost its name")));
+        }
         let offset = record.size32(32 + 2 * word)?;
         // A section of zeros has no place in the file.
         let size = if offset == 0 {
@@ -91,6 +113,7 @@ fn add_sections(segment: Bytes, word: u64, host: &mut HostFile) -> Result<()> {
             offset,
             size,
             Some(read_word(record, 32)?),
+            1u64.checked_shl(record.u32(36 + 2 * word)?),
         );
     }
     Ok(())

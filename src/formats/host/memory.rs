@@ -1,9 +1,11 @@
 //! Follows the pointers of a linked 64-bit file, without loading it.
 
+use std::ops::Range;
+
 use goblin::elf::reloc::{R_AARCH64_RELATIVE, R_X86_64_RELATIVE};
 use rustc_hash::FxHashMap;
 
-use super::HostFile;
+use super::{HostFile, HostSection};
 use crate::formats::bytes::{Bytes, Result};
 
 pub struct Memory<'h, 'a> {
@@ -15,6 +17,16 @@ pub struct Memory<'h, 'a> {
 
 impl<'h, 'a> Memory<'h, 'a> {
     pub fn new(host: &'h HostFile<'a>) -> Self {
+        Self::with_relocations(host, 0..u64::MAX)
+    }
+
+    /// Spares the work on a large library's other relocations.
+    pub fn for_pointers_in(host: &'h HostFile<'a>, section: &HostSection) -> Self {
+        let start = section.address.unwrap_or(0);
+        Self::with_relocations(host, start..start.saturating_add(section.data.len()))
+    }
+
+    fn with_relocations(host: &'h HostFile<'a>, addresses: Range<u64>) -> Self {
         let loaded = host
             .sections
             .iter()
@@ -35,6 +47,7 @@ impl<'h, 'a> Memory<'h, 'a> {
             let record = Bytes::new(record);
             if let (Ok(address), Ok(R_X86_64_RELATIVE | R_AARCH64_RELATIVE), Ok(value)) =
                 (record.u64(0), record.u32(8), record.u64(16))
+                && addresses.contains(&address)
                 && let Some(slot) = memory.find(address)
             {
                 memory.relocated.insert(slot.start, value);

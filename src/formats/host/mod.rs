@@ -5,12 +5,15 @@ pub mod archive;
 mod code;
 mod compiler;
 mod elf;
+mod elf_damage;
 mod exports;
 mod libraries;
+mod lost_code;
 mod mach;
 mod memory;
 mod pe;
 mod sections;
+mod wrappers;
 
 use std::borrow::Cow;
 
@@ -22,9 +25,11 @@ pub use memory::Memory;
 
 use super::{
     bytes::{Bytes, Result},
+    image,
     listing::Listing,
     scan,
 };
+use crate::inventory::{Placement, Problem};
 
 #[derive(Default)]
 pub struct HostFile<'a> {
@@ -32,6 +37,8 @@ pub struct HostFile<'a> {
     pub sections: Vec<HostSection<'a>>,
     /// Where its headers say that it ends, if that is past its sections.
     stated_size: u64,
+    /// The first sign that its tables are damaged. What they still tell is used.
+    damage: Option<Problem>,
     /// False for an object file, whose pointers have no values yet.
     is_linked: bool,
     /// A program that can be started, as opposed to a library or an object.
@@ -56,11 +63,17 @@ pub struct HostSection<'a> {
     pub data: Bytes<'a>,
     stated_size: u64,
     address: Option<u64>,
+    /// What the linker pads its parts to, where the file tells.
+    alignment: Option<u64>,
 }
 
 impl<'a> HostFile<'a> {
     pub fn section(&self, name: &str) -> Option<&HostSection<'a>> {
         self.sections.iter().find(|section| section.name == name)
+    }
+
+    fn note_damage(&mut self, check: Result<()>) {
+        self.damage = self.damage.take().or(check.err());
     }
 
     fn add_section(
@@ -69,12 +82,14 @@ impl<'a> HostFile<'a> {
         offset: u64,
         stated_size: u64,
         address: Option<u64>,
+        alignment: Option<u64>,
     ) {
         self.sections.push(HostSection {
             name,
             data: self.bytes.skip(offset).take(stated_size),
             stated_size,
             address,
+            alignment,
         });
     }
 }
@@ -97,6 +112,9 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> &'static str {
     let parsed = FORMATS
         .iter()
         .find_map(|(name, parse)| Some((*name, parse(bytes)?)));
+    if parsed.is_none() && (elf_damage::has_lost_its_header(bytes) || pe::has_lost_a_magic(bytes)) {
+        listing.report(bytes.problem("the header of this program or library is damaged"));
+    }
     let (format, host) = parsed.map_or(("data", None), |(name, host)| {
         (name, listing.attempt(|_| host))
     });
@@ -124,7 +142,14 @@ fn read_archive(bytes: Bytes, listing: &mut Listing) {
             end = member.data.end();
             listing.nested(member.data, |listing| {
                 listing.context.member = Some(member.name.as_ref().into());
-                Ok(read(member.data, listing))
+                if let Some(Ok(target)) = image::identify(member.data)
+                    && member.data.starts_with(super::elf::MAGIC)
+                {
+                    listing.push_alone(listing.image(member.data, target), Placement::Loose);
+                } else {
+                    read(member.data, listing);
+                }
+                Ok(())
             })
         };
         if listing.attempt(read_member).is_none() || listing.has_stopped() {

@@ -2,6 +2,7 @@
 
 use goblin::pe::{
     characteristic::IMAGE_FILE_DLL,
+    data_directories::{DataDirectories, DataDirectory},
     header::{COFF_MACHINE_ARM64, COFF_MACHINE_X86_64, CoffHeader, Header, SIZEOF_COFF_HEADER},
     section_table::SectionTable,
 };
@@ -9,6 +10,9 @@ use goblin::pe::{
 use super::{HostFile, Memory};
 use crate::formats::bytes::{Bytes, Result, Strings};
 
+const SIGNATURE: &[u8] = b"PE\0\0";
+const SIGNATURE_POINTER_AT: u64 = 0x3c;
+const LONGEST_STUB: u64 = 1024;
 const SECTION_HEADER_SIZE: u64 = 40;
 const IMPORT_SIZE: u64 = 20;
 const DELAYED_IMPORT_SIZE: u64 = 32;
@@ -17,12 +21,13 @@ const BIG_OBJECT: &[u8] = b"\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a
 
 pub fn parse_image(bytes: Bytes) -> Option<Result<HostFile>> {
     let signature_at = bytes
-        .size32(0x3c)
+        .size32(SIGNATURE_POINTER_AT)
         .ok()
         .filter(|_| bytes.starts_with(b"MZ"))?;
     // Linkers put the signature right after a short stub, so a file that ends before it was cut.
-    let is_cut = signature_at < 1024 && bytes.len() < signature_at + 4;
-    if !is_cut && !bytes.skip(signature_at).starts_with(b"PE\0\0") {
+    let is_cut = signature_at < LONGEST_STUB && bytes.len() < signature_at + 4;
+    let is_zeroed = signature_at < LONGEST_STUB && bytes.skip(signature_at).take(4).is_blank();
+    if !is_cut && !is_zeroed && !bytes.skip(signature_at).starts_with(SIGNATURE) {
         return None;
     }
     let header =
@@ -41,6 +46,11 @@ pub fn parse_image(bytes: Bytes) -> Option<Result<HostFile>> {
             strings_at(&coff),
             Some(base),
         )?;
+        if host.sections.is_empty() {
+            host.note_damage(Err(
+                bytes.problem("the PE header is damaged: it leads to no section")
+            ));
+        }
         host.is_executable = coff.characteristics & IMAGE_FILE_DLL == 0;
         if let Some(directories) = header
             .optional_header
@@ -60,6 +70,7 @@ pub fn parse_image(bytes: Bytes) -> Option<Result<HostFile>> {
             if let Some(directory) = directories.get_export_table() {
                 read_export_directory(&mut host, directory.virtual_address);
             }
+            host.note_damage(check_directories(&host, &directories));
         }
         Ok(host)
     }))
@@ -93,11 +104,61 @@ pub fn parse_object(bytes: Bytes) -> Option<Result<HostFile>> {
         } else {
             strings_at + bytes.size32(strings_at).unwrap_or(4)
         };
-        Ok(HostFile {
-            stated_size,
-            ..with_sections(bytes, table_at, count, strings_at, None)?
-        })
+        let mut host = with_sections(bytes, table_at, count, strings_at, None)?;
+        host.stated_size = stated_size;
+        let up_to_names_end = bytes.take(stated_size.max(strings_at + 4));
+        if strings_at > 0 && up_to_names_end.ends_in_zeros() {
+            let names = bytes.skip(strings_at);
+            host.note_damage(Err(names.problem("the symbols are overwritten with zeros")));
+        }
+        Ok(host)
     })
+}
+
+/// Whether a PE header lies where the first bytes say, though one of the two magic numbers is wrong.
+pub fn has_lost_a_magic(bytes: Bytes) -> bool {
+    let signature_at = bytes.size32(SIGNATURE_POINTER_AT).unwrap_or(0);
+    let header = bytes.skip(signature_at);
+    (SIGNATURE_POINTER_AT..LONGEST_STUB).contains(&signature_at)
+        && (bytes.starts_with(b"MZ") || header.starts_with(SIGNATURE))
+        && matches!(header.u16(4), Ok(COFF_MACHINE_X86_64 | COFF_MACHINE_ARM64))
+}
+
+/// These tables come last in the file, and none of them begins with a whole record of zeros.
+fn check_directories(host: &HostFile, directories: &DataDirectories) -> Result<()> {
+    let memory = Memory::new(host);
+    let table = |directory: Option<&DataDirectory>| {
+        let directory = directory?;
+        let address = host.base.wrapping_add(directory.virtual_address.into());
+        Some(
+            memory
+                .at(address, host.bytes)
+                .ok()?
+                .take(directory.size.into()),
+        )
+    };
+    let zeroed =
+        |at: Bytes, what| Err(at.problem(format!("the {what} are overwritten with zeros")));
+    for (what, directory) in [
+        ("exports", directories.get_export_table()),
+        ("imports", directories.get_import_table()),
+        ("resources", directories.get_resource_table()),
+    ] {
+        // An empty list of imports is one record of zeros.
+        if let Some(table) = table(directory)
+            .filter(|it| it.len() > IMPORT_SIZE && it.take(2 * IMPORT_SIZE).is_blank())
+        {
+            return zeroed(table, what);
+        }
+    }
+    let mut blocks = table(directories.get_base_relocation_table()).unwrap_or_default();
+    while let Ok(size) = blocks.size32(4) {
+        if size == 0 || blocks.take(size).ends_in_zeros() {
+            return zeroed(blocks, "relocations");
+        }
+        blocks = blocks.skip(size);
+    }
+    Ok(())
 }
 
 fn strings_at(coff: &CoffHeader) -> u64 {
@@ -126,6 +187,9 @@ fn with_sections(
             Ok(Some(at)) => String::from_utf8_lossy(long_names.get(at as u64)?),
             _ => record.take(8).text(),
         };
+        if record.is_blank() || name.is_empty() && base.is_none() {
+            host.note_damage(Err(record.problem("a section has lost its name")));
+        }
         let (virtual_size, address, raw_size, offset) = (
             record.size32(8)?,
             record.size32(12)?,
@@ -143,6 +207,7 @@ fn with_sections(
             offset,
             if offset == 0 { 0 } else { size },
             base.map(|base| base.wrapping_add(address)),
+            None,
         );
     }
     Ok(host)

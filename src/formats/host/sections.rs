@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::{HostFile, HostSection, Memory};
+use super::{HostFile, HostSection, lost_code, wrappers};
 use crate::{
     formats::{
         amd::kpack,
-        bytes::{Bytes, Room},
+        bytes::{self, Bytes, Room},
         image,
         intel::descriptor,
         listing::Listing,
@@ -30,7 +30,7 @@ fn placement(section: &HostSection, host: &HostFile) -> Option<Placement> {
 }
 
 /// The entry ID of a section that holds one target's code in an object file.
-fn bundle_id<'s>(section: &'s HostSection) -> Option<&'s str> {
+pub fn bundle_id<'s>(section: &'s HostSection) -> Option<&'s str> {
     section
         .name
         .strip_prefix(std::str::from_utf8(bundle::MAGIC).ok()?)
@@ -39,22 +39,9 @@ fn bundle_id<'s>(section: &'s HostSection) -> Option<&'s str> {
 
 pub fn read(host: &HostFile, listing: &mut Listing) {
     let outer = listing.context.clone();
-    let first_unit = listing.file.units.len();
-    if let Some(cut) = host
-        .sections
-        .iter()
-        .find(|section| section.data.len() < section.stated_size)
-    {
-        let message = format!(
-            "section {} is cut off: it needs {} bytes and {} are there",
-            cut.name,
-            cut.stated_size,
-            cut.data.len()
-        );
-        listing.report(cut.data.problem(message));
-    } else {
-        listing.attempt(|_| host.bytes.slice(0, host.stated_size, "the file"));
-    }
+    let (first_unit, first_container) = (listing.file.units.len(), listing.file.containers.len());
+    let problems = listing.file.problems.len();
+    listing.attempt(|_| check_whole(host));
     if let Some(section) = host.section(".rocm_kpack_ref").or(host.section(".kpackrf")) {
         listing.file.links.kpack_archives = Some(kpack::archives(section.data));
     }
@@ -90,27 +77,55 @@ pub fn read(host: &HostFile, listing: &mut Listing) {
         listing.context.section = Some(section.name.as_ref().into());
         if let Some(placement) = placement(section, host) {
             listing.context.placement = placement;
-            scan::containers(data, listing);
+            // A kpack library has zeros in place of its code.
+            let alignment = section
+                .alignment
+                .filter(|_| listing.file.links.kpack_archives.is_none());
+            scan::containers(data, alignment, listing);
         } else if host.is_linked || bundle_id(section).is_none() {
-            search_around(data, &sycl_images, listing);
+            around(data, &sycl_images).for_each(|gap| scan::search(gap, listing));
         }
     }
     listing.context = outer;
     scan::search(host.bytes.skip(at - host.bytes.start), listing);
-    mark_device_linked(host, first_unit, listing);
+    let wrappers = wrappers::read(host);
+    wrappers::mark_device_linked(&wrappers, host, first_unit, &mut listing.file);
+    // These would only tell again of damage that has been reported.
+    if listing.file.problems.len() == problems && listing.file.links.kpack_archives.is_none() {
+        wrappers::report_missing(&wrappers, first_container, listing);
+        listing.attempt(|listing| lost_code::check(host, &sycl_images, listing.pace));
+    }
 }
 
-/// Searches all but the sorted ranges in `taken`.
-fn search_around(mut rest: Bytes, taken: &[Range<u64>], listing: &mut Listing) {
-    let (first, end) = (
-        taken.partition_point(|range| range.end <= rest.start),
-        rest.end(),
-    );
-    for range in taken[first..].iter().take_while(|range| range.start < end) {
-        scan::search(rest.take(range.start.saturating_sub(rest.start)), listing);
-        rest = rest.skip(range.end.saturating_sub(rest.start));
+/// A cut explains any other damage to the tables.
+fn check_whole(host: &HostFile) -> bytes::Result<()> {
+    let mut sections = host.sections.iter();
+    if let Some(cut) = sections.find(|section| section.data.len() < section.stated_size) {
+        return Err(cut.data.problem(format!(
+            "section {} is cut off: it needs {} bytes and {} are there",
+            cut.name,
+            cut.stated_size,
+            cut.data.len()
+        )));
     }
-    scan::search(rest, listing);
+    host.bytes.slice(0, host.stated_size, "the file")?;
+    host.damage.clone().map_or(Ok(()), Err)
+}
+
+/// All but the sorted ranges in `taken`.
+pub fn around<'a>(data: Bytes<'a>, taken: &[Range<u64>]) -> impl Iterator<Item = Bytes<'a>> {
+    let first = taken.partition_point(|range| range.end <= data.start);
+    let within = taken[first..]
+        .iter()
+        .take_while(move |range| range.start < data.end());
+    let ranges = within
+        .cloned()
+        .chain(std::iter::once(data.end()..data.end()));
+    ranges.scan(data, |rest, range| {
+        let before = rest.take(range.start.saturating_sub(rest.start));
+        *rest = rest.skip(range.end.saturating_sub(rest.start));
+        Some(before)
+    })
 }
 
 /// An object built for a later device link has a section for each target, and no bundle header.
@@ -158,46 +173,5 @@ fn read_per_target_sections(host: &HostFile, listing: &mut Listing) {
             .take(span.end - span.start);
         listing.close_container(mark, ContainerFormat::Bundle, all);
         listing.close_unit(mark, runtime, Placement::Relocatable);
-    }
-}
-
-/// A fatbin wrapper of version 2 points at code that the driver can link again from its inputs.
-fn mark_device_linked(host: &HostFile, first_unit: usize, listing: &mut Listing) {
-    const WRAPPER: &[u8] = b"\xb1\x43\x62\x46\x02\0\0\0";
-    let file = &mut listing.file;
-    let units = &mut file.units[first_unit..];
-    let Some(wrappers) = host
-        .section(".nvFatBinSegment")
-        .or(host.section(".nvFatBi"))
-    else {
-        return;
-    };
-    if host.is_linked
-        && !units
-            .iter()
-            .any(|unit| unit.placement == Placement::Relocatable)
-    {
-        return;
-    }
-    let memory = Memory::new(host);
-    let places = memchr::memmem::find_iter(wrappers.data.data, WRAPPER);
-    let linked: rustc_hash::FxHashSet<_> = places
-        .map(|at| {
-            memory
-                .follow(wrappers.data, at as u64 + 8)
-                .ok()
-                .filter(|_| host.is_linked)
-                .map(|to| to.start)
-        })
-        .collect();
-    for unit in units
-        .iter_mut()
-        .filter(|unit| unit.placement == Placement::Registered)
-    {
-        let container = file.images[unit.images[0]]
-            .container
-            .map(|index| file.containers[index].offset);
-        // An object has no pointers yet, and only the one fatbin that its wrapper can mean.
-        unit.device_linked = linked.contains(&container.filter(|_| host.is_linked));
     }
 }

@@ -24,11 +24,17 @@ pub fn read(
     table: Bytes,
     listing: &mut Listing,
 ) -> Result<Vec<std::ops::Range<u64>>> {
+    if table.len() == 0 {
+        return Err(table.problem("the SYCL image table is empty"));
+    }
     let memory = Memory::new(host);
     let mut wanted = FxHashMap::default();
     for record in table.table(0, table.len() / 16, 16, "the SYCL image table")? {
         limits::check_count(wanted.len(), "images", record)?;
-        wanted.insert(memory.pointer(record, 0)?, record);
+        match memory.pointer(record, 0)? {
+            0 => listing.report(record.problem("the SYCL image table has a null pointer")),
+            address => _ = wanted.insert(address, record),
+        }
     }
     let mut reader = DescriptorReader {
         memory: &memory,

@@ -18,11 +18,9 @@ fn device_in(member: &str) -> Option<&str> {
 }
 
 pub fn is_archive(bytes: Bytes) -> bool {
-    let first = archive::members(bytes)
-        .map_while(Result::ok)
-        .take(4)
-        .find(|member| !member.name.starts_with("pad_"));
-    first.is_some_and(|member| member.name == GENERIC_IR || device_in(&member.name).is_some())
+    // Every other member may be padding.
+    let mut first = archive::members(bytes).map_while(Result::ok).take(4);
+    first.any(|member| member.name == GENERIC_IR || device_in(&member.name).is_some())
 }
 
 pub fn read(bytes: Bytes, listing: &mut Listing) {
@@ -34,6 +32,11 @@ pub fn read(bytes: Bytes, listing: &mut Listing) {
             let data = match device {
                 Some(_) => member.data,
                 None if member.name == GENERIC_IR => binary::wrapped_spirv(member.data)?,
+                None if image::identify(member.data).is_some() => {
+                    return Err(member
+                        .data
+                        .problem("an archive member's name tells no device"));
+                }
                 None => return Ok(()),
             };
             let unknown = || {

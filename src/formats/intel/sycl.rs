@@ -79,19 +79,19 @@ pub fn list(images: &[SyclImage], listing: &mut Listing) {
 }
 
 fn list_one<'a>(image: &SyclImage, mut part: Listing<'a>) -> Listing<'a> {
-    let stored = image.stored;
+    let (stored, backend) = (image.stored, SyclBackend::from_triple(&image.triple));
     let mut declared = Vec::new();
     part.attempt(|part| {
         if !scan::is_zstd(stored) {
             declared = declared_features(stored);
-            return list_contents(stored, part);
+            return list_contents(stored, backend, part);
         }
         let size = storage::zstd_content_size(stored.data)
             .ok_or_else(|| stored.problem("a zstd header is damaged"))?;
         let unpacked = part.unpack(stored, Compression::Zstd, size)?;
         declared = declared_features(Bytes::new(&unpacked));
         part.in_stream(stored, Compression::Zstd, size, |part| {
-            list_contents(Bytes::new(&unpacked), part)
+            list_contents(Bytes::new(&unpacked), backend, part)
         })
     });
     part.file.units.clear();
@@ -99,7 +99,6 @@ fn list_one<'a>(image: &SyclImage, mut part: Listing<'a>) -> Listing<'a> {
     let compile_target = &image.requirements.compile_target;
     for (index, found) in part.file.images.iter_mut().enumerate() {
         let target = &mut found.target;
-        let backend = SyclBackend::from_triple(&image.triple);
         target.sycl = Some(SyclLabel {
             backend,
             compile_target: compile_target.clone(),
@@ -131,18 +130,20 @@ fn declared_features(bytes: Bytes) -> Vec<Feature> {
     source.map(|target| target.needs).unwrap_or_default()
 }
 
-fn list_contents(bytes: Bytes, part: &mut Listing) -> Result<()> {
+fn list_contents(bytes: Bytes, backend: SyclBackend, part: &mut Listing) -> Result<()> {
     if ocloc::is_archive(bytes) {
         ocloc::read(bytes, part);
     } else if scan::is_container(bytes) {
         part.nested(bytes, |part| scan::container(bytes, part))?;
     } else {
         let mark = part.mark();
+        let target = image::identify(bytes).transpose()?;
         // Back ends that we do not know, such as FPGAs, are no damage.
-        part.push(part.image(
-            bytes,
-            image::identify(bytes).transpose()?.unwrap_or_default(),
-        ));
+        let is_known = matches!(backend, SyclBackend::Portable | SyclBackend::IntelGpu);
+        if target.is_none() && (is_known || bytes.take(8).is_blank()) {
+            return Err(bytes.problem("a SYCL image is of no known kind"));
+        }
+        part.push(part.image(bytes, target.unwrap_or_default()));
         part.close_container(mark, ContainerFormat::SyclImage, bytes);
     }
     Ok(())

@@ -63,6 +63,13 @@ pub fn images(bytes: Bytes) -> Result<Vec<SyclImage>> {
             }
         }
     }
+    let stated = ir_modules + native_images;
+    if images.is_empty() || (images.len() as u64) < stated {
+        return Err(header.problem(format!(
+            "a SYCLBIN states {stated} images and has {}",
+            images.len()
+        )));
+    }
     Ok(images)
 }
 

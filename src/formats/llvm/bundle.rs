@@ -44,6 +44,18 @@ pub fn table(bytes: Bytes) -> Result<(Vec<BundleEntry>, u64)> {
             size: record.u64(8)?,
         });
     }
+    let is_used = |offset| entries.iter().any(|it| it.size > 0 && it.offset == offset);
+    let mut empty = entries
+        .iter()
+        .filter(|it| it.size == 0 && !is_for_host(&it.id));
+    if let Some(entry) =
+        empty.find(|it| !is_used(it.offset) && bytes.skip(it.offset).starts_with(elf::MAGIC))
+    {
+        return Err(bytes.problem(format!(
+            "the bundle's image for {} has lost its size",
+            entry.id
+        )));
+    }
     entries.retain(|entry| !is_for_host(&entry.id) && entry.size > 0);
     entries.sort_by_key(|entry| entry.offset);
     Ok((entries, at))

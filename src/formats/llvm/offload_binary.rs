@@ -144,13 +144,14 @@ fn read_one(bytes: Bytes, runtime: &mut Runtime, listing: &mut Listing) -> Resul
 }
 
 fn entry<'a>(binary: Bytes<'a>, record: Bytes, version: u32) -> Result<Option<OffloadEntry<'a>>> {
-    if record.u32(4)? & METADATA_ONLY != 0 {
+    let image = binary.slice(record.u64(24)?, record.u64(32)?, "an offload image");
+    let holds_code = |&image: &Bytes| image::identify(image).is_some();
+    if record.u32(4)? & METADATA_ONLY != 0 && !image.as_ref().is_ok_and(holds_code) {
         return Ok(None);
     }
-    let image = binary.slice(record.u64(24)?, record.u64(32)?, "an offload image")?;
     let mut entry = OffloadEntry {
         producer: record.u16(2)?,
-        image,
+        image: image?,
         ..OffloadEntry::default()
     };
     let pair_size = if version == 1 { 16 } else { 24 };

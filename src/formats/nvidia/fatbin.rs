@@ -14,10 +14,27 @@ pub const MAGIC: &[u8] = b"\x50\xed\x55\xba";
 /// The magic number, version 1 and the header's size.
 const SIGNATURE: &[u8] = b"\x50\xed\x55\xba\x01\x00\x10\x00";
 const HEADER_SIZE: u64 = 16;
+/// With a path and the options of the compiler.
+const LONGEST_ENTRY_HEADER: u64 = 4096;
 
 /// Whether an entry follows a header that is not one.
 pub fn has_lost_its_magic(bytes: Bytes) -> bool {
     !bytes.starts_with(MAGIC) && FatbinEntry::is_evident(bytes.skip(HEADER_SIZE))
+}
+
+/// Where to read a fatbin from, if the image whose magic number lies at `hit` is in an entry
+/// that has lost all before it.
+pub fn headless_around(bytes: Bytes, hit: u64) -> Option<u64> {
+    let first = hit.saturating_sub(LONGEST_ENTRY_HEADER).max(HEADER_SIZE);
+    let holds_hit = |&at: &u64| {
+        let rest = bytes.skip(at);
+        FatbinEntry::is_evident(rest)
+            && FatbinEntry::parse(rest).is_ok_and(|entry| at + entry.len() > hit)
+    };
+    // An entry's version, which is its third and fourth byte, has ones.
+    let ones = memchr::memchr_iter(1, bytes.take(hit).skip(first + 2).data);
+    let entry = ones.map(|at| first + at as u64).find(holds_hit)?;
+    Some(entry - HEADER_SIZE)
 }
 
 /// Whether a magic number among other data is more than chance.

@@ -142,6 +142,9 @@ impl<'a> FatbinEntry<'a> {
             }
             rest = rest.skip(header.len());
         }
+        if table.u32(0)? == 0 || rest.len() >= FIXED_SIZE {
+            return Err(table.problem("a concatenated entry has lost count of its members"));
+        }
         Ok(())
     }
 }
@@ -174,6 +177,9 @@ fn describe(header: Bytes, listing: &Listing, start: u64, size: u64) -> Result<I
         CUBIN => Kind::Cubin,
         LTO_IR => Kind::Ltoir,
         TILE_IR => Kind::Tileir,
+        _ if code & GROUP != 0 => {
+            return Err(header.problem(format!("a fatbin entry has the impossible kind {code:#x}")));
+        }
         _ => Kind::Unknown,
     };
     let suffix = match flags {
