@@ -3,7 +3,10 @@ use std::fs;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{fatscope, run, support::fixture};
+use crate::{
+    fatscope, run,
+    support::{fatbins_with_a_damaged_cubin, fixture},
+};
 
 #[test]
 fn exit_statuses() {
@@ -308,4 +311,16 @@ fn with_no_display_the_message_points_to_the_command_line() {
         "{}",
         ran.err
     );
+}
+
+#[test]
+fn strict_commands_meet_a_chosen_image_that_does_not_unpack() {
+    let folder = TempDir::new().unwrap();
+    let library = folder.path().join("lib.so");
+    fs::write(&library, fatbins_with_a_damaged_cubin()).unwrap();
+    let ran = |words| run(fatscope(words).arg(&library));
+    assert_eq!(ran("check --gpu a100").status, 0);
+    assert_eq!(ran("check --gpu a100 --strict").status, 3);
+    assert_eq!(ran("report --gpu a100 --strict").status, 3);
+    assert!(ran("matrix --strict").out.contains("unknown"));
 }

@@ -119,3 +119,10 @@ pub fn bundle(entries: &[(&str, Option<u8>)]) -> Vec<u8> {
     });
     gpu_kit::bundle::bundle(&entries.collect::<Vec<_>>())
 }
+
+/// Too large to be read whole on opening, and only unpacking shows that one cubin for sm_80 is damaged.
+pub fn fatbins_with_a_damaged_cubin() -> Vec<u8> {
+    let mut spoiled = cubins("80");
+    spoiled[16 + 64] = 0;
+    [cubins("80 90").repeat(150), spoiled].concat()
+}

@@ -10,13 +10,13 @@ use fatscope::{
 };
 use serde_json::json;
 
-use crate::{Opened, machine, open, support::cubins};
+use crate::{
+    Opened, machine, open,
+    support::{cubins, fatbins_with_a_damaged_cubin},
+};
 
-/// Too large to be read whole on opening. The cubin of its last fatbin, for sm_80 alone, is damaged.
 fn with_a_damaged_cubin() -> Opened {
-    let mut spoiled = cubins("80");
-    spoiled[16 + 64] = 0;
-    open(&[&[cubins("80 90").repeat(150), spoiled].concat()])
+    open(&[&fatbins_with_a_damaged_cubin()])
 }
 
 fn assess(opened: &Opened, words: &str, observations: &Observations) -> Assessment {
@@ -57,6 +57,19 @@ fn what_was_read_before_counts_only_when_given_as_an_observation() {
         json!([document["verdict"], damage["basis"]]),
         json!(["unknown", "observed"])
     );
+}
+
+#[test]
+fn a_strict_verdict_unpacks_every_chosen_image_and_no_other() {
+    let library = with_a_damaged_cubin();
+    assert_eq!(library.verdict("sm_80"), Runs);
+    assert_eq!(library.strict_verdict("sm_80"), Unknown);
+
+    let mut spare = cubins("80 90");
+    spare[16 + 64] = 0;
+    let library = open(&[&[cubins("80 90").repeat(150), spare].concat()]);
+    assert_eq!(library.strict_verdict("sm_90"), Runs);
+    assert!(!library.analysis.has_problems());
 }
 
 /// The verdict on `judged` after trials of these units on an A100 with CUDA 12.8.

@@ -6,7 +6,10 @@ use proptest::prelude::*;
 
 use crate::{
     Window,
-    support::generated::{config, libraries, machine_text},
+    support::{
+        fatbins_with_a_damaged_cubin,
+        generated::{config, libraries, machine_text},
+    },
 };
 
 proptest! {
@@ -41,4 +44,19 @@ proptest! {
             prop_assert!(window.clipboard().contains(&verdict), "{}", window.clipboard());
         }
     }
+}
+
+#[test]
+fn a_chosen_image_that_does_not_unpack_moves_the_verdict_unasked() {
+    let mut window = Window::new();
+    let library = window.folder.path().join("lib.so");
+    fs::write(&library, fatbins_with_a_damaged_cubin()).unwrap();
+    window.choose_gpu("A100");
+    window.drop_files(&[library]);
+    window.click("Copy summary");
+    assert!(
+        window.clipboard().contains("**unknown**"),
+        "{}",
+        window.clipboard()
+    );
 }
