@@ -1,11 +1,12 @@
 #!/bin/sh
 # Fuzzes each family of formats in turn, starting from its samples. Needs cargo-fuzz.
 # Usage: fuzz/run.sh [SECONDS_EACH [FAMILY...]]. Findings are left in fuzz/artifacts.
+# Runs of different families can go at once, and share one build in target/fuzz.
 set -eu
 cd "$(dirname "$0")"
 seconds=${1:-600}
 [ $# -gt 0 ] && shift
-[ $# -gt 0 ] || set -- nvidia llvm-amd sycl-intel hosts packages paste
+[ $# -gt 0 ] || set -- nvidia llvm-amd sycl-intel hosts packages metadata linking paste
 samples=../tests/fixtures
 
 seed_packages() {
@@ -42,12 +43,14 @@ for family; do
     mkdir -p "$corpus"
     case $family in
     paste) target='paste' && cp $samples/cases/pastes/* "$corpus" ;;
+    metadata | linking) target=environment && ./seed-environments.sh "$family" "$corpus" ;;
     packages) seed_packages "$corpus" ;;
     hosts) find $samples -type f | grep -E '\.(o|obj|so|a|dll|exe|elf)$' | xargs -I{} cp {} "$corpus" ;;
     *) find "$samples/$family" -maxdepth 1 -type f ! -name '*.json' ! -name '*.sh' -exec cp {} "$corpus" \; ;;
     esac
     echo "== $family"
     # Without a sanitizer, cargo-fuzz works on stable Rust.
-    cargo fuzz run --fuzz-dir . --sanitizer none --codegen-units 16 $target "$corpus" -- \
+    cargo fuzz run --fuzz-dir . --target-dir ../target/fuzz --sanitizer none --codegen-units 16 \
+        $target "$corpus" -- \
         -max_total_time="$seconds" -max_len=65536 -timeout=20 -print_final_stats=1
 done
