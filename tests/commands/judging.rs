@@ -321,6 +321,8 @@ fn strict_commands_meet_a_chosen_image_that_does_not_unpack() {
     let ran = |words| run(fatscope(words).arg(&library));
     assert_eq!(ran("check --gpu a100").status, 0);
     assert_eq!(ran("check --gpu a100 --strict").status, 3);
-    assert_eq!(ran("report --gpu a100 --strict").status, 3);
+    let mut report = fatscope("report --gpu a100 --strict --out");
+    report.arg(folder.path().join("report.md")).arg(&library);
+    assert_eq!(run(&mut report).status, 3);
     assert!(ran("matrix --strict").out.contains("unknown"));
 }
