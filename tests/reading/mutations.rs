@@ -156,7 +156,8 @@ fn no_image_is_lost_without_a_problem() {
         let (what, at) = spoil(&mut file, &mut random);
         let damaged = open(&file);
         let left = damaged.images().count();
-        let is_another_file = left == 0 && at < end_of_signature(name, sound);
+        let has_container = damaged.files().iter().any(|it| !it.containers.is_empty());
+        let is_another_file = !has_container && at < end_of_signature(name, sound);
         if left < *images && !damaged.has_problems() && !is_another_file {
             losses.push(format!("{name} {what} at {at}: {left} of {images} images"));
         }
