@@ -1,11 +1,12 @@
 #!/bin/sh
 # Fuzzes each family of formats in turn, starting from its samples. Needs cargo-fuzz.
 # Usage: fuzz/run.sh [SECONDS_EACH [FAMILY...]]. Findings are left in fuzz/artifacts.
+# Runs of different families can go at once, and share one build in target/fuzz.
 set -eu
 cd "$(dirname "$0")"
 seconds=${1:-600}
 [ $# -gt 0 ] && shift
-[ $# -gt 0 ] || set -- nvidia llvm-amd sycl-intel hosts packages paste
+[ $# -gt 0 ] || set -- nvidia llvm-amd sycl-intel hosts packages installers metadata linking paste
 samples=../tests/fixtures
 
 seed_packages() {
@@ -37,17 +38,41 @@ seed_packages() {
     )
 }
 
+seed_installers() {
+    files=$(mktemp -d)
+    cp $samples/nvidia/cu135_ptx_only.fatbin "$files/a.so"
+    (
+        cd "$files"
+        mkdir lib && ln a.so lib/b.so && ln -s a.so c.so && truncate -s 20000 holes && cat a.so >>holes
+        rm -f "$1"/seed.*
+        for method in copy lzma2 ppmd; do 7z a -snl -mhc=off -m0=$method "$1/seed.$method.7z" . >/dev/null; done
+        # Tables that are stored as they are let a changed byte reach further.
+        mksquashfs . "$1/seed.plain" -quiet -no-progress -nopad -noI -noD -noF -noX
+        mksquashfs . "$1/seed.gzip" -quiet -no-progress -nopad
+        siftool new "$1/seed.sif"
+        siftool add "$1/seed.sif" "$1/seed.plain" --datatype 4 --parttype 2 --partarch 2 --partfs 1
+        for version in 0.0 0.1 1.0; do tar -Scf "$1/seed.$version.tar" --format=posix --sparse-version=$version .; done
+        find . | cpio --quiet -o -H newc | tee "$1/seed.cpio" | lz4 >"$1/seed.lz4"
+        { printf '#!/bin/sh\nskip="2"\n' && tar -cz .; } >"$1/seed.run"
+        zip -qy - a.so c.so | cat /bin/true - >"$1/seed.exe"
+    )
+    rm -r "$files"
+}
+
 for family; do
     corpus=$PWD/corpus/$family target=file
     mkdir -p "$corpus"
     case $family in
     paste) target='paste' && cp $samples/cases/pastes/* "$corpus" ;;
+    metadata | linking) target=environment && ./seed-environments.sh "$family" "$corpus" ;;
     packages) seed_packages "$corpus" ;;
+    installers) seed_installers "$corpus" ;;
     hosts) find $samples -type f | grep -E '\.(o|obj|so|a|dll|exe|elf)$' | xargs -I{} cp {} "$corpus" ;;
     *) find "$samples/$family" -maxdepth 1 -type f ! -name '*.json' ! -name '*.sh' -exec cp {} "$corpus" \; ;;
     esac
     echo "== $family"
     # Without a sanitizer, cargo-fuzz works on stable Rust.
-    cargo fuzz run --fuzz-dir . --sanitizer none --codegen-units 16 $target "$corpus" -- \
+    cargo fuzz run --fuzz-dir . --target-dir ../target/fuzz --sanitizer none --codegen-units 16 \
+        $target "$corpus" -- \
         -max_total_time="$seconds" -max_len=65536 -timeout=20 -print_final_stats=1
 done

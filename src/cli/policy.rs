@@ -16,7 +16,7 @@ pub struct Exclusions {
 pub struct PolicyArguments {
     #[command(flatten)]
     exclusions: Exclusions,
-    /// Count all code with kernels, also what looks meant for other GPUs
+    /// Count all code with kernels, also what looks meant for other GPUs, and unpack every chosen image
     #[arg(long)]
     strict: bool,
     /// Accept only ready-made code, so that jit is a negative answer

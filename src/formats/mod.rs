@@ -4,6 +4,7 @@
 //! and `read_payload` tells what is in them.
 
 mod amd;
+mod bare;
 mod budget;
 mod bytes;
 mod data;
@@ -23,6 +24,7 @@ mod loose;
 mod metadata;
 mod nvidia;
 mod open_error;
+mod pace;
 mod package;
 mod scan;
 mod storage;

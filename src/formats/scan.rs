@@ -5,13 +5,18 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::{
+    bare,
     bytes::{Bytes, Result},
     elf, host, image, intel,
     listing::Listing,
     llvm, loose,
     nvidia::{fatbin, ptx_string},
+    pace::Pace,
 };
-use crate::inventory::{File, Kind, Placement, Source};
+use crate::{
+    inventory::{File, Kind, Source},
+    progress::Progress,
+};
 
 /// Reads what begins at the first byte, and returns its length. It fails only if it is not sure
 /// that the magic number is more than chance; after that it reports damage and goes on.
@@ -20,6 +25,9 @@ type FormatReader = fn(Bytes, &mut Listing) -> Result<u64>;
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 /// With the only compression method that there is.
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
+
+/// A fatbin without entries.
+const SMALLEST_CONTAINER: u64 = 16;
 
 const CONTAINERS: &[(&[u8], FormatReader)] = &[
     (fatbin::MAGIC, fatbin::read),
@@ -48,19 +56,23 @@ static MAGICS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .expect("a few short patterns")
 });
 
-/// Lists a file that is not a package.
-pub fn file(data: &[u8], source: Source) -> File {
-    let (bytes, mut listing) = (Bytes::new(data), Listing::new(source));
+/// Lists a file that is not a package, and tells `advance` of the bytes that it passes.
+/// Once the job is cancelled, it finds nothing.
+pub fn file(
+    data: &[u8],
+    source: Source,
+    progress: &Progress,
+    advance: &(dyn Fn(u64) + Sync),
+) -> File {
+    let pace = Pace::new(progress, advance);
+    let (bytes, mut listing) = (Bytes::new(data), Listing::new(source, &pace));
     listing.file.format = match image::identify(bytes) {
         Some(Ok(target)) if target.kind == Kind::Bitcode && !llvm::bitcode::is_for_gpu(bytes) => {
             host::read(bytes, &mut listing)
         }
         Some(Ok(target)) => {
             let kind = target.kind;
-            if let Ok(header) = elf::header(bytes) {
-                listing.attempt(|_| bytes.slice(0, elf::tables_end(&header), "the image"));
-            }
-            listing.push_alone(listing.image(bytes, target), Placement::Bare);
+            bare::read_image(bytes, target, &mut listing);
             kind.title()
         }
         Some(Err(problem)) => {
@@ -71,14 +83,25 @@ pub fn file(data: &[u8], source: Source) -> File {
             intel::ocloc::read(bytes, &mut listing);
             "ocloc archive"
         }
-        None if container_reader(bytes).is_some() => {
-            let len = listing.attempt(|listing| container(bytes, listing));
-            search(bytes.skip(len.unwrap_or(1)), &mut listing);
+        None if is_container(bytes) => {
+            bare::read_containers(bytes, &mut listing);
             "bare container"
         }
         None => host::read(bytes, &mut listing),
     };
-    listing.file
+    // In a file without GPU code, that much could be chance.
+    if !listing.file.images.is_empty() && !is_container(bytes) && is_nearly_container(bytes) {
+        listing.report(bytes.problem("the magic number of a container is damaged"));
+    }
+    progress.check().map(|()| listing.file).unwrap_or_default()
+}
+
+/// Whether the first bytes are a container's magic number but for one of them.
+fn is_nearly_container(bytes: Bytes) -> bool {
+    CONTAINERS.iter().any(|(magic, _)| {
+        let same = magic.iter().zip(bytes.data).filter(|(a, b)| a == b);
+        same.count() + 1 == magic.len()
+    })
 }
 
 fn container_reader(bytes: Bytes) -> Option<FormatReader> {
@@ -104,20 +127,22 @@ pub fn container(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     })?(bytes, listing)
 }
 
-/// Reads a section that should hold nothing but containers and zeros.
-pub fn containers(mut rest: Bytes, listing: &mut Listing) {
-    while let Some(gap) = rest
-        .data
-        .iter()
-        .position(|&byte| byte != 0)
-        .filter(|_| !listing.is_full())
-    {
+/// Reads bytes that should hold nothing but containers, padded with zeros to `alignment`.
+pub fn containers(mut rest: Bytes, alignment: Option<u64>, listing: &mut Listing) {
+    while !listing.has_stopped() {
+        let gap = listing.pace.zeros(rest);
+        if alignment.is_some_and(|alignment| gap > alignment.max(SMALLEST_CONTAINER)) {
+            listing.report(rest.problem(format!("expected GPU code here, and found {gap} zeros")));
+        }
+        if gap == rest.len() {
+            return;
+        }
         // A fatbin whose magic number has been zeroed begins inside the gap.
-        let aligned = rest.skip(gap as u64 & !7);
+        let aligned = rest.skip(gap & !7);
         rest = if fatbin::has_lost_its_magic(aligned) {
             aligned
         } else {
-            rest.skip(gap as u64)
+            rest.skip(gap)
         };
         match listing.attempt(|listing| container(rest, listing)) {
             Some(len) => rest = rest.skip(len),
@@ -130,13 +155,8 @@ pub fn containers(mut rest: Bytes, listing: &mut Listing) {
 /// The length of a container that states one, and whose contents end at `used`. A false length
 /// must not hide the container that follows.
 pub fn checked_len(bytes: Bytes, used: u64, stated: u64, listing: &mut Listing) -> u64 {
-    let gap = bytes
-        .take(stated)
-        .skip(used)
-        .data
-        .iter()
-        .position(|&byte| byte != 0);
-    if gap.is_some_and(|gap| is_container(bytes.skip(used + gap as u64))) {
+    let next = used + listing.pace.zeros(bytes.take(stated).skip(used));
+    if next < stated && is_container(bytes.skip(next)) {
         listing.report(bytes.problem("a container states a size that runs into the next one"));
         return used;
     }
@@ -146,28 +166,37 @@ pub fn checked_len(bytes: Bytes, used: u64, stated: u64, listing: &mut Listing) 
 /// Searches bytes that may hold anything.
 pub fn search(mut rest: Bytes, listing: &mut Listing) {
     let mut after_container = true;
-    while !listing.is_full() {
+    while !listing.has_stopped() {
         let len = if after_container && fatbin::has_lost_its_magic(rest) {
             fatbin::read(rest, listing)
         } else {
-            let Some(hit) = MAGICS.find(rest.data) else {
+            let first_magic = |part: Bytes| Some(MAGICS.find(part.data)?.start());
+            let Some(hit) = listing.pace.find(rest, first_magic) else {
                 return;
             };
-            let before = rest.take(hit.start() as u64);
-            rest = rest.skip(before.len());
-            if rest.starts_with(fatbin::MAGIC) && !fatbin::is_evident(rest) {
-                (rest, after_container) = (rest.skip(1), false);
-                continue;
-            }
-            let mut readers = CONTAINERS.iter().chain(LOOSE_IMAGES);
-            match readers.nth(hit.pattern().as_usize()) {
-                Some((_, read)) => read(rest, listing),
-                // The last pattern. Text is the one format that begins before its magic.
-                None => loose::ptx_text(before, rest, listing),
+            if let Some(start) = fatbin::headless_around(rest, hit) {
+                rest = rest.skip(start);
+                fatbin::read(rest, listing)
+            } else {
+                let before = rest.take(hit);
+                rest = rest.skip(hit);
+                read_at_magic(before, rest, listing)
             }
         };
         after_container = len.is_ok();
         rest = rest.skip(len.unwrap_or(1));
+    }
+}
+
+fn read_at_magic(before: Bytes, bytes: Bytes, listing: &mut Listing) -> Result<u64> {
+    if bytes.starts_with(fatbin::MAGIC) && !fatbin::is_evident(bytes, listing.pace) {
+        return Err(bytes.problem("not a fatbin"));
+    }
+    let mut readers = CONTAINERS.iter().chain(LOOSE_IMAGES);
+    match readers.find(|(magic, _)| bytes.starts_with(magic)) {
+        Some((_, read)) => read(bytes, listing),
+        // Text is the one format that begins before its magic.
+        None => loose::ptx_text(before, bytes, listing),
     }
 }
 

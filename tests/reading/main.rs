@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod builders;
+mod cancelling;
 mod commands;
 mod damage;
 mod data;
@@ -18,6 +19,7 @@ mod installers;
 mod limits;
 mod links;
 mod metadata;
+mod mutations;
 mod overwrites;
 mod packages;
 mod programs;
@@ -28,6 +30,7 @@ mod samples;
 mod sycl_needs;
 mod synthetic;
 mod unread;
+mod zeroed;
 
 use std::{
     fs,
@@ -124,6 +127,15 @@ fn open(data: &[u8]) -> Opened {
     Opened {
         analysis: open_path(&write(folder.path(), "input", data)).analysis,
         _folder: Some(folder),
+    }
+}
+
+/// Spares the file system, for the tests that try every byte.
+fn open_in_memory(data: &'static [u8]) -> Opened {
+    let inventory = fatscope::formats::open_embedded("input", data);
+    Opened {
+        analysis: Analysis::new(inventory, &Progress::default()).unwrap(),
+        _folder: None,
     }
 }
 

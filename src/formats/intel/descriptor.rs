@@ -24,23 +24,30 @@ pub fn read(
     table: Bytes,
     listing: &mut Listing,
 ) -> Result<Vec<std::ops::Range<u64>>> {
+    if table.len() == 0 {
+        return Err(table.problem("the SYCL image table is empty"));
+    }
     let memory = Memory::new(host);
     let mut wanted = FxHashMap::default();
     for record in table.table(0, table.len() / 16, 16, "the SYCL image table")? {
         limits::check_count(wanted.len(), "images", record)?;
-        wanted.insert(memory.pointer(record, 0)?, record);
+        match memory.pointer(record, 0)? {
+            0 => listing.report(record.problem("the SYCL image table has a null pointer")),
+            address => _ = wanted.insert(address, record),
+        }
     }
     let mut reader = DescriptorReader {
         memory: &memory,
         names: Strings::new(host.bytes),
         room: Room(2 * host.bytes.len()),
     };
-    let mut images = Vec::new();
+    let (mut images, progress) = (Vec::new(), listing.pace.progress);
     let sections = DESCRIPTOR_SECTIONS
         .iter()
         .filter_map(|name| host.section(name));
     for data in sections.map(|section| section.data) {
-        for at in (0..data.len().saturating_sub(7)).step_by(8) {
+        let places = (0..data.len().saturating_sub(7)).step_by(8);
+        for at in places.take_while(|_| !progress.is_cancelled()) {
             let address = memory.pointer(data, at)?;
             let Some(header) = wanted
                 .contains_key(&address)

@@ -5,6 +5,7 @@ use crate::{
     formats::{
         bytes::{Bytes, Result},
         listing::Listing,
+        pace::Pace,
     },
     inventory::{ContainerFormat, Runtime},
 };
@@ -13,19 +14,36 @@ pub const MAGIC: &[u8] = b"\x50\xed\x55\xba";
 /// The magic number, version 1 and the header's size.
 const SIGNATURE: &[u8] = b"\x50\xed\x55\xba\x01\x00\x10\x00";
 const HEADER_SIZE: u64 = 16;
+/// With a path and the options of the compiler.
+const LONGEST_ENTRY_HEADER: u64 = 4096;
 
 /// Whether an entry follows a header that is not one.
 pub fn has_lost_its_magic(bytes: Bytes) -> bool {
     !bytes.starts_with(MAGIC) && FatbinEntry::is_evident(bytes.skip(HEADER_SIZE))
 }
 
+/// Where to read a fatbin from, if the image whose magic number lies at `hit` is in an entry
+/// that has lost all before it.
+pub fn headless_around(bytes: Bytes, hit: u64) -> Option<u64> {
+    let first = hit.saturating_sub(LONGEST_ENTRY_HEADER).max(HEADER_SIZE);
+    let holds_hit = |&at: &u64| {
+        let rest = bytes.skip(at);
+        FatbinEntry::is_evident(rest)
+            && FatbinEntry::parse(rest).is_ok_and(|entry| at + entry.len() > hit)
+    };
+    // An entry's version, which is its third and fourth byte, has ones.
+    let ones = memchr::memchr_iter(1, bytes.take(hit).skip(first + 2).data);
+    let entry = ones.map(|at| first + at as u64).find(holds_hit)?;
+    Some(entry - HEADER_SIZE)
+}
+
 /// Whether a magic number among other data is more than chance.
-pub fn is_evident(bytes: Bytes) -> bool {
+pub fn is_evident(bytes: Bytes, pace: &Pace) -> bool {
     let first = bytes.skip(HEADER_SIZE);
     let has_entries = |stated_end| {
         stated_end == HEADER_SIZE
             || FatbinEntry::parse(first).is_ok()
-            || is_followed_by_entries(bytes, stated_end)
+            || is_followed_by_entries(bytes, stated_end, pace)
     };
     FatbinEntry::is_evident(first)
         || bytes.starts_with(SIGNATURE) && stated_end(bytes).is_ok_and(has_entries)
@@ -50,7 +68,7 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
     }
 
     let mut at = HEADER_SIZE;
-    while !listing.is_full() {
+    while !listing.has_stopped() {
         let rest = bytes.skip(at);
         if at == stated_end && !FatbinEntry::is_evident(rest) {
             break;
@@ -63,12 +81,12 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
             )));
             break;
         }
-        match listing.attempt(|_| entry_at(bytes, at, stated_end)) {
+        match listing.attempt(|listing| entry_at(bytes, at, stated_end, listing.pace)) {
             Some(entry) => {
                 listing.attempt(|listing| entry.list(listing));
                 at += entry.len();
             }
-            None => match next_boundary(bytes, at, bytes.len()) {
+            None => match next_boundary(bytes, at, bytes.len(), listing.pace) {
                 Some(next) if FatbinEntry::is_evident(bytes.skip(next)) => at = next,
                 next => {
                     at = at.max(stated_end.min(next.unwrap_or(bytes.len())));
@@ -83,12 +101,17 @@ pub fn read(bytes: Bytes, listing: &mut Listing) -> Result<u64> {
 }
 
 /// An entry that leads to no other may have lied about its size, and then has its successor inside it.
-fn entry_at(bytes: Bytes, at: u64, stated_end: u64) -> Result<FatbinEntry> {
+fn entry_at<'a>(
+    bytes: Bytes<'a>,
+    at: u64,
+    stated_end: u64,
+    pace: &Pace,
+) -> Result<FatbinEntry<'a>> {
     let entry = FatbinEntry::parse(bytes.skip(at))?;
     let end = at + entry.len();
     let leads_on =
         end == stated_end || end < stated_end && FatbinEntry::is_evident(bytes.skip(end));
-    if !leads_on && next_boundary(bytes, at, end).is_some() {
+    if !leads_on && next_boundary(bytes, at, end, pace).is_some() {
         return Err(bytes
             .skip(at)
             .problem("a fatbin entry states a size that runs into the next one"));
@@ -97,15 +120,20 @@ fn entry_at(bytes: Bytes, at: u64, stated_end: u64) -> Result<FatbinEntry> {
 }
 
 /// Whether a container whose first entry is unreadable has others.
-fn is_followed_by_entries(bytes: Bytes, stated_end: u64) -> bool {
+fn is_followed_by_entries(bytes: Bytes, stated_end: u64, pace: &Pace) -> bool {
     stated_end <= bytes.len()
-        && next_boundary(bytes, HEADER_SIZE, stated_end)
+        && next_boundary(bytes, HEADER_SIZE, stated_end, pace)
             .is_some_and(|at| FatbinEntry::is_evident(bytes.skip(at)))
 }
 
 /// The first place before `end` where another container begins, or an entry after the one at `entry`.
-fn next_boundary(bytes: Bytes, entry: u64, end: u64) -> Option<u64> {
-    (entry + FatbinEntry::search_start(bytes.skip(entry))..end).find(|&at| {
-        bytes.skip(at).starts_with(SIGNATURE) || FatbinEntry::is_evident(bytes.skip(at))
-    })
+fn next_boundary(bytes: Bytes, entry: u64, end: u64, pace: &Pace) -> Option<u64> {
+    let start = entry + FatbinEntry::search_start(bytes.skip(entry));
+    let first_in = |part: Bytes| {
+        (0..part.data.len()).find(|&at| {
+            let rest = bytes.skip(part.start - bytes.start + at as u64);
+            rest.starts_with(SIGNATURE) || FatbinEntry::is_evident(rest)
+        })
+    };
+    Some(start + pace.find(bytes.take(end).skip(start), first_in)?)
 }
