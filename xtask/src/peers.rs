@@ -29,15 +29,9 @@ pub fn cubloaty() -> Result<(PathBuf, PathBuf)> {
 
 pub fn llvm(tool: &str) -> Result<PathBuf> {
     let folder = cache::folder(LLVM, |sh| {
-        let create = cmd!(
-            sh,
-            "micromamba create --quiet --yes --override-channels --channel conda-forge"
-        );
-        Ok(create
-            .arg("--prefix")
-            .arg(sh.current_dir().join("prefix"))
-            .arg(LLVM)
-            .run()?)
+        let install = cache::repository().join(".ci/conda-forge");
+        let prefix = sh.current_dir().join("prefix");
+        Ok(cmd!(sh, "{install} {prefix} --quiet {LLVM}").run()?)
     })?;
     Ok(folder.join("prefix/bin").join(tool))
 }
