@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memmem};
 
-use super::bytes::Bytes;
+use super::{bytes::Bytes, unread::Name};
 
 /// As much as is looked at.
 pub const HEAD_BYTES: u64 = 64 << 10;
@@ -13,13 +13,16 @@ pub const HEAD_BYTES: u64 = 64 << 10;
 const SHORTEST_TEXT: usize = 512;
 
 /// Each with its offset.
-const MAGICS: [(u64, &[u8]); 21] = [
+const MAGICS: [(u64, &[u8]); 23] = [
     (0, b"GGUF"),
     // GGML's older formats.
     (0, b"lmgg"),
     (0, b"tjgg"),
     (0, b"\x93NUMPY"),
     (0, b"\x89HDF\r\n\x1a\n"),
+    (0, b"MATLAB "),
+    // LMDB.
+    (16, b"\xde\xc0\xef\xbe"),
     (0, b"CDF\x01"),
     (0, b"CDF\x02"),
     (0, b"PAR1"),
@@ -60,7 +63,8 @@ pub fn recognise(data: &[u8]) -> Option<Data> {
     (!is_tar
         && (has_magic
             || is_safetensors(head)
-            || is_checkpoint(head)
+            || is_older_pickle(head)
+            || is_checkpoint(head) && !lists_code(Bytes::new(data))
             || is_onnx(head)
             || is_arrow_stream(head)))
     .then_some(Data::Binary)
@@ -72,9 +76,9 @@ fn is_plain_text(head: &[u8]) -> bool {
         .strip_prefix(b"\xef\xbb\xbf")
         .unwrap_or(head)
         .trim_ascii_start();
-    let may_be_code = [b"#!", b"//", b"/*"]
+    let may_be_code = [&b"#!"[..], b"@echo", b"@ECHO", b"//", b"/*"]
         .iter()
-        .any(|it| start.starts_with(*it))
+        .any(|it| start.starts_with(it))
         || memmem::find(head, b".target").is_some();
     head.len() >= SHORTEST_TEXT && !may_be_code
 }
@@ -84,6 +88,19 @@ fn is_safetensors(head: Bytes) -> bool {
     head.u64(0)
         .is_ok_and(|len| (2..=100_000_000).contains(&len))
         && head.skip(8).starts_with(b"{\"")
+}
+
+/// Protocols 2 and 3, which begin with a dictionary, a list, or the name of a class.
+fn is_older_pickle(head: Bytes) -> bool {
+    match head.data {
+        [0x80, 2 | 3, b'}' | b']', b'q', 0 | 1, ..] => true,
+        [0x80, 2 | 3, b'c', rest @ ..] => {
+            let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"._".contains(byte);
+            let len = rest.iter().take_while(is_in_name).count();
+            len > 2 && rest.get(len) == Some(&b'\n')
+        }
+        _ => false,
+    }
 }
 
 /// A zip archive that PyTorch or NumPy wrote. Each gives its first member an extra field: PyTorch
@@ -96,12 +113,24 @@ fn is_checkpoint(head: Bytes) -> bool {
     })
 }
 
+/// Whether the end of a zip archive's directory, where added members are, names a library or a package.
+fn lists_code(zip: Bytes) -> bool {
+    let tail = zip.skip(zip.len().saturating_sub(HEAD_BYTES));
+    memmem::find_iter(tail.data, b"PK\x01\x02").any(|at| {
+        let entry = tail.skip(at as u64);
+        (entry.u16(28)).is_ok_and(|len| Name::of(&entry.skip(46).take(len.into()).text()).is_some())
+    })
+}
+
 /// For a zip archive with no directory, as a checkpoint has none while it is being written.
-pub fn begins_as_checkpoint(data: &[u8]) -> bool {
-    first_member(Bytes::new(data)).is_some_and(|(name, _)| match name.split_once('/') {
+pub fn is_unfinished_checkpoint(data: &[u8]) -> bool {
+    let member_at = |at: usize| first_member(Bytes::new(data).skip(at as u64));
+    let begins_as_one = member_at(0).is_some_and(|(name, _)| match name.split_once('/') {
         Some((_, rest)) => rest == "data.pkl",
         None => name.ends_with(".npy"),
-    })
+    });
+    let mut members = memmem::find_iter(data, b"PK\x03\x04").filter_map(member_at);
+    begins_as_one && members.all(|(name, _)| Name::of(&name).is_none())
 }
 
 /// The name of the member of a checkpoint that describes this one, if this is named as a tensor.

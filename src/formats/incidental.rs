@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     catalog::{HostLibrary, LibrarySource},
-    inventory::{File, Inventory, UnreadFile},
+    inventory::{File, Inventory, Package, PackageKind, UnreadFile},
 };
 
 /// Moves them from the inventory's files to its unread ones.
@@ -21,7 +21,7 @@ pub fn set_aside(clues: &[Clue], inventory: &mut Inventory) {
     let installed = inventory
         .packages
         .iter()
-        .filter(|package| package.is_installed);
+        .filter(|package| package.is_installed && owns_its_folder(package));
     let images = inventory
         .loader_setup
         .systems
@@ -33,10 +33,15 @@ pub fn set_aside(clues: &[Clue], inventory: &mut Inventory) {
         .collect();
     let (lacking, recorded) = (lacking_libraries(inventory), recorded_sizes(clues));
     let is_incidental = |file: &File| {
-        let is_installed = Path::new(&file.path)
-            .ancestors()
-            .skip(1)
-            .any(|folder| roots.contains(folder));
+        let package = file
+            .membership
+            .as_ref()
+            .map(|it| &inventory.packages[it.package]);
+        let is_installed = package.is_some_and(|package| package.is_installed)
+            || Path::new(&file.path)
+                .ancestors()
+                .skip(1)
+                .any(|folder| roots.contains(folder));
         // A package's link may lead into another package, and NumPy's wheels for Windows hold an empty one.
         let is_empty_package = file.size() == 0 && Name::of(&file.path) == Some(Name::Package);
         let is_usual_in_package =
@@ -71,6 +76,14 @@ pub fn set_aside(clues: &[Clue], inventory: &mut Inventory) {
         path: file.short_path,
     };
     inventory.unread = set_aside.map(as_note).collect();
+}
+
+/// `pip install --target` may share a folder with anything.
+fn owns_its_folder(package: &Package) -> bool {
+    package.kind != PackageKind::Python
+        || ["site-packages", "dist-packages"]
+            .iter()
+            .any(|name| package.root.trim_end_matches(['/', '\\']).ends_with(name))
 }
 
 /// A virtual environment reaches beyond its site-packages.

@@ -46,6 +46,10 @@ pub enum Unread {
 impl Unread {
     pub const DANGLING_LINK: Self = Self::Impostor("a link to a file that is not there");
 
+    pub fn encrypted() -> Self {
+        Self::Packed("encrypted".to_owned())
+    }
+
     pub const NO_PACKAGE: Self =
         Self::Impostor("named as a package, but in no format that fatscope opens");
 
@@ -60,7 +64,10 @@ impl Unread {
         match other_archive(head) {
             Some(format) => Some(Self::Packed(format!(
                 "in the {} format",
-                format.short_name().unwrap_or(format.name())
+                match format {
+                    FileFormat::Lzip => "lzip",
+                    _ => format.short_name().unwrap_or(format.name()),
+                }
             ))),
             None => (name == Some(Name::Package) && !has_code).then_some(Self::NO_PACKAGE),
         }
@@ -110,6 +117,8 @@ impl Name {
         match () {
             // A layer's whiteouts and macOS's attribute files are named after another file.
             () if name.starts_with(".wh.") || name.starts_with("._") => None,
+            // PyTorch's examples name a checkpoint so.
+            () if ends_in(&[".pth.tar", ".pt.tar"]) => None,
             () if ends_in(&PACKAGE_ENDINGS) => Some(Self::Package),
             () => (metadata::is_library(&name) || ends_in(&CODE_ENDINGS)).then_some(Self::Code),
         }

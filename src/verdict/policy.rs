@@ -38,10 +38,14 @@ impl Policy {
     /// Tells whether a path is left out. The number is where its part below the input begins: what
     /// lies above counts only for a glob that spells it out.
     pub fn exclusion(&self) -> impl Fn(&str, usize) -> bool + Sync + use<> {
-        let (texts, globs) = (
-            self.exclude.clone(),
-            GlobSet::new(&self.exclude).unwrap_or_default(),
-        );
+        // A shell completes a folder to `tests/` or `./tests/`.
+        let trimmed = (self.exclude.iter()).map(|glob| glob.glob().trim_end_matches('/'));
+        let parse = |text: &str| Glob::new(text).ok();
+        let texts: Vec<_> = trimmed.clone().filter_map(parse).collect();
+        let globs = GlobSet::new(&texts).unwrap_or_default();
+        let from_top =
+            trimmed.filter_map(|text| text.strip_prefix("./").or(text.strip_prefix('/')));
+        let from_top = GlobSet::new(from_top.filter_map(parse)).unwrap_or_default();
         move |path, start| {
             let Some((above, below)) = path.split_at_checked(start).filter(|_| !globs.is_empty())
             else {
@@ -54,7 +58,10 @@ impl Policy {
                 .take(MAX_PATH_PARTS)
                 .chain([path.len()]);
             runs_of_parts(below).any(|run| globs.is_match(run))
-                || ends.any(|end| globs.matches(&path[..end]).into_iter().any(spells_it_out))
+                || ends.any(|end| {
+                    from_top.is_match(&path[start..end])
+                        || globs.matches(&path[..end]).into_iter().any(spells_it_out)
+                })
         }
     }
 }

@@ -25,6 +25,10 @@ fn heads() -> Vec<Vec<u8>> {
         bytes![b"\x89HDF\r\n\x1a\n\0"],
         bytes![b"PAR1\x15\x04\x15\0"],
         bytes![b"\x80\x04\x95", 1u64 << 16],
+        bytes![b"\x80\x02}q\0("],
+        bytes![b"\x80\x03cnumpy.core.multiarray\n_reconstruct\nq\0"],
+        bytes!["MATLAB 7.3 MAT-file", [0; 100]],
+        bytes![[0; 16], 0xbeef_c0deu32, 1u32],
         bytes![b"\x08\x08\x12\x07pytorch\x1a\x052.8.0"],
         zip_head("model/data.pkl", b"FB\x02\0ZZ"),
         zip_head("arr_0.npy", &bytes![1u16, 16u16, [0; 16]]),
@@ -111,4 +115,25 @@ fn code_that_begins_like_data_is_still_found() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn a_library_in_an_archive_of_arrays_is_found() {
+    use std::io::{Cursor, Write};
+
+    let files: Files = &[("a.npy", b"x"), ("a.so", &library(80))];
+    // NumPy writes zip64 fields, however small the array.
+    let mut npz = ::zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, data) in files {
+        let options = ::zip::write::SimpleFileOptions::default().large_file(true);
+        npz.start_file(name, options).unwrap();
+        npz.write_all(data).unwrap();
+    }
+    let in_folder = |data: &[u8]| open_path(folder_with("a", data).path());
+    let npz = npz.finish().unwrap().into_inner();
+    assert_eq!(in_folder(&npz).sound().labels(), ["compute_80"]);
+    let whole = stored_zip(files);
+    let cut = in_folder(&whole[..whole.len() - 30]);
+    cut.assert_problem("cut off");
+    assert_eq!(cut.labels(), ["compute_80"]);
 }

@@ -104,3 +104,15 @@ fn a_hard_link_to_an_excluded_library_is_not_lost_without_a_word() {
     );
     run(folder.path(), &["list", "a.tar", "--exclude", "cache"]).warns("a hard link to cache/a.so");
 }
+
+#[test]
+fn a_folder_may_be_written_as_a_shell_completes_it() {
+    let folder = folder_with("dist/tests/a.so", &library(80));
+    write(folder.path(), "dist/lib/tests/b.so", &library(80));
+    write(folder.path(), "dist/c.so", &library(80));
+    let without = |glob| listed(folder.path(), &["dist", "--exclude", glob]);
+    assert_eq!(without("tests/"), ["c.so"]);
+    for from_the_top in ["./tests", "./tests/", "/tests/**", "dist/tests/"] {
+        assert_eq!(without(from_the_top), ["c.so", "b.so"], "{from_the_top}");
+    }
+}

@@ -98,7 +98,7 @@ fn a_layer_that_is_a_link_to_another_counts_again() {
 
 #[test]
 fn a_layer_that_is_missing_or_no_archive_is_reported() {
-    let manifest = json!([{"Layers": ["a", "b"]}]).to_string();
+    let manifest = json!([{"Config": "c.json", "Layers": ["a", "b"]}]).to_string();
     let (first, manifest) = (
         ("a", &tar(&[("a.so", &library(80))])[..]),
         ("manifest.json", manifest.as_bytes()),
@@ -167,5 +167,24 @@ fn concatenated_tar_archives_are_all_read() {
     let lost_header = bytes![first[..first.len() - 1024], patched(second, 0, [0; 512])];
     for archive in [gzip(&lost_header), lost_header] {
         assert_eq!(open(&archive).verdict("sm_80"), Verdict::Unknown);
+    }
+}
+
+#[test]
+fn a_file_that_is_attached_to_an_image_is_not_lost() {
+    let layers = json!({"layers": [
+        {"digest": "sha256:1"},
+        {"digest": "sha256:2", "mediaType": "application/octet-stream"},
+    ]});
+    let image = tar(&[
+        ("index.json", br#"{"manifests": [{"digest": "sha256:0"}]}"#),
+        ("blobs/sha256/0", layers.to_string().as_bytes()),
+        ("blobs/sha256/1", &tar(&[("a.so", &library(80))])),
+        ("blobs/sha256/2", &library(90)),
+        ("blobs/sha256/3", &tar(&[("old.so", &library(50))])),
+    ]);
+    for opened in [open(&image), unpacked(&image)] {
+        let paths = opened.sound().paths().into_iter().sorted().collect_vec();
+        assert_eq!(paths, ["a.so", "blobs/sha256/2"]);
     }
 }

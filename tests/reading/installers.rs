@@ -58,11 +58,9 @@ fn an_encrypted_archive_is_not_empty() {
         "7z a -psecret a.7z in; mv a.7z out",
         "zip -rP secret a.zip in; mv a.zip out",
     ] {
-        assert_eq!(
-            open(&pack(script)).verdict("sm_90"),
-            Verdict::Unknown,
-            "{script}"
-        );
+        let opened = open(&pack(script));
+        opened.assert_problem("it is encrypted");
+        assert_eq!(opened.verdict("sm_90"), Verdict::Unknown, "{script}");
     }
 }
 
@@ -110,6 +108,12 @@ fn packages_behind_a_program_or_a_script() {
         format!("{zip}; cat /bin/true a.zip > b.zip; zip -A b.zip; mv b.zip out"),
         format!("{zip}; echo '#!/usr/bin/env python3' | cat - a.zip > out"),
         "printf '#!/bin/sh\\nexit\\n' > out; tar -C in -cz . >> out".to_owned(),
+        "(echo '#!/bin/sh'; seq 200000; tar -C in -cz .) > out".to_owned(),
+        "(echo 'tail -n +2 $0 | tar xJ; exit'; tar -C in -cJ .) > out".to_owned(),
+        "(cat /bin/true; echo PAYLOAD; tar -C in -cz .) > out".to_owned(),
+        "(cat /bin/true; head -c 100 /dev/zero; tar -C in -c . | zstd) > out".to_owned(),
+        format!("{zip}; printf '@echo off\\r\\n' | cat - a.zip > out"),
+        format!("{zip}; printf 'JM\\1\\0' | cat - a.zip > out"),
     ] {
         assert_holds_both(&script);
     }
@@ -128,7 +132,9 @@ fn a_windows_program_that_unpacks_itself() {
 }
 
 #[test]
-fn cpio_archives_and_lz4_streams() {
+fn cpio_archives_and_rarer_codecs() {
+    assert_holds_both("tar -C in -c . | xz --format=lzma > out");
+    assert_holds_both("cd in; zip -ry -Z bzip2 ../a.zip .; mv ../a.zip ../out");
     assert_holds_both("cd in; find . | cpio -o -H newc > ../out");
     assert_holds_both("tar -C in -c . | lz4 > out");
     open(&pack("cd in; find . | cpio -o -H odc | gzip > ../out")).assert_problem("does not open");
@@ -149,4 +155,31 @@ fn sparse_members_in_every_format_of_gnu_tar() {
             assert!(archive.len() < 1 << 20, "{format} has no holes");
         }
     }
+}
+
+#[test]
+fn container_images_as_umoci_and_skopeo_write_them() {
+    let image = "mkdir old; cp dense old/gone.so; umoci init --layout oci; umoci new --image oci:a
+                 umoci insert --rootless --image oci:a old /lib
+                 umoci insert --rootless --image oci:a --whiteout /lib/gone.so
+                 umoci insert --rootless --image oci:a in /";
+    let copy = "skopeo --insecure-policy copy oci:oci:a";
+    for form in [
+        "tar -C oci -cf out .".to_owned(),
+        "cd oci; zip -r ../a.zip .; mv ../a.zip ../out".to_owned(),
+        format!("{copy} docker-archive:out"),
+        format!("{copy} dir:flat; tar -C flat -czf out ."),
+    ] {
+        assert_holds_both(&format!("{image}; {form}"));
+    }
+    for form in ["tar -czf out oci", "zip -r a.zip oci; mv a.zip out"] {
+        let opened = open(&pack(&format!("{image}; {form}"))).sound();
+        let paths = opened.paths().into_iter().sorted().collect_vec();
+        assert_eq!(paths, ["oci/lib/a.so", "oci/lib/b.so"], "{form}");
+    }
+    let folder = tempdir().unwrap();
+    let flat = pack(&format!("{image}; {copy} dir:flat; tar -C flat -cf out ."));
+    tar::Archive::new(&flat[..]).unpack(&folder).unwrap();
+    let paths = open_path(folder.path()).sound().paths();
+    assert_eq!(paths.into_iter().sorted().collect_vec(), FILES);
 }

@@ -30,6 +30,11 @@ fn an_archive_or_installer_that_we_do_not_open_gives_unknown() {
         ("iso", &iso),
         ("lzip", b"LZIP\x01\x0c\0"),
         ("in gzip", &gzip(RAR)),
+        (
+            "ar",
+            &ar(&[("data.tar.gz", &gzip(&tar(&[("a.so", &library(90))])))]),
+        ),
+        ("base64", &bytes!["#!/bin/sh\nexit\nH4sI", [b'A'; 72], "\n"]),
         ("in zip", &zip(&[("a", RAR)])),
         ("script", &bytes!["#!/bin/sh\nexit\n", program]),
         (
@@ -106,6 +111,14 @@ fn files_that_only_look_like_one_raise_no_alarm() {
     let files: Files = &[
         ("libc.so", b"/* GNU ld script */\nGROUP ( libc.so.6 )"),
         ("ld.so.conf", b""),
+        ("quotes.sh", b"#!/bin/sh\ntr '\0' x\n"),
+        ("manifest.json", br#"[{"Layers": ["roads", "rivers"]}]"#),
+        ("checkpoint.pth.tar", b""),
+        (
+            "runs.zip",
+            &zip(&[("best.tar", &bytes![b"\x80\x04\x95", 0u64])]),
+        ),
+        ("table.bin", &bytes![93u32, 1u32, [0; 32]]),
         ("._a.whl", b"\0\x05\x16\x07"),
         ("index.html", PAGE),
         ("empty.tar", &tar(&[])),
@@ -210,4 +223,20 @@ fn a_stored_zip_member_is_held_to_its_checksum() {
     let archive = stored_zip(&[("a.so", &library(80))]);
     let at = find(&archive, b".version");
     open(&patched(archive, at + 9, b"1")).assert_problem("checksum");
+}
+
+#[test]
+fn a_folder_that_pip_installed_into_excuses_only_the_packages_files() {
+    let with_page = |name| {
+        check(&[
+            ("a-1.dist-info/METADATA", b"Name: a\nVersion: 1\n"),
+            (
+                "a-1.dist-info/RECORD",
+                b"a-1.dist-info/INSTALLER,,\na/b.whl,,\n",
+            ),
+            (name, PAGE),
+        ])
+    };
+    assert_eq!(with_page("a/b.whl"), (Verdict::Jit, vec!["a/b.whl".into()]));
+    assert_eq!(with_page("dist/mine.whl"), (Verdict::Unknown, vec![]));
 }

@@ -219,7 +219,7 @@ fn a_file_without_kernels_counts_only_alone() {
 
 #[test]
 fn no_ptx_is_too_little_to_count() {
-    let large = [vec![0; 32 << 20], cubins("90")].concat();
+    let large = [[1, 0].repeat(16 << 20), cubins("90")].concat();
     open(&[&large, &fatbin(&[Entry::ptx("80", "7.1", &["copy"])])]).expect(&[("sm_90", Jit)]);
 }
 

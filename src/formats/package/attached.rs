@@ -1,4 +1,4 @@
-//! Packages behind a script or a program: installers, AppImages and self-extracting archives.
+//! Packages behind a script, a program or another header: installers, AppImages and self-extracting archives.
 
 use std::sync::LazyLock;
 
@@ -8,14 +8,16 @@ use regex::bytes::Regex;
 
 use super::{Contents, Unpacker, reader_for, seven_zip, squashfs, zip};
 use crate::{
-    formats::{bytes::Bytes, elf, unread::Unread},
+    formats::{bytes::Bytes, data::HEAD_BYTES, elf, host::archive, unread::Unread},
     inventory::Source,
 };
 
-/// How far the text of a script, or the settings behind a program, are taken to reach.
+/// How far the settings behind a program are taken to reach.
 const LEAD_BYTES: u64 = 256 << 10;
 /// Compressed bytes may hold a few line feeds before their first NUL.
 const LINES_BEFORE_NUL: usize = 16;
+/// A word or a line may mark where a package begins.
+const MARKER_BYTES: u64 = 256;
 
 /// What the makers of installers and packers leave behind a program.
 const SIGNATURES: [(&[u8], &str); 7] = [
@@ -46,10 +48,11 @@ pub fn read(
     depth: usize,
 ) -> Option<Contents> {
     let bytes = Bytes::new(data);
-    let attached = if bytes.starts_with(b"#!") {
-        behind_script(bytes)
-    } else {
-        behind_program(bytes)
+    let attached = match end_of_program(bytes) {
+        Some(end) => behind_program(bytes, end),
+        None if bytes.starts_with(b"#!") => behind_script(bytes),
+        None if bytes.starts_with(b"!<arch>\n") => among_members(bytes),
+        None => behind_header(bytes),
     };
     Some(match attached? {
         Attached::Package(start) => {
@@ -79,27 +82,36 @@ pub fn read(
 }
 
 fn behind_script(bytes: Bytes) -> Option<Attached> {
-    /// makeself counts the lines before its archive. NVIDIA's copy counts one more, and has a
-    /// decompressor before it.
-    static SKIP: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?m-u)^skip="?(\d+)"?$"#).expect("a valid pattern"));
     /// Some installers keep their archive as text, which their last command leaves unread.
     static ENCODED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m-u)^(begin(-base64)? [0-7]{3} \S+$|(H4sI|UEsDB|/Td6WFo|KLUv/|QlpoO)[A-Za-z0-9+/]{50})").expect("a valid pattern")
     });
 
-    let lead = bytes.take(LEAD_BYTES).data;
-    let Some(first_nul) = memchr(0, lead) else {
+    let Some(first_nul) = memchr(0, bytes.data) else {
         let is_makeself = memmem::find(bytes.take(100).data, b"using Makeself").is_some();
-        // Many scripts carry an icon or a key in this way.
-        let has_encoded = is_makeself || bytes.len() > LEAD_BYTES && ENCODED.is_match(lead);
-        return has_encoded.then_some(Attached::Unknown(
+        return (is_makeself || ENCODED.is_match(bytes.data)).then_some(Attached::Unknown(
             "a script whose archive is encoded as text or missing",
         ));
     };
-    let text = &lead[..first_nul];
-    let skip = SKIP
-        .captures(text)
+    behind_text(bytes, first_nul).or_else(|| {
+        // A script may quote a NUL.
+        let rest = bytes.skip(first_nul as u64).take(HEAD_BYTES).data;
+        let is_binary = memmem::find(rest, b"\0\0").is_some()
+            || str::from_utf8(rest).is_err_and(|error| error.error_len().is_some());
+        is_binary.then_some(Attached::Unknown("a script with packed files behind it"))
+    })
+}
+
+/// A package that begins a line.
+fn behind_text(bytes: Bytes, first_nul: usize) -> Option<Attached> {
+    /// makeself counts the lines before its archive. NVIDIA's copy counts one more, and has a
+    /// decompressor before it.
+    static SKIP: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?m-u)^skip="?(\d+)"?$"#).expect("a valid pattern"));
+
+    let text = &bytes.data[..first_nul];
+    let skip = memmem::find(text, b"skip=")
+        .and_then(|_| SKIP.captures(text))
         .and_then(|found| str::from_utf8(&found[1]).ok()?.parse::<usize>().ok());
     let stated = skip.into_iter().flat_map(|lines| {
         memchr_iter(b'\n', bytes.data)
@@ -107,26 +119,47 @@ fn behind_script(bytes: Bytes) -> Option<Attached> {
             .take(2)
     });
     let line_ends = stated.chain(memrchr_iter(b'\n', text).take(LINES_BEFORE_NUL));
-    let start = line_ends
+    line_ends
         .map(|end| end as u64 + 1)
-        .find(|&start| reader_for(bytes.skip(start).data).is_some());
-    Some(start.map_or(
-        Attached::Unknown("a script with packed files behind it"),
-        Attached::Package,
-    ))
+        .find(|&start| is_package_at(bytes, start))
+        .map(Attached::Package)
 }
 
-fn behind_program(bytes: Bytes) -> Option<Attached> {
-    let end = end_of_program(bytes)?;
+/// A batch file has no `#!`, and a Java module is a zip archive behind four bytes.
+fn behind_header(bytes: Bytes) -> Option<Attached> {
+    let head = bytes.take(HEAD_BYTES).data;
+    behind_text(bytes, memchr(0, head)?).or_else(|| {
+        let start = memmem::find(bytes.take(MARKER_BYTES).data, zip::MEMBER_MAGIC)?;
+        zip::ends_as_zip(bytes).then_some(Attached::Package(start as u64))
+    })
+}
+
+/// The members of a static library are searched, but not unpacked.
+fn among_members(bytes: Bytes) -> Option<Attached> {
+    let mut members = archive::members(bytes).map_while(Result::ok);
+    members
+        .any(|member| reader_for(member.data.data).is_some())
+        .then_some(Attached::Unknown("an ar archive of packed files"))
+}
+
+fn is_package_at(bytes: Bytes, start: u64) -> bool {
+    reader_for(bytes.skip(start).data).is_some()
+}
+
+fn behind_program(bytes: Bytes, end: u64) -> Option<Attached> {
     let overlay = bytes.skip(end).take(LEAD_BYTES);
     let find =
         |within: Bytes, magic| memmem::find(within.data, magic).map(|at| within.start + at as u64);
     let packages = [zip::MEMBER_MAGIC, seven_zip::MAGIC, squashfs::MAGIC]
         .into_iter()
         .filter_map(|magic| find(overlay, magic));
+    // The signatures of compressed streams are too short to be searched for in other bytes.
+    let padding = overlay.data.iter().take_while(|&&byte| byte == 0).count() as u64;
+    let marker = overlay.skip(padding).take(MARKER_BYTES);
+    let marker_len = memchr(0, marker.data).map_or(marker.len(), |len| len as u64);
     let starts = packages
-        .chain([end])
-        .filter(|&start| reader_for(bytes.skip(start).data).is_some());
+        .chain(marker.start..marker.start + marker_len)
+        .filter(|&start| is_package_at(bytes, start));
     let signatures = SIGNATURES
         .iter()
         .filter_map(|&(magic, what)| Some((find(overlay, magic)?, Attached::Unknown(what))));

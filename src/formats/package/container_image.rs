@@ -1,5 +1,6 @@
 //! A saved container image: the manifests, which say what its layers are.
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
@@ -7,35 +8,55 @@ use super::{Contents, Unpacker, layers::Layers};
 use crate::formats::{
     limits,
     loader::LoaderFact,
-    metadata::{Clue, Fact},
+    metadata::{self, Clue, Fact},
 };
 
 const MAX_MANIFESTS: usize = 256;
-
-pub fn may_be_manifest(name: &str, size: u64) -> bool {
-    let is_at_top = !name.contains('/') && name.ends_with(".json");
-    size < 1 << 20 && (is_at_top || name.starts_with("blobs/"))
-}
 
 /// The members that make up one image.
 #[derive(PartialEq)]
 struct Manifest {
     config: Option<String>,
     layers: Vec<String>,
+    /// Layers that are no file system: an attestation, or any file of an artifact.
+    attachments: Vec<String>,
+}
+
+pub fn may_be_manifest(name: &str, size: u64) -> bool {
+    let (folder, file) = metadata::split(name);
+    let is_at_top = folder.is_empty() && file.ends_with(".json");
+    let is_config = is_digest(file.trim_end_matches(".json"));
+    size < 1 << 20
+        && (is_at_top || is_config || root_of_index(name).or(root_of_blob(name)).is_some())
 }
 
 /// Whether a file of this name would be a layer or a manifest, were it in an image.
 pub fn is_part_of_image(name: &str) -> bool {
-    is_blob(name)
-        || !name.contains('/')
-            && [".json", ".tar", ".tar.gz"]
-                .iter()
-                .any(|end| name.ends_with(end))
+    let endings = [".json", ".tar", ".tar.gz"];
+    root_of_blob(name).is_some()
+        || !name.contains('/') && endings.iter().any(|end| name.ends_with(end))
 }
 
-/// Whether a file of this name is the image's own even if no manifest names it, as an old layer is.
-pub fn is_blob(name: &str) -> bool {
-    name.starts_with("blobs/") || matches!(name.split_once('/'), Some((_, "layer.tar")))
+/// The folder of the image that a file of this name would describe, with its last slash.
+pub fn root_of_index(name: &str) -> Option<&str> {
+    let (folder, file) = metadata::split(name);
+    matches!(file, "index.json" | "manifest.json").then_some(folder)
+}
+
+/// The same for a file that is an image's own even if no manifest names it, as an old layer is.
+pub fn root_of_blob(name: &str) -> Option<&str> {
+    let (folder, file) = metadata::split(name);
+    let above = metadata::split(folder.strip_suffix('/')?).0;
+    match metadata::split(above.trim_end_matches('/')) {
+        (root, "blobs") if folder.ends_with("/sha256/") || folder.ends_with("/sha512/") => {
+            Some(root)
+        }
+        _ => (file == "layer.tar").then_some(above),
+    }
+}
+
+fn is_digest(name: &str) -> bool {
+    name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// The files that a container would see, or `None` if there is no image. The functions give what
@@ -45,14 +66,27 @@ pub fn flatten<'a>(
     part: &mut dyn FnMut(&str) -> Option<&'a Contents>,
     json: &dyn Fn(&str) -> Option<Value>,
 ) -> Option<Contents> {
-    let mut images = json("manifest.json")
-        .map(|manifest| docker_images(&manifest))
-        .unwrap_or_default();
-    images.retain(|image| !image.layers.is_empty());
+    let top = json("manifest.json").unwrap_or_default();
+    let mut images = docker_images(&top);
+    // skopeo's `dir:` has the manifest of one image, and each blob under its bare digest.
+    images.push(Manifest::of(&top, |descriptor| {
+        Some(descriptor["digest"].as_str()?.split_once(':')?.1.to_owned())
+    }));
+    // Other manifests have layers too, such as a map's.
+    images.retain(|image| {
+        !image.layers.is_empty()
+            && (image.config.is_some() || image.layers.iter().any(|layer| part(layer).is_some()))
+    });
     let mut all = Contents::default();
     if images.is_empty() {
         let index = json("index.json")?;
         oci_images(&index, json, &mut FxHashSet::default(), &mut images);
+        let attachments = images.iter().flat_map(|image| &image.attachments);
+        for name in attachments.unique().take(limits::LAYERS) {
+            if let Some(attachment) = part(name).filter(|it| !it.files.is_empty()) {
+                all.absorb(unpacker.named(attachment.clone(), name));
+            }
+        }
         images.retain(|image| !image.layers.is_empty());
         // An index names the images for all platforms, of which one is saved.
         let mut is_here = |image: &Manifest| image.layers.iter().any(|layer| part(layer).is_some());
@@ -75,7 +109,7 @@ pub fn flatten<'a>(
         );
         return Some(Contents::unreadable(message));
     }
-    for (index, Manifest { config, layers }) in images.iter().enumerate() {
+    for (index, Manifest { config, layers, .. }) in images.iter().enumerate() {
         let mut stack = Layers::default();
         for name in layers.iter().take_while(|_| !unpacker.has_stopped()) {
             let lost = |cause| Contents::unreadable(format!("this layer of the image is {cause}"));
@@ -119,6 +153,7 @@ fn docker_images(manifest: &Value) -> Vec<Manifest> {
     let one = |image: &Value| Manifest {
         config: text(&image["Config"]),
         layers: list(image, "Layers").filter_map(text).collect(),
+        attachments: Vec::new(),
     };
     manifest.as_array().into_iter().flatten().map(one).collect()
 }
@@ -130,25 +165,28 @@ fn blob(descriptor: &Value) -> Option<String> {
     ))
 }
 
+impl Manifest {
+    /// An OCI manifest. `place` tells in which file a blob is.
+    fn of(manifest: &Value, place: fn(&Value) -> Option<String>) -> Self {
+        let is_files =
+            |layer: &&Value| (layer["mediaType"].as_str()).is_none_or(|kind| kind.contains("tar"));
+        let (layers, attachments): (Vec<_>, _) = list(manifest, "layers").partition(is_files);
+        let places = |blobs: Vec<&Value>| blobs.into_iter().filter_map(place).collect();
+        Self {
+            config: place(&manifest["config"]),
+            layers: places(layers),
+            attachments: places(attachments),
+        }
+    }
+}
+
 fn oci_images(
     index: &Value,
     json: &dyn Fn(&str) -> Option<Value>,
     seen: &mut FxHashSet<String>,
     images: &mut Vec<Manifest>,
 ) {
-    // Attestations are stored as images whose layers are JSON.
-    let is_files = |layer: &&Value| {
-        layer["mediaType"]
-            .as_str()
-            .is_none_or(|kind| kind.contains("tar"))
-    };
-    images.push(Manifest {
-        config: blob(&index["config"]),
-        layers: list(index, "layers")
-            .filter(is_files)
-            .filter_map(blob)
-            .collect(),
-    });
+    images.push(Manifest::of(index, blob));
     for name in list(index, "manifests").filter_map(blob) {
         if let Some(manifest) = (seen.len() < MAX_MANIFESTS && seen.insert(name.clone()))
             .then(|| json(&name))

@@ -6,11 +6,11 @@ use std::{
 };
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Contents, Run,
-    container_image::{self, is_blob, may_be_manifest},
+    container_image::{self, may_be_manifest, root_of_blob},
 };
 use crate::formats::{input::Input, metadata};
 
@@ -54,11 +54,7 @@ pub fn flatten_folders(run: &Run, inputs: &mut Vec<Input>) {
         let Some(contents) = container_image::flatten(&run.unpacker(0), &mut layer, &json) else {
             continue;
         };
-        let is_own = |input: &Input| {
-            (input.path.strip_prefix(&root))
-                .is_ok_and(|name| is_blob(&metadata::with_slashes(&name.to_string_lossy())))
-        };
-        used.extend(layers.into_iter().chain(inputs.iter().positions(is_own)));
+        used.extend(layers);
         images.push(Input {
             path: root,
             named: false,
@@ -67,6 +63,15 @@ pub fn flatten_folders(run: &Run, inputs: &mut Vec<Input>) {
             stamp: None,
             contents,
         });
+    }
+    let roots: FxHashSet<_> = images.iter().map(|image| image.path.as_path()).collect();
+    let is_own = |input: &Input| {
+        let path = input.path.to_string_lossy();
+        root_of_blob(&metadata::with_slashes(&path))
+            .is_some_and(|root| roots.contains(Path::new(root)))
+    };
+    if !roots.is_empty() {
+        used.extend(inputs.iter().positions(is_own));
     }
     for index in used {
         inputs[index].contents = Contents::default();
@@ -81,7 +86,9 @@ fn may_be_image(folder: &Path) -> bool {
         let is_small = manifest
             .metadata()
             .is_ok_and(|it| it.is_file() && may_be_manifest("manifest.json", it.len()));
-        is_small && fs::read_to_string(manifest).is_ok_and(|text| text.contains("\"Layers\""))
+        is_small
+            && fs::read_to_string(manifest)
+                .is_ok_and(|text| text.to_lowercase().contains("\"layers\""))
     };
     folder.join("oci-layout").exists() || folder.join("blobs").is_dir() || has_layers()
 }

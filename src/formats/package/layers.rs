@@ -5,7 +5,7 @@ use std::mem;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Contents, Unpacker};
+use super::{Contents, Unpacker, tar};
 use crate::formats::{limits, metadata};
 
 const WHITEOUT: &str = ".wh.";
@@ -56,7 +56,11 @@ impl Layers {
         };
         // In the image, the layer is no archive any more, and its links may lead into other layers.
         added.clues.retain(|clue| !clue.path.is_empty());
-        added.files.retain(|file| !file.is_dangling_link());
+        added.files.retain(|file| {
+            let lacks_only_its_end = file.path.is_empty()
+                && matches!(&file.problems[..], [only] if only.message == tar::LACKS_END);
+            !file.is_dangling_link() && !lacks_only_its_end
+        });
         (added.paths_mut().filter(|path| path.is_empty()))
             .for_each(|of_layer_itself| name.clone_into(of_layer_itself));
         self.image.absorb(added);

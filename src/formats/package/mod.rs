@@ -6,6 +6,7 @@ mod container_image;
 mod contents;
 mod cpio;
 mod deb;
+mod image_archive;
 mod image_folder;
 mod layers;
 mod rpm;
@@ -93,7 +94,18 @@ impl Unpacker<'_> {
         size: u64,
         depth: usize,
     ) -> Contents {
-        self.member(name, || match mode & FILE_TYPE {
+        self.member(name, || self.read_by_mode(name, mode, member, size, depth))
+    }
+
+    fn read_by_mode(
+        &self,
+        name: &str,
+        mode: u32,
+        member: &mut dyn Read,
+        size: u64,
+        depth: usize,
+    ) -> Contents {
+        match mode & FILE_TYPE {
             0 | REGULAR_FILE => self.read_stream(name, member, size, depth),
             SYMBOLIC_LINK => io::read_to_string(member.take(limits::PATH_BYTES as u64))
                 .map_or_else(
@@ -101,7 +113,7 @@ impl Unpacker<'_> {
                     |target| self.link(name, &target, false),
                 ),
             _ => Contents::default(),
-        })
+        }
     }
 
     fn link(&self, name: &str, target: &str, is_hard: bool) -> Contents {
@@ -222,7 +234,8 @@ impl Unpacker<'_> {
         let may_be_metadata = !name.is_empty() && size <= limits::METADATA_BYTES as u64;
         let is_text = match data::recognise(&head) {
             Some(Data::Text) if may_be_metadata => true,
-            Some(_) => {
+            Some(Data::Binary) => return Contents::data(),
+            Some(Data::Text) => {
                 return Unread::recognise(name, &head, false)
                     .map_or_else(Contents::data, |unread| Contents::unread(unread, None));
             }

@@ -1,12 +1,18 @@
 //! 7z archives.
 
-use std::io::{self, Cursor};
+use std::{
+    fmt::Display,
+    io::{self, Cursor},
+};
 
 use sevenz_rust2::{ArchiveReader, Error, Password};
 
 use super::{Contents, Unpacker};
 use crate::{
-    formats::limits::{self, Excess},
+    formats::{
+        limits::{self, Excess},
+        unread::Unread,
+    },
     inventory::{Problem, Source},
 };
 
@@ -18,19 +24,24 @@ pub fn is_seven_zip(data: &[u8]) -> bool {
     data.starts_with(MAGIC)
 }
 
-pub fn read(unpacker: &Unpacker, data: &[u8], _: &Source, depth: usize) -> Contents {
+pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> Contents {
     let mut contents = Contents::default();
-    if let Err(error) = read_members(unpacker, data, depth, &mut contents) {
-        let cause = match error {
-            Error::PasswordRequired | Error::MaybeBadPassword(_) => "it is encrypted".to_owned(),
-            Error::UnsupportedCompressionMethod(method) => format!("it needs {method}"),
-            Error::Io(error, _) => error.to_string(),
-            error => error.to_string(),
-        };
-        contents.add_problem(Problem::at(
-            0,
-            format!("the 7z archive cannot all be read: {cause}"),
-        ));
+    let damage =
+        |cause: &dyn Display| Problem::at(0, format!("the 7z archive cannot all be read: {cause}"));
+    match read_members(unpacker, data, depth, &mut contents) {
+        Ok(()) => {}
+        Err(Error::UnsupportedCompressionMethod(method)) if method.starts_with("AES") => {
+            contents.add_unread(Unread::encrypted(), source.clone());
+        }
+        Err(Error::UnsupportedCompressionMethod(method)) => {
+            let what = format!("a 7z archive that needs {method}");
+            contents.add_unread(Unread::Packed(what), source.clone());
+        }
+        Err(Error::Io(error, _)) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            contents.add_problem(damage(&"it is cut off, or one volume of several"));
+        }
+        Err(Error::Io(error, _)) => contents.add_problem(damage(&error)),
+        Err(error) => contents.add_problem(damage(&error)),
     }
     contents
 }

@@ -14,7 +14,7 @@ use crate::{
 /// Opens one part of a stream.
 type Decoder = for<'a> fn(Packed<'a>) -> io::Result<Box<dyn Read + 'a>>;
 
-const CODECS: [(&[u8], Decoder); 6] = [
+const CODECS: [(&[u8], Decoder); 7] = [
     (b"\x1f\x8b\x08", |packed| {
         Ok(Box::new(flate2::bufread::GzDecoder::new(packed)))
     }),
@@ -27,6 +27,13 @@ const CODECS: [(&[u8], Decoder); 6] = [
             true,
             limits::WINDOW_BYTES >> 10,
         )))
+    }),
+    (b"\x5d\0\0", |packed| {
+        Ok(Box::new(lzma_rust2::LzmaReader::new_mem_limit(
+            packed,
+            limits::WINDOW_BYTES >> 10,
+            None,
+        )?))
     }),
     (b"\x28\xb5\x2f\xfd", zstd_frame),
     (b"\x04\x22\x4d\x18", |packed| {
@@ -43,11 +50,16 @@ fn zstd_frame<'a>(packed: Packed<'a>) -> io::Result<Box<dyn Read + 'a>> {
 }
 
 fn decoder_for(data: &[u8]) -> Option<Decoder> {
-    // Text can begin with `BZh` too; the block's own magic number settles it.
-    let is_text = data.starts_with(b"BZh") && data.get(4..10) != Some(b"1AY&SY");
+    let is_chance = match data {
+        // The block's own magic number tells it from text.
+        [b'B', b'Z', b'h', ..] => data.get(4..10) != Some(b"1AY&SY"),
+        // LZMA has only settings, and then the unknown size that xz and Python write.
+        [0x5d, ..] => data.get(5..14) != Some(b"\xff\xff\xff\xff\xff\xff\xff\xff\0"),
+        _ => false,
+    };
     CODECS
         .iter()
-        .find(|(magic, _)| data.starts_with(magic) && !is_text)
+        .find(|(magic, _)| data.starts_with(magic) && !is_chance)
         .map(|(_, decoder)| *decoder)
 }
 

@@ -8,9 +8,8 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    Contents, Unpacker, container_image,
-    sparse::Sparse,
-    tar_members::{TarMember, assemble},
+    Contents, Unpacker, container_image, image_archive::Member, sparse::Sparse,
+    tar_members::assemble,
 };
 use crate::{
     formats::{
@@ -25,6 +24,9 @@ const BLOCK: u64 = 512;
 
 /// What tar pads an archive to.
 const RECORD: usize = 10_240;
+
+/// No damage in a layer: umoci ends one with the last byte of its last member.
+pub const LACKS_END: &str = "the tar archive is cut off after a member";
 
 pub fn is_tar(data: &[u8]) -> bool {
     data.get(257..262) == Some(b"ustar")
@@ -56,7 +58,9 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
             from,
             index: &mut index,
         };
+        let mut member_end = None;
         let end = walk.over(archive.entries_with_seek(), |name, sparse, entry| {
+            member_end = (from + entry.raw_file_position()).checked_add(entry.size());
             if sparse.is_some() || entry.header().entry_type().is_gnu_sparse() {
                 unpacked.push(read_member(unpacker, name, sparse, entry, depth)?);
             } else if from + entry.raw_file_position() < bytes.len() {
@@ -79,6 +83,9 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
                 start = Some(bytes.len() - (rest.len() + block.len()) as u64);
                 continue;
             }
+            Ok(end) if end == bytes.len() || member_end == Some(bytes.len()) => {
+                Problem::at(bytes.len(), LACKS_END)
+            }
             Ok(_) => Problem::at(bytes.len(), "the tar archive is cut off"),
             Err(problem) => problem,
         };
@@ -97,7 +104,7 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         .map(|(name, stored)| {
             let is_manifest = container_image::may_be_manifest(&name, stored.len())
                 && unpacker.remember(stored.data.len());
-            TarMember {
+            Member {
                 contents: unpacker.unless_left_out(&name, || {
                     unpacker.read(
                         &name,
@@ -129,13 +136,19 @@ pub fn read_stream(unpacker: &Unpacker, stream: &mut dyn Read, depth: usize) -> 
             from,
             index: &mut index,
         };
+        let mut member_end = None;
         let end = walk.over(archive.entries(), |name, sparse, entry| {
+            member_end = entry.raw_file_position().checked_add(entry.size());
             // Even passing over a member means unpacking it.
             unpacker.reserve(entry.size())?;
             members.push(read_member(unpacker, name, sparse, entry, depth)?);
             Ok(())
         });
         let mut rest = archive.into_inner();
+        // The decoder has found its own end sound.
+        if rest.has_ended && member_end == Some(rest.position) {
+            break;
+        }
         // Reading on to the end also has the decoder verify its checksum.
         let following = end.and_then(|end| {
             rest.fence.set(u64::MAX);
@@ -174,7 +187,7 @@ fn read_member<R: Read>(
     sparse: Option<Sparse>,
     entry: &mut tar::Entry<R>,
     depth: usize,
-) -> io::Result<TarMember> {
+) -> io::Result<Member> {
     let size = sparse.as_ref().map_or(entry.size(), |sparse| sparse.size);
     // The holes of a sparse file come out of no decoder, so nothing has counted them yet.
     let mut entry: Box<dyn Read> = match sparse {
@@ -187,7 +200,7 @@ fn read_member<R: Read>(
         && unpacker.remember(size as usize)
         && entry.read_to_end(&mut text).is_ok();
     let read = || unpacker.read_stream(&name, &mut text.as_slice().chain(entry), size, depth);
-    Ok(TarMember {
+    Ok(Member {
         contents: unpacker.unless_left_out(&name, read),
         name,
         manifest: is_manifest.then_some(text),
@@ -250,8 +263,7 @@ impl Walk<'_> {
                     Some(name) => member_name(name.as_bytes()),
                     None => member_name(&entry.path_bytes()),
                 };
-                self.unpacker
-                    .remember(size_of::<TarMember>() + 2 * name.len());
+                self.unpacker.remember(size_of::<Member>() + 2 * name.len());
                 self.index.entries.push(if kind.is_dir() {
                     format!("{name}/")
                 } else {
@@ -284,6 +296,7 @@ impl Walk<'_> {
 struct Fenced<'a, R> {
     inner: R,
     position: u64,
+    has_ended: bool,
     fence: &'a Cell<u64>,
 }
 
@@ -292,6 +305,7 @@ impl<'a, R> Fenced<'a, R> {
         Self {
             inner,
             position: 0,
+            has_ended: false,
             fence,
         }
     }
@@ -305,9 +319,10 @@ impl<R: Read> Read for Fenced<'_, R> {
                 limit: limits::TAR_HEADER_BYTES,
             }));
         }
-        self.inner
-            .read(buffer)
-            .inspect(|&len| self.position += len as u64)
+        let len = self.inner.read(buffer)?;
+        self.position += len as u64;
+        self.has_ended = len == 0 && !buffer.is_empty();
+        Ok(len)
     }
 }
 

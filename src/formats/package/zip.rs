@@ -1,18 +1,26 @@
 //! zip archives, which wheels and `.conda` packages are.
 
-use std::{cmp::Reverse, io::Cursor};
+use std::{
+    cmp::Reverse,
+    io::{Cursor, Read},
+    iter,
+};
 
 use flate2::{Crc, bufread::DeflateDecoder};
 use memchr::memmem;
 use rayon::prelude::*;
-use zip::{CompressionMethod, ZipArchive};
+use zip::{CompressionMethod, ZipArchive, result::ZipError};
 
-use super::{Contents, Unpacker};
+use super::{
+    Contents, Unpacker, container_image,
+    image_archive::{self, Member},
+};
 use crate::{
     formats::{
         bytes::Bytes,
         data::{self, Data},
         limits::{self, Excess},
+        unread::Unread,
     },
     inventory::{Problem, Source},
 };
@@ -20,6 +28,8 @@ use crate::{
 pub const MEMBER_MAGIC: &[u8] = b"PK\x03\x04";
 /// An archive with no members begins with its end.
 const END_MAGIC: &[u8] = b"PK\x05\x06";
+/// Without a comment.
+const END_BYTES: u64 = 22;
 const STORED: u16 = 0;
 const DEFLATED: u16 = 8;
 
@@ -27,6 +37,12 @@ type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
 pub fn is_zip(data: &[u8]) -> bool {
     data.starts_with(MEMBER_MAGIC) || data.starts_with(END_MAGIC)
+}
+
+pub fn ends_as_zip(bytes: Bytes) -> bool {
+    bytes
+        .skip(bytes.len().saturating_sub(END_BYTES))
+        .starts_with(END_MAGIC)
 }
 
 pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> Contents {
@@ -41,7 +57,7 @@ pub fn read_behind(
     source: &Source,
     depth: usize,
 ) -> Contents {
-    let by_headers = |cause: &str| match data::begins_as_checkpoint(data) {
+    let by_headers = |cause: &str| match data::is_unfinished_checkpoint(data) {
         true => Contents::data(),
         false => {
             read_without_directory(unpacker, Bytes::new(data).skip(start), source, cause, depth)
@@ -77,10 +93,18 @@ pub fn read_behind(
     let mut order: Vec<_> = (0..archive.len()).collect();
     order.sort_by_cached_key(|&index| Reverse(sizes(index).1));
     let read = |archive: &mut Archive, index| {
-        (
-            index,
-            read_member(unpacker, archive, index, data, source, depth),
-        )
+        let name = archive.name_for_index(index).and_then(Result::ok);
+        let name = name.unwrap_or("?".into()).into_owned();
+        unpacker.remember(size_of::<Member>());
+        let read = || read_member(unpacker, archive, index, &name, data, source, depth);
+        let member = Member {
+            contents: unpacker.unless_left_out(&name, read),
+            manifest: container_image::may_be_manifest(&name, sizes(index).1)
+                .then(|| text_of(unpacker, archive, index))
+                .flatten(),
+            name,
+        };
+        (index, member)
     };
     let mut members: Vec<_> = order
         .into_iter()
@@ -88,10 +112,12 @@ pub fn read_behind(
         .map_with(archive.clone(), read)
         .collect();
     members.sort_by_key(|(index, _)| *index);
-    let mut contents = Contents::default();
-    members
-        .into_iter()
-        .for_each(|(_, member)| contents.absorb(member));
+    let mut members = members.into_iter().map(|(_, member)| member).collect();
+    let mut contents =
+        image_archive::take_images(unpacker, &mut members, iter::empty()).unwrap_or_default();
+    for member in members {
+        contents.absorb(unpacker.named(member.contents, &member.name));
+    }
     let is_file = |&index: &usize| {
         archive
             .by_index_data(index)
@@ -101,42 +127,48 @@ pub fn read_behind(
     contents
 }
 
+fn text_of(unpacker: &Unpacker, archive: &mut Archive, index: usize) -> Option<Vec<u8>> {
+    let member = archive.by_index(index).ok()?;
+    let (size, mut text) = (member.size(), Vec::new());
+    unpacker.remember(size as usize).then_some(())?;
+    member.take(size).read_to_end(&mut text).ok()?;
+    Some(text)
+}
+
 fn read_member(
     unpacker: &Unpacker,
     archive: &mut Archive,
     index: usize,
+    name: &str,
     data: &[u8],
     source: &Source,
     depth: usize,
 ) -> Contents {
-    let name = archive
-        .name_for_index(index)
-        .and_then(Result::ok)
-        .unwrap_or("?".into())
-        .into_owned();
-    unpacker.remember(size_of::<Contents>());
-    if data::index_of_tensor(&name).is_some_and(|index| archive.index_for_name(&index).is_some()) {
+    if data::index_of_tensor(name).is_some_and(|index| archive.index_for_name(&index).is_some()) {
         return Contents::data();
     }
     let member = match archive.by_index(index) {
-        Err(error) => return unpacker.member(&name, || Contents::unreadable(error)),
+        Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => {
+            return Contents::unread(Unread::encrypted(), None);
+        }
+        Err(ZipError::CompressionMethodNotSupported(method)) => {
+            let what = format!("compressed by zip's method {method}");
+            return Contents::unread(Unread::Packed(what), None);
+        }
+        Err(error) => return Contents::unreadable(error),
         Ok(member) if member.is_dir() => return Contents::default(),
         Ok(member) => member,
     };
     let is_in_place = member.is_file() && member.compression() == CompressionMethod::Stored;
     if let Some(start) = member.data_start().filter(|_| is_in_place) {
         let stored = Bytes::new(data).skip(start).take(member.compressed_size());
-        return unpacker.member(&name, || {
-            let source = source.slice(stored.start, stored.len());
-            let mut contents = unpacker.read(&name, stored.data, source, depth);
-            if is_changed(unpacker, stored.data, member.crc32()) {
-                contents.add_problem(Problem::at(
-                    0,
-                    "its checksum in the zip archive does not match",
-                ));
-            }
-            contents
-        });
+        let source = source.slice(stored.start, stored.len());
+        let mut contents = unpacker.read(name, stored.data, source, depth);
+        if is_changed(unpacker, stored.data, member.crc32()) {
+            let message = "its checksum in the zip archive does not match";
+            contents.add_problem(Problem::at(0, message));
+        }
+        return contents;
     }
     let mode = if member.is_symlink() {
         super::SYMBOLIC_LINK
@@ -145,7 +177,7 @@ fn read_member(
     };
     let size = member.size();
     let ratio = member.compressed_size() as f64 / size.max(1) as f64;
-    unpacker.unix_member(&name, mode, &mut unpacker.meter(member, ratio), size, depth)
+    unpacker.read_by_mode(name, mode, &mut unpacker.meter(member, ratio), size, depth)
 }
 
 /// A stored member is read in place, where the zip crate does not see it.
