@@ -113,6 +113,17 @@ fn files_that_only_look_like_one_raise_no_alarm() {
         ("ld.so.conf", b""),
         ("quotes.sh", b"#!/bin/sh\ntr '\0' x\n"),
         ("manifest.json", br#"[{"Layers": ["roads", "rivers"]}]"#),
+        (
+            "manifest.json",
+            br#"{"config": {"digest": "sha256:0"}, "layers": [{"digest": "sha256:1"}]}"#,
+        ),
+        (
+            "source.tar",
+            &tar(&[(
+                "tests/index.json",
+                br#"{"manifests": [{"digest": "sha256:0"}]}"#,
+            )]),
+        ),
         ("checkpoint.pth.tar", b""),
         (
             "runs.zip",

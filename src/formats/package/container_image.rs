@@ -68,15 +68,16 @@ pub fn flatten<'a>(
 ) -> Option<Contents> {
     let top = json("manifest.json").unwrap_or_default();
     let mut images = docker_images(&top);
-    // skopeo's `dir:` has the manifest of one image, and each blob under its bare digest.
-    images.push(Manifest::of(&top, |descriptor| {
-        Some(descriptor["digest"].as_str()?.split_once(':')?.1.to_owned())
-    }));
     // Other manifests have layers too, such as a map's.
-    images.retain(|image| {
-        !image.layers.is_empty()
-            && (image.config.is_some() || image.layers.iter().any(|layer| part(layer).is_some()))
+    let mut has_a_layer = |image: &Manifest| image.layers.iter().any(|name| part(name).is_some());
+    images.retain(|image| !image.layers.is_empty() && image.config.is_some() || has_a_layer(image));
+    // skopeo's `dir:` has the manifest of one image, and each blob under its bare digest.
+    let flat = Manifest::of(&top, |descriptor| {
+        Some(descriptor["digest"].as_str()?.split_once(':')?.1.to_owned())
     });
+    if has_a_layer(&flat) || flat.config.as_deref().and_then(json).is_some() {
+        images.push(flat);
+    }
     let mut all = Contents::default();
     if images.is_empty() {
         let index = json("index.json")?;

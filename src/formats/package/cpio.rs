@@ -77,13 +77,9 @@ fn read_members(
         let mut padded = Read::take(&mut *archive, size.unwrap_or(0).next_multiple_of(4));
         if let Some(size) = size {
             let name = name.trim_start_matches("./").trim_matches('/');
-            contents.absorb(unpacker.unix_member(
-                name,
-                mode,
-                &mut padded.by_ref().take(size),
-                size,
-                depth,
-            ));
+            let mut member = padded.by_ref().take(size);
+            let read = || unpacker.read_by_mode(name, mode, &mut member, size, depth);
+            contents.absorb(unpacker.member(name, read));
         }
         *file_count += usize::from(mode & super::FILE_TYPE == super::REGULAR_FILE);
         io::copy(&mut padded, &mut io::sink())?;

@@ -44,7 +44,9 @@ pub fn take_images<'a>(
             Some(&member.contents)
         };
         let json = |name: &str| serde_json::from_slice(find(name)?.manifest.as_ref()?).ok();
-        let Some(image) = container_image::flatten(unpacker, &mut part, &json) else {
+        let image = container_image::flatten(unpacker, &mut part, &json);
+        // Deep in an archive, a manifest with none of its layers is an example or a test's data.
+        let Some(image) = image.filter(|_| root.is_empty() || !parts.is_empty()) else {
             continue;
         };
         images.absorb(match root.strip_suffix('/') {

@@ -85,18 +85,7 @@ impl Unpacker<'_> {
         self.named(self.unless_left_out(name, read), name)
     }
 
-    /// The same for a member that its mode may show to be a link, whose bytes are then its target.
-    fn unix_member(
-        &self,
-        name: &str,
-        mode: u32,
-        member: &mut dyn Read,
-        size: u64,
-        depth: usize,
-    ) -> Contents {
-        self.member(name, || self.read_by_mode(name, mode, member, size, depth))
-    }
-
+    /// For a member that its mode may show to be a link, whose bytes are then its target.
     fn read_by_mode(
         &self,
         name: &str,

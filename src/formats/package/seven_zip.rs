@@ -81,7 +81,8 @@ fn read_members(
                 attributes >> 16
             };
             let name = entry.name.replace('\\', "/");
-            contents.absorb(unpacker.unix_member(&name, mode, &mut member, entry.size, depth));
+            let read = || unpacker.read_by_mode(&name, mode, &mut member, entry.size, depth);
+            contents.absorb(unpacker.member(&name, read));
         }
         // The crate would pass over the rest too, but not stop when asked.
         io::copy(&mut member, &mut io::sink())?;
