@@ -35,6 +35,9 @@ pub fn list(images: &[SyclImage], listing: &mut Listing) {
         .filter(|_| !listing.has_stopped())
         .map(|image| list_one(image, listing.fork()))
         .collect();
+    if listing.has_stopped() {
+        return;
+    }
     // For each kernel, the SYCL images that hold it.
     let mut holders = BTreeMap::<&str, Vec<usize>>::new();
     let mut listed = Vec::new();
@@ -147,4 +150,30 @@ fn list_contents(bytes: Bytes, backend: SyclBackend, part: &mut Listing) -> Resu
         part.close_container(mark, ContainerFormat::SyclImage, bytes);
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        formats::{limits, pace::Pace},
+        inventory::{Problem, Source},
+        progress::Progress,
+    };
+
+    #[test]
+    fn a_listing_that_has_stopped_takes_no_more_images() {
+        let stops: [fn(&mut Listing); 2] = [
+            |listing| listing.pace.progress.cancel(),
+            |listing| (0..=limits::PROBLEMS).for_each(|_| listing.report(Problem::at(0, "damage"))),
+        ];
+        for stop in stops {
+            let progress = Progress::default();
+            let pace = Pace::new(&progress, &|_| {});
+            let mut listing = Listing::new(Source::stored(Default::default(), 0), &pace);
+            stop(&mut listing);
+            list(&[SyclImage::default()], &mut listing);
+            assert!(listing.file.images.is_empty() && listing.file.units.is_empty());
+        }
+    }
 }
