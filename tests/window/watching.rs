@@ -62,7 +62,10 @@ fn a_library_in_a_new_folder_is_found() {
 fn a_clean_build_is_followed() {
     for input in ["build", "build/lib/app.so"] {
         let (mut window, folder) = opened(input);
-        fs::remove_dir_all(&folder).unwrap();
+        // A large folder takes a while to delete, so its files and its own end are told apart.
+        fs::remove_dir_all(folder.join("lib")).unwrap();
+        thread::sleep(Duration::from_millis(20));
+        fs::remove_dir(&folder).unwrap();
         window.stays_asleep();
         build(&folder.join("lib/app.so"), "80");
         window.wait_for("Will not run on H100");

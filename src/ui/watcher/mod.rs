@@ -95,7 +95,11 @@ fn is_due(
         .map(|event| event.path.as_path());
     match settled.clone().any(|path| places.leads_to_one(path)) {
         true => places.renew(),
-        false => settled.any(|path| places.hold(path) && relevance.bears(path, progress)),
+        // The files of a folder that is being deleted may be told before the folder is.
+        false => {
+            places.has_inputs()
+                && settled.any(|path| places.hold(path) && relevance.bears(path, progress))
+        }
     }
 }
 

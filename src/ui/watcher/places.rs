@@ -89,6 +89,10 @@ impl Places {
     pub fn renew(&mut self) -> bool {
         // It fails where a folder has gone meanwhile, and that is told next.
         let _ = self.watch_from(0);
+        self.has_inputs()
+    }
+
+    pub fn has_inputs(&self) -> bool {
         self.inputs.iter().all(|input| input.exists())
     }
 
