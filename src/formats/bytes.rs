@@ -107,6 +107,11 @@ impl<'a> Bytes<'a> {
         self.u32(at).map(u64::from)
     }
 
+    /// The last `len` bytes, or as many as there are.
+    pub fn tail(self, len: u64) -> Self {
+        self.skip(self.len().saturating_sub(len))
+    }
+
     /// There are bytes, and all are zeros.
     pub fn is_blank(self) -> bool {
         self.len() > 0 && self.data.iter().all(|&byte| byte == 0)
@@ -114,7 +119,7 @@ impl<'a> Bytes<'a> {
 
     /// With more of them than padding or the last record of a table has.
     pub fn ends_in_zeros(self) -> bool {
-        self.len() >= LONGEST_RECORD && self.skip(self.len() - LONGEST_RECORD).is_blank()
+        self.len() >= LONGEST_RECORD && self.tail(LONGEST_RECORD).is_blank()
     }
 
     pub fn until_nul(self) -> Self {

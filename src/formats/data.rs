@@ -4,7 +4,11 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memmem};
 
-use super::{bytes::Bytes, unread::Name};
+use super::{
+    bytes::Bytes,
+    package::{ZIP_MEMBER_MAGIC, is_tar},
+    unread::Name,
+};
 
 /// As much as is looked at.
 pub const HEAD_BYTES: u64 = 64 << 10;
@@ -55,12 +59,12 @@ pub fn recognise(data: &[u8]) -> Option<Data> {
     if memchr(0, head.data).is_none() {
         return is_plain_text(head.data).then_some(Data::Text);
     }
-    // A tar archive begins with a name, which may be anything.
-    let is_tar = head.skip(257).starts_with(b"ustar");
+
     let has_magic = MAGICS
         .iter()
         .any(|&(at, magic)| head.skip(at).starts_with(magic));
-    (!is_tar
+    // A tar archive begins with a name, which may be anything.
+    (!is_tar(head.data)
         && (has_magic
             || is_safetensors(head)
             || is_older_pickle(head)
@@ -70,12 +74,16 @@ pub fn recognise(data: &[u8]) -> Option<Data> {
     .then_some(Data::Binary)
 }
 
+/// Without a byte order mark and white space before it.
+pub fn text_start(head: &[u8]) -> &[u8] {
+    head.strip_prefix(b"\xef\xbb\xbf")
+        .unwrap_or(head)
+        .trim_ascii_start()
+}
+
 /// Neither a script, which may have an archive behind it, nor PTX, which may begin with a long comment.
 fn is_plain_text(head: &[u8]) -> bool {
-    let start = head
-        .strip_prefix(b"\xef\xbb\xbf")
-        .unwrap_or(head)
-        .trim_ascii_start();
+    let start = text_start(head);
     let may_be_code = [&b"#!"[..], b"@echo", b"@ECHO", b"//", b"/*"]
         .iter()
         .any(|it| start.starts_with(it))
@@ -115,7 +123,7 @@ fn is_checkpoint(head: Bytes) -> bool {
 
 /// Whether the end of a zip archive's directory, where added members are, names a library or a package.
 fn lists_code(zip: Bytes) -> bool {
-    let tail = zip.skip(zip.len().saturating_sub(HEAD_BYTES));
+    let tail = zip.tail(HEAD_BYTES);
     memmem::find_iter(tail.data, b"PK\x01\x02").any(|at| {
         let entry = tail.skip(at as u64);
         (entry.u16(28)).is_ok_and(|len| Name::of(&entry.skip(46).take(len.into()).text()).is_some())
@@ -129,7 +137,7 @@ pub fn is_unfinished_checkpoint(data: &[u8]) -> bool {
         Some((_, rest)) => rest == "data.pkl",
         None => name.ends_with(".npy"),
     });
-    let mut members = memmem::find_iter(data, b"PK\x03\x04").filter_map(member_at);
+    let mut members = memmem::find_iter(data, ZIP_MEMBER_MAGIC).filter_map(member_at);
     begins_as_one && members.all(|(name, _)| Name::of(&name).is_none())
 }
 
@@ -149,7 +157,8 @@ fn first_member(zip: Bytes<'_>) -> Option<(Cow<'_, str>, Bytes<'_>)> {
         zip.skip(30).take(name_len),
         zip.skip(30 + name_len).take(extra_len),
     );
-    zip.starts_with(b"PK\x03\x04").then(|| (name.text(), extra))
+    zip.starts_with(ZIP_MEMBER_MAGIC)
+        .then(|| (name.text(), extra))
 }
 
 /// Its first two fields: the version of its IR, and the name of what wrote it.

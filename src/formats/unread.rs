@@ -2,7 +2,11 @@
 
 use file_format::{FileFormat, Kind};
 
-use super::{data::HEAD_BYTES, metadata};
+use super::{
+    bytes::Bytes,
+    data::{HEAD_BYTES, text_start},
+    metadata,
+};
 use crate::inventory::{File, Problem, Source};
 
 const PACKAGE_ENDINGS: [&str; 24] = [
@@ -127,13 +131,10 @@ impl Name {
 
 /// What a failed download or checkout leaves. Other text may be a linker script.
 fn failed_download(head: &[u8]) -> Option<&'static str> {
-    let text = head
-        .strip_prefix(b"\xef\xbb\xbf")
-        .unwrap_or(head)
-        .trim_ascii_start();
+    let text = text_start(head);
     Some(match text {
         [] => "empty",
-        _ if head.iter().all(|&byte| byte == 0) => "filled with zeros",
+        _ if Bytes::new(head).is_blank() => "filled with zeros",
         _ if text.starts_with(b"version https://git-lfs") => {
             "a Git LFS pointer; `git lfs pull` fetches the file"
         }

@@ -203,7 +203,6 @@ fn open_question(question: Question) -> &'static str {
         }
         Question::TileIrSupport => "which drivers compile Tile IR, and for which GPUs",
         Question::UnknownImage => "what an image of unknown kind or target holds",
-
         Question::NeedsLinking => {
             "whether this code, which is meant to be linked first, loads on its own"
         }

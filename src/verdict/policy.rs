@@ -52,11 +52,7 @@ impl Policy {
                 return false;
             };
             let spells_it_out = |index: usize| texts[index].glob().starts_with(above);
-            let mut ends = below
-                .match_indices(['/', MAIN_SEPARATOR])
-                .map(|(at, _)| start + at)
-                .take(MAX_PATH_PARTS)
-                .chain([path.len()]);
+            let mut ends = separators(below).map(|at| start + at).chain([path.len()]);
             runs_of_parts(below).any(|run| globs.is_match(run))
                 || ends.any(|end| {
                     from_top.is_match(&path[start..end])
@@ -66,16 +62,17 @@ impl Policy {
     }
 }
 
+fn separators(path: &str) -> impl Iterator<Item = usize> {
+    path.match_indices(['/', MAIN_SEPARATOR])
+        .map(|(at, _)| at)
+        .take(MAX_PATH_PARTS)
+}
+
 /// `a`, `a/b` and `b` for `a/b`.
 fn runs_of_parts(path: &str) -> impl Iterator<Item = &str> {
-    let separators = move || {
-        path.match_indices(['/', MAIN_SEPARATOR])
-            .map(|(at, _)| at)
-            .take(MAX_PATH_PARTS)
-    };
-    let starts = [0].into_iter().chain(separators().map(|at| at + 1));
+    let starts = [0].into_iter().chain(separators(path).map(|at| at + 1));
     starts.flat_map(move |start| {
-        let ends = separators()
+        let ends = separators(path)
             .chain([path.len()])
             .filter(move |&end| end > start);
         ends.map(move |end| &path[start..end])

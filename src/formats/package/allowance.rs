@@ -21,7 +21,7 @@ pub struct Run<'a> {
     pub(super) is_excluded: Exclusion<'a>,
     /// A plain file then has none to be compared with.
     pub(super) is_only_input: bool,
-    progress: &'a Progress,
+    pub(super) progress: &'a Progress,
     listing_limit: u64,
     remembered: AtomicU64,
     /// What the inputs have unpacked beyond their own shares.
@@ -31,7 +31,6 @@ pub struct Run<'a> {
 /// Reads one input and everything in it.
 pub struct Unpacker<'a> {
     pub(super) run: &'a Run<'a>,
-    pub(super) progress: &'a Progress,
     share: u64,
     unpacked: AtomicU64,
     /// The part of the input's size that has not been reported as progress.
@@ -64,7 +63,7 @@ impl<'a> Run<'a> {
     pub fn unpacker(&self, size: u64) -> Unpacker<'_> {
         Unpacker {
             run: self,
-            progress: self.progress,
+
             share: limits::own_share(size),
             unpacked: AtomicU64::new(0),
             unreported: AtomicU64::new(size),
@@ -75,7 +74,7 @@ impl<'a> Run<'a> {
 impl Unpacker<'_> {
     pub(super) fn advance(&self, amount: u64) {
         let before = (self.unreported).update(Relaxed, Relaxed, |left| left.saturating_sub(amount));
-        self.progress.advance(before.min(amount));
+        self.run.progress.advance(before.min(amount));
     }
 
     /// Counts memory that the listing keeps, and tells whether that is still within the limit.
@@ -93,12 +92,12 @@ impl Unpacker<'_> {
     }
 
     pub(super) fn has_stopped(&self) -> bool {
-        self.progress.is_cancelled() || self.check_memory().is_err()
+        self.run.progress.is_cancelled() || self.check_memory().is_err()
     }
 
     /// Fails at once if `size` more bytes would pass the limit.
     pub(super) fn reserve(&self, size: u64) -> io::Result<()> {
-        self.progress.check().map_err(io::Error::other)?;
+        self.run.progress.check().map_err(io::Error::other)?;
         let unpacked = self.unpacked.load(Relaxed);
         let overdraft = |unpacked: u64| unpacked.saturating_sub(self.share);
         let by_others = (self.run.overdrawn.load(Relaxed)).saturating_sub(overdraft(unpacked));

@@ -51,7 +51,7 @@ pub fn read(
     let attached = match end_of_program(bytes) {
         Some(end) => behind_program(bytes, end),
         None if bytes.starts_with(b"#!") => behind_script(bytes),
-        None if bytes.starts_with(b"!<arch>\n") => among_members(bytes),
+        None if bytes.starts_with(archive::MAGIC) => among_members(bytes),
         None => behind_header(bytes),
     };
     Some(match attached? {
@@ -168,7 +168,7 @@ fn behind_program(bytes: Bytes, end: u64) -> Option<Attached> {
         .map(|start| (start, Attached::Package(start)))
         .chain(signatures)
         .min_by_key(|(at, _)| *at);
-    let tail = bytes.skip(bytes.len().saturating_sub(TAIL_BYTES));
+    let tail = bytes.tail(TAIL_BYTES);
     if find(tail, PYINSTALLER_COOKIE).is_some() {
         return Some(Attached::Unknown("a program that PyInstaller has packed"));
     }

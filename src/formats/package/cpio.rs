@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::{Contents, Unpacker};
+use super::{Contents, Unpacker, tar};
 use crate::{
     formats::limits::{self, Excess},
     inventory::{Problem, Source},
@@ -76,7 +76,7 @@ fn read_members(
         unpacker.reserve(size.unwrap_or(0))?;
         let mut padded = Read::take(&mut *archive, size.unwrap_or(0).next_multiple_of(4));
         if let Some(size) = size {
-            let name = name.trim_start_matches("./").trim_matches('/');
+            let name = &tar::member_name(name.as_bytes());
             let mut member = padded.by_ref().take(size);
             let read = || unpacker.read_by_mode(name, mode, &mut member, size, depth);
             contents.absorb(unpacker.member(name, read));
@@ -92,7 +92,7 @@ fn read_members(
 
 /// Reading on to the end also has a decoder verify its checksum.
 fn ends_here(archive: &mut dyn Read) -> io::Result<()> {
-    match super::tar::next_block(archive)? {
+    match tar::next_block(archive)? {
         None => Ok(()),
         Some(_) => Err(io::Error::other("more follows the end of the archive")),
     }

@@ -50,9 +50,11 @@ impl Layers {
             link.has_lost_target |= removals.cover(&link.target);
         }
         let mut added = Contents {
-            entries: Vec::new(),
-            hard_links: Vec::new(),
-            ..layer.clone()
+            files: layer.files.clone(),
+            programs: layer.programs.clone(),
+            clues: layer.clues.clone(),
+            without_gpu_code: layer.without_gpu_code,
+            ..Contents::default()
         };
         // In the image, the layer is no archive any more, and its links may lead into other layers.
         added.clues.retain(|clue| !clue.path.is_empty());

@@ -25,6 +25,7 @@ use std::{
     sync::Arc,
 };
 
+pub use self::{tar::is_tar, zip::MEMBER_MAGIC as ZIP_MEMBER_MAGIC};
 pub use allowance::{Run, Unpacker};
 use container_image::is_part_of_image;
 pub use contents::Contents;
@@ -185,7 +186,7 @@ impl Unpacker<'_> {
 
     fn read_plain(&self, name: &str, data: &[u8], source: Source, depth: usize) -> Contents {
         let stamp = source.stamp();
-        let mut file = scan::file(data, source, self.progress, &|len| {
+        let mut file = scan::file(data, source, self.run.progress, &|len| {
             // A member's bytes are counted by its package.
             self.advance(if depth == 0 { len } else { 0 });
         });

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::formats::limits::{self, Excess};
 
-const BLOCK: usize = 512;
+const BLOCK: usize = super::tar::BLOCK as usize;
 
 /// What a member's attributes say of it.
 #[derive(Default)]

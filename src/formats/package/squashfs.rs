@@ -80,17 +80,21 @@ fn read_members(
         index.fragments.as_ref().map_or(0, Vec::len),
     );
     unpacker.spend(block_size as u64 * shared_blocks as u64)?;
+    let blocks_per_batch = (SHARED_BYTES / block_size).max(1);
     let batch_of = |member: &&Member| {
         let block = file_of(member)
             .map(SquashfsFileReader::frag_index)
             .filter(|&block| block < shared_blocks);
-        block.unwrap_or(0) / (SHARED_BYTES / block_size).max(1)
+        block.unwrap_or(0) / blocks_per_batch
     };
     let ratio = data.len() as f64 / total.max(1) as f64;
     for (_, batch) in &index.files().sorted_by_key(batch_of).chunk_by(batch_of) {
         unpacker.reserve(0)?;
-        let reader = open(data)?;
-        let read = |member| read_member(unpacker, &reader, member, ratio, depth);
+        let own_reader = (shared_blocks > blocks_per_batch)
+            .then(|| open(data))
+            .transpose()?;
+        let reader = own_reader.as_ref().unwrap_or(&index);
+        let read = |member| read_member(unpacker, reader, member, ratio, depth);
         let members: Vec<_> = batch
             .collect_vec()
             .into_par_iter()

@@ -20,7 +20,7 @@ use crate::{
     inventory::{Problem, Source},
 };
 
-const BLOCK: u64 = 512;
+pub const BLOCK: u64 = 512;
 
 /// What tar pads an archive to.
 const RECORD: usize = 10_240;
@@ -36,7 +36,7 @@ pub fn is_tar(data: &[u8]) -> bool {
 pub fn is_empty_tar(name: &str, data: &[u8]) -> bool {
     (name.is_empty() || name.ends_with(".tar") || name.contains("blobs/"))
         && (2 * BLOCK as usize..=RECORD).contains(&data.len())
-        && data.iter().all(|&byte| byte == 0)
+        && Bytes::new(data).is_blank()
 }
 
 /// Reads an archive that is in memory: in place, and its members in parallel.
@@ -52,15 +52,8 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
         let fence = Cell::default();
         let mut archive =
             tar::Archive::new(Fenced::new(Cursor::new(bytes.skip(from).data), &fence));
-        let walk = Walk {
-            unpacker,
-            fence: &fence,
-            from,
-            index: &mut index,
-        };
-        let mut member_end = None;
+        let mut walk = Walk::new(unpacker, &fence, from, &mut index);
         let end = walk.over(archive.entries_with_seek(), |name, sparse, entry| {
-            member_end = (from + entry.raw_file_position()).checked_add(entry.size());
             if sparse.is_some() || entry.header().entry_type().is_gnu_sparse() {
                 unpacked.push(read_member(unpacker, name, sparse, entry, depth)?);
             } else if from + entry.raw_file_position() < bytes.len() {
@@ -83,7 +76,7 @@ pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> 
                 start = Some(bytes.len() - (rest.len() + block.len()) as u64);
                 continue;
             }
-            Ok(end) if end == bytes.len() || member_end == Some(bytes.len()) => {
+            Ok(end) if end == bytes.len() || walk.member_end == Some(bytes.len() - from) => {
                 Problem::at(bytes.len(), LACKS_END)
             }
             Ok(_) => Problem::at(bytes.len(), "the tar archive is cut off"),
@@ -130,15 +123,8 @@ pub fn read_stream(unpacker: &Unpacker, stream: &mut dyn Read, depth: usize) -> 
             first_block.as_slice().chain(&mut *stream),
             &fence,
         ));
-        let walk = Walk {
-            unpacker,
-            fence: &fence,
-            from,
-            index: &mut index,
-        };
-        let mut member_end = None;
+        let mut walk = Walk::new(unpacker, &fence, from, &mut index);
         let end = walk.over(archive.entries(), |name, sparse, entry| {
-            member_end = entry.raw_file_position().checked_add(entry.size());
             // Even passing over a member means unpacking it.
             unpacker.reserve(entry.size())?;
             members.push(read_member(unpacker, name, sparse, entry, depth)?);
@@ -146,7 +132,7 @@ pub fn read_stream(unpacker: &Unpacker, stream: &mut dyn Read, depth: usize) -> 
         });
         let mut rest = archive.into_inner();
         // The decoder has found its own end sound.
-        if rest.has_ended && member_end == Some(rest.position) {
+        if rest.has_ended && walk.member_end == Some(rest.position) {
             break;
         }
         // Reading on to the end also has the decoder verify its checksum.
@@ -176,7 +162,7 @@ pub fn next_block(stream: &mut dyn Read) -> io::Result<Option<Vec<u8>>> {
     Ok(None)
 }
 
-fn member_name(path: &[u8]) -> String {
+pub fn member_name(path: &[u8]) -> String {
     let path = String::from_utf8_lossy(path);
     path.trim_start_matches("./").trim_matches('/').to_owned()
 }
@@ -214,9 +200,26 @@ struct Walk<'a> {
     from: u64,
     /// Takes every entry's path, and the links.
     index: &'a mut Contents,
+    /// Where the bytes of the last file end, counted from `from`.
+    member_end: Option<u64>,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(
+        unpacker: &'a Unpacker<'a>,
+        fence: &'a Cell<u64>,
+        from: u64,
+        index: &'a mut Contents,
+    ) -> Self {
+        Self {
+            unpacker,
+            fence,
+            from,
+            index,
+            member_end: None,
+        }
+    }
+
     fn link(&mut self, name: &str, target: &[u8], is_hard: bool) {
         let unpacker = self.unpacker;
         let link = unpacker.link(name, &String::from_utf8_lossy(target), is_hard);
@@ -236,7 +239,7 @@ impl Walk<'_> {
 
     /// Hands each file to `visit`, and returns where the last entry ends.
     fn over<R: Read>(
-        mut self,
+        &mut self,
         entries: io::Result<tar::Entries<R>>,
         mut visit: impl FnMut(String, Option<Sparse>, &mut tar::Entry<R>) -> io::Result<()>,
     ) -> Result<u64, Problem> {
@@ -275,6 +278,7 @@ impl Walk<'_> {
                 {
                     self.link(&name, &target, kind.is_hard_link());
                 } else if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
+                    self.member_end = entry.raw_file_position().checked_add(entry.size());
                     visit(name, sparse, &mut entry)
                         .inspect_err(|_| self.fence.set(entry.raw_header_position()))?;
                 }

@@ -40,9 +40,7 @@ pub fn is_zip(data: &[u8]) -> bool {
 }
 
 pub fn ends_as_zip(bytes: Bytes) -> bool {
-    bytes
-        .skip(bytes.len().saturating_sub(END_BYTES))
-        .starts_with(END_MAGIC)
+    bytes.tail(END_BYTES).starts_with(END_MAGIC)
 }
 
 pub fn read(unpacker: &Unpacker, data: &[u8], source: &Source, depth: usize) -> Contents {

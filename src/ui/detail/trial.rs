@@ -122,7 +122,7 @@ impl TrialTab {
                 widgets::progress_bar(ui, progress, "Loading…");
                 if ui.button("Stop").clicked() {
                     progress.cancel();
- ui.request_repaint();
+                    ui.request_repaint();
                 }
                 widgets::waiting(ui, progress);
                 return;

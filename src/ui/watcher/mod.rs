@@ -86,21 +86,21 @@ fn is_due(
     relevance: &Relevance,
     progress: &Progress,
 ) -> bool {
-    let DebouncedEventBatch::Events(events) = batch else {
-        return places.renew();
+    let (events, may_have_missed) = match batch {
+        DebouncedEventBatch::Events(events) => (events, false),
+        _ => (Vec::new(), true),
     };
     // A file that is still being written comes again once it is quiet.
     let mut settled = (events.iter())
         .filter(|event| event.kind == DebouncedEventKind::Any)
         .map(|event| event.path.as_path());
-    match settled.clone().any(|path| places.leads_to_one(path)) {
-        true => places.renew(),
-        // The files of a folder that is being deleted may be told before the folder is.
-        false => {
-            places.has_inputs()
-                && settled.any(|path| places.hold(path) && relevance.bears(path, progress))
-        }
+    let is_renewed = may_have_missed || settled.clone().any(|path| places.leads_to_one(path));
+    if is_renewed {
+        places.renew();
     }
+    // The files of a folder that is being deleted may be told before the folder is.
+    places.has_inputs()
+        && (is_renewed || settled.any(|path| places.hold(path) && relevance.bears(path, progress)))
 }
 
 impl Watcher {

@@ -85,11 +85,10 @@ impl Places {
         let _ = self.watch_from(first);
     }
 
-    /// After a target or a folder above it came or went. False while an input is missing.
-    pub fn renew(&mut self) -> bool {
+    /// After a target or a folder above it came or went.
+    pub fn renew(&mut self) {
         // It fails where a folder has gone meanwhile, and that is told next.
         let _ = self.watch_from(0);
-        self.has_inputs()
     }
 
     pub fn has_inputs(&self) -> bool {

@@ -100,7 +100,6 @@ pub enum Question {
     FallbackFromZstd,
     TileIrSupport,
     UnknownImage,
-
     NeedsLinking,
     RenamedThor,
     FamilyOfNewGpu,
